@@ -1,0 +1,181 @@
+//! Runs one kind's share of a round.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use super::meter::{Meter, Meters};
+use super::round::Batch;
+use crate::object::{Columns, Others, Scene, Store, Work};
+use crate::state::{Books, Common, Event, Lane, Tag, Turnstile, lock};
+use crate::{Error, Fault, Pool};
+
+/// Calls between two emptyings of the lane, so that it stays in cache.
+const SLICE: usize = 4096;
+/// Chunks for each thread: enough to even out their costs.
+const CHUNKS_PER_THREAD: usize = 16;
+
+/// Leave to cut costly work into chunks.
+#[derive(Clone, Copy)]
+pub(super) struct Splitter<'a> {
+    pub pool: &'a Pool,
+    /// Nanoseconds of work that are worth waking a worker for.
+    pub threshold: u64,
+    pub spare_lanes: &'a Mutex<Vec<Lane>>,
+}
+
+pub(crate) struct Runner<'a, F> {
+    pub(super) kind: usize,
+    pub(super) store: &'a mut dyn Store,
+    pub(super) books: &'a mut Books,
+    pub(super) common: &'a Common,
+    pub(super) others: Others<'a>,
+    pub(super) lane: &'a mut Lane,
+    pub(super) splitter: Option<Splitter<'a>>,
+    /// May empty the lane.
+    pub(super) flush: F,
+}
+
+impl<'a, F: FnMut(&mut Lane) -> Result<(), Fault>> Runner<'a, F> {
+    /// A runner for a kind that has the world to itself.
+    #[inline]
+    pub fn alone(
+        kind: usize,
+        stores: &'a mut [Box<dyn Store>],
+        books: &'a mut [Books],
+        common: &'a Common,
+        lane: &'a mut Lane,
+        flush: F,
+    ) -> Self {
+        let (before, [store, after @ ..]) = stores.split_at_mut(kind) else {
+            unreachable!("kinds are checked")
+        };
+        let others = Others::Around(before, after);
+        Self {
+            kind,
+            store: &mut **store,
+            books: &mut books[kind],
+            common,
+            others,
+            lane,
+            splitter: None,
+            flush,
+        }
+    }
+
+    pub fn batch(&mut self, batch: Batch, meters: &mut Meters) -> Result<(), Error> {
+        let _span = tracing::trace_span!("batch", kind = self.common.catalog.kinds[self.kind].name).entered();
+        for (_, firing) in batch.firings {
+            let (slots, since, exceptions) = (&firing.members[..], firing.since, &firing.exceptions[..]);
+            self.books.samples += slots.len() as u64;
+            self.metered(Work::Samples { slots, since, exceptions }, &mut meters.samples)?;
+        }
+        if !batch.births.is_empty() {
+            self.metered(Work::Births(batch.births), &mut meters.events)?;
+        }
+        if batch.events.is_empty() {
+            return Ok(());
+        }
+        let outcome = self.metered(Work::Messages(batch.events), &mut meters.events);
+        batch.events.iter().for_each(|event| self.count(event));
+        outcome
+    }
+
+    /// A round of one event, which is most rounds of most simulations.
+    #[inline]
+    pub fn event(&mut self, event: &mut Event, meter: &mut Meter) -> Result<(), Error> {
+        let started = meter.wants_reading(1).then(Instant::now);
+        let outcome = self.whole(Work::Messages(std::slice::from_mut(event)));
+        if let Some(started) = started {
+            meter.record(1, started.elapsed());
+        }
+        self.count(event);
+        outcome
+    }
+
+    #[inline]
+    fn count(&mut self, event: &Event) {
+        if event.tag.has(Tag::HANDLED) {
+            self.books.handled[event.tag.handler()] += 1;
+        }
+    }
+
+    fn metered(&mut self, work: Work, meter: &mut Meter) -> Result<(), Error> {
+        let calls = work.len();
+        let started = meter.wants_reading(calls).then(Instant::now);
+        if let Some(splitter) = self.splitter.filter(|s| calls > 1 && meter.estimate(calls) >= s.threshold) {
+            meter.record(calls, self.in_chunks(work, splitter)?);
+            return Ok(());
+        }
+        let mut rest = Some(work);
+        while let Some(work) = rest {
+            let (slice, tail) = work.split(SLICE);
+            self.whole(slice)?;
+            rest = tail.map(|(_, tail)| tail);
+        }
+        if let Some(started) = started {
+            meter.record(calls, started.elapsed());
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn whole(&mut self, work: Work) -> Result<(), Error> {
+        let Books { counters, timers, cohorts, .. } = &mut *self.books;
+        let scene = Scene { common: self.common, kind: self.kind, others: self.others, cohorts, turn: None };
+        let run = || self.store.run(work, Columns { counters, timers }, &scene, self.lane);
+        let outcome = catch_unwind(AssertUnwindSafe(run)).map_err(Fault::caught);
+        self.finish(outcome)
+    }
+
+    #[inline]
+    fn finish(&mut self, outcome: Result<(), Fault>) -> Result<(), Error> {
+        self.books.settle(self.lane, self.common.now);
+        let flushed = (self.flush)(self.lane);
+        outcome.and(flushed).map_err(|fault| blame(self.common, self.store, self.lane, fault))
+    }
+
+    /// Returns the time that the chunks took in all.
+    fn in_chunks(&mut self, work: Work, splitter: Splitter) -> Result<Duration, Error> {
+        let size = work.len().div_ceil(splitter.pool.threads() * CHUNKS_PER_THREAD);
+        let (mut chunks, mut ends, mut rest) = (Vec::new(), Vec::new(), Some(work));
+        while let Some(work) = rest {
+            let (chunk, tail) = work.split(size);
+            chunks.push(chunk);
+            ends.push(tail.as_ref().map_or(usize::MAX, |(slot, _)| *slot as usize));
+            rest = tail.map(|(_, tail)| tail);
+        }
+        let fresh = |_| (lock(splitter.spare_lanes).pop().unwrap_or_default(), Ok(Duration::ZERO));
+        let mut results: Vec<(Lane, Result<Duration, Fault>)> = (0..chunks.len()).map(fresh).collect();
+        let turnstile = Turnstile::new(chunks.len());
+        let Books { counters, timers, cohorts, .. } = &mut *self.books;
+        let scene = Scene { common: self.common, kind: self.kind, others: self.others, cohorts, turn: None };
+        let parts = self.store.split(&ends, Columns { counters, timers });
+        let jobs = parts.into_iter().zip(chunks).zip(&mut results).enumerate();
+        splitter.pool.for_each(jobs, |(index, ((mut part, chunk), (lane, result)))| {
+            // On this thread's stack, the lane shares no cache line with its neighbours.
+            let (mut own, started) = (std::mem::take(lane), Instant::now());
+            let run = || part.run(chunk, &Scene { turn: Some((&turnstile, index)), ..scene }, &mut own);
+            *result = catch_unwind(AssertUnwindSafe(run)).map(|()| started.elapsed()).map_err(Fault::caught);
+            *lane = own;
+            turnstile.finish(index);
+        });
+        let mut total = Duration::ZERO;
+        for (mut lane, result) in results {
+            self.lane.append(&mut lane);
+            lock(splitter.spare_lanes).push(lane);
+            total += result.as_ref().copied().unwrap_or_default();
+            self.finish(result.map(drop))?;
+        }
+        Ok(total)
+    }
+}
+
+/// Lays `fault` on the handler that ran last in `lane`.
+#[cold]
+pub(super) fn blame(common: &Common, store: &dyn Store, lane: &Lane, fault: Fault) -> Error {
+    match store.id_at(lane.slot) {
+        Some(id) => common.blame(id, lane.handling, fault),
+        None => Error::new(fault, common.now, None),
+    }
+}

@@ -1,0 +1,57 @@
+//! Hashing that gives the same bits on every platform and in every release.
+//!
+//! Random streams, group names and digests all end up in saves, so these constants never change.
+
+use std::any::TypeId;
+use std::collections::HashMap;
+use std::hash::{BuildHasherDefault, Hasher};
+
+/// The golden ratio, as a fraction of 2^64.
+pub(crate) const GAMMA: u64 = 0x9e37_79b9_7f4a_7c15;
+
+/// The SplitMix64 finaliser: a bijection in which each input bit reaches every output bit.
+#[inline]
+pub(crate) const fn mix(mut x: u64) -> u64 {
+    x = (x ^ (x >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    x = (x ^ (x >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    x ^ (x >> 31)
+}
+
+#[inline]
+pub(crate) const fn fold(state: u64, word: u64) -> u64 {
+    mix(state.wrapping_add(GAMMA) ^ word)
+}
+
+pub(crate) const fn bytes(bytes: &[u8]) -> u64 {
+    let (mut state, mut word, mut i) = (mix(bytes.len() as u64), 0, 0);
+    while i < bytes.len() {
+        word = word << 8 | bytes[i] as u64;
+        i += 1;
+        if i % 8 == 0 {
+            (state, word) = (fold(state, word), 0);
+        }
+    }
+    fold(state, word)
+}
+
+/// A map keyed by type. A `TypeId` is already a hash, so it is used as it is.
+pub(crate) type TypeMap<V> = HashMap<TypeId, V, BuildHasherDefault<Identity>>;
+
+#[derive(Default)]
+pub(crate) struct Identity(u64);
+
+impl Hasher for Identity {
+    #[inline]
+    fn finish(&self) -> u64 {
+        self.0
+    }
+
+    fn write(&mut self, data: &[u8]) {
+        self.0 = fold(self.0, bytes(data));
+    }
+
+    #[inline]
+    fn write_u64(&mut self, word: u64) {
+        self.0 ^= word;
+    }
+}

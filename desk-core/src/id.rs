@@ -1,0 +1,109 @@
+//! Names for objects and groups.
+//!
+//! Invariant: no two objects of one world ever have the same id, so a late message never reaches
+//! the next occupant of a slot.
+
+use std::fmt;
+use std::num::NonZeroU64;
+
+use serde::{Deserialize, Serialize};
+
+use crate::hash;
+
+const GENERATION_BITS: u32 = 26;
+const SLOT_BITS: u32 = 26;
+
+/// The name of an object, or of a source of input. Ids sort by kind, then by slot.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Id(NonZeroU64);
+
+impl Id {
+    /// The kind of input sources. It is the last, so inputs follow the objects' own messages.
+    pub(crate) const OUTSIDE: usize = (1 << (64 - SLOT_BITS - GENERATION_BITS)) - 1;
+    pub(crate) const SLOTS: u32 = 1 << SLOT_BITS;
+    pub(crate) const LAST_GENERATION: u32 = (1 << GENERATION_BITS) - 1;
+
+    /// Generations start at 1.
+    #[inline]
+    pub(crate) fn new(kind: usize, slot: u32, generation: u32) -> Self {
+        let place = (kind as u64) << SLOT_BITS | u64::from(slot);
+        Self(NonZeroU64::new(place << GENERATION_BITS | u64::from(generation)).unwrap_or(NonZeroU64::MIN))
+    }
+
+    pub(crate) fn of_source(source: u16) -> Self {
+        Self::new(Self::OUTSIDE, source.into(), 1)
+    }
+
+    /// The number of the input source that this id names, or `None` for an object.
+    pub fn source(self) -> Option<u16> {
+        (self.kind() == Self::OUTSIDE).then_some(self.slot() as u16)
+    }
+
+    #[inline]
+    pub(crate) fn kind(self) -> usize {
+        (self.0.get() >> (SLOT_BITS + GENERATION_BITS)) as usize
+    }
+
+    #[inline]
+    pub(crate) fn slot(self) -> u32 {
+        (self.0.get() >> GENERATION_BITS) as u32 & (Self::SLOTS - 1)
+    }
+
+    #[inline]
+    pub(crate) fn generation(self) -> u32 {
+        self.0.get() as u32 & Self::LAST_GENERATION
+    }
+
+    pub(crate) fn bits(self) -> u64 {
+        self.0.get()
+    }
+
+    pub(crate) fn from_bits(bits: u64) -> Option<Self> {
+        NonZeroU64::new(bits).map(Self)
+    }
+}
+
+/// The slot, and the generation once the slot has been reused: `#3`, `#3.2`.
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.generation() {
+            1 => write!(f, "#{}", self.slot()),
+            generation => write!(f, "#{}.{generation}", self.slot()),
+        }
+    }
+}
+
+impl fmt::Debug for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.source() {
+            Some(source) => write!(f, "input#{source}"),
+            None => write!(f, "kind{}{self}", self.kind()),
+        }
+    }
+}
+
+/// A set that objects join and leave while the game runs. It needs no registering.
+///
+/// ```
+/// use desk_core::Group;
+///
+/// const ROOM: Group = Group::named("room");
+/// assert_ne!(ROOM.numbered(1), ROOM.numbered(2));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Group(u64);
+
+impl Group {
+    /// The group with this name.
+    pub const fn named(name: &str) -> Self {
+        Self(hash::bytes(name.as_bytes()))
+    }
+
+    /// One of a family of groups, such as a room or a team.
+    #[must_use]
+    pub const fn numbered(self, number: u64) -> Self {
+        Self(hash::fold(self.0, number))
+    }
+}

@@ -1,0 +1,182 @@
+//! The objects of one kind, side by side in one vector.
+
+use std::any::Any;
+use std::hint::black_box;
+use std::num::NonZeroU32;
+use std::sync::Arc;
+
+use super::kind::Code;
+use super::run::{Columns, Part, Rows};
+use super::{Object, Scene, Work};
+use crate::Id;
+use crate::digest::Digester;
+use crate::state::{Lane, Nursery};
+
+/// An object's generation and stage of life. Never zero, so a vacant slot costs no extra byte.
+#[derive(Clone, Copy)]
+pub(super) struct Stamp(NonZeroU32);
+
+impl Stamp {
+    /// `spawned` has yet to run.
+    pub const UNBORN: u32 = 1 << 30;
+    /// The round's end has come to it, and listed it for removal.
+    const CONDEMNED: u32 = 1 << 29;
+    /// It handles nothing more, and goes when the round ends.
+    pub const DOOMED: u32 = 1 << 31;
+
+    fn new(bits: u32) -> Self {
+        Self(NonZeroU32::new(bits).unwrap_or(NonZeroU32::MIN))
+    }
+
+    #[inline]
+    pub fn generation(self) -> u32 {
+        self.0.get() & Id::LAST_GENERATION
+    }
+
+    #[inline]
+    pub fn has(self, flag: u32) -> bool {
+        self.0.get() & flag != 0
+    }
+
+    #[inline]
+    pub fn set(&mut self, flag: u32) {
+        self.0 |= flag;
+    }
+
+    #[inline]
+    pub fn clear(&mut self, flag: u32) {
+        *self = Self::new(self.0.get() & !flag);
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Entry<T> {
+    pub stamp: Stamp,
+    pub object: T,
+}
+
+pub(super) type Slot<T> = Option<Entry<T>>;
+
+#[inline]
+pub(super) fn occupant<T>(slot: Option<&Slot<T>>, id: Id) -> Option<&T> {
+    slot?.as_ref().filter(|entry| entry.stamp.generation() == id.generation()).map(|entry| &entry.object)
+}
+
+/// The occupants of `slots`, the first of which is slot `base`.
+pub(super) fn occupants<T>(kind: usize, base: usize, slots: &[Slot<T>]) -> impl Iterator<Item = (Id, &T)> {
+    slots.iter().enumerate().filter_map(move |(index, slot)| {
+        let entry = slot.as_ref()?;
+        Some((Id::new(kind, (base + index) as u32, entry.stamp.generation()), &entry.object))
+    })
+}
+
+/// Every object in `store`, in id order, if it holds kind `T`.
+pub(crate) fn objects<T: Object>(store: Option<&dyn Store>) -> impl Iterator<Item = (Id, &T)> {
+    let arena = store.and_then(Arena::<T>::of);
+    occupants(arena.map_or(0, |arena| arena.kind), 0, arena.map_or(&[][..], |arena| &arena.slots))
+}
+
+pub(crate) struct Arena<T> {
+    kind: usize,
+    slots: Vec<Slot<T>>,
+    code: Arc<Code<T>>,
+}
+
+impl<T: Object> Arena<T> {
+    pub(super) fn new(kind: usize, code: Arc<Code<T>>) -> Self {
+        Self { kind, slots: Vec::new(), code }
+    }
+
+    #[inline]
+    pub fn of(store: &dyn Store) -> Option<&Self> {
+        (store as &dyn Any).downcast_ref()
+    }
+
+    #[inline]
+    pub fn get(&self, id: Id) -> Option<&T> {
+        occupant(self.slots.get(id.slot() as usize), id)
+    }
+}
+
+/// An [`Arena`] of any kind.
+pub(crate) trait Store: Any + Send + Sync {
+    fn run(&mut self, work: Work, columns: Columns, scene: &Scene, lane: &mut Lane);
+
+    /// Cuts the arena so that each piece ends before one of `ends`, which rise.
+    fn split<'a>(&'a mut self, ends: &[usize], columns: Columns<'a>) -> Vec<Box<dyn Part + 'a>>;
+
+    /// Starts fetching a slot from memory.
+    fn touch(&self, slot: u32);
+
+    fn id_at(&self, slot: u32) -> Option<Id>;
+
+    /// Moves in the objects that wait in `nursery`.
+    fn install(&mut self, nursery: &mut Nursery);
+
+    /// Whether `id` is here and has not been condemned.
+    fn stays(&self, id: Id) -> bool;
+
+    fn condemn(&mut self, id: Id);
+
+    fn remove(&mut self, id: Id);
+
+    /// Hashes the object in `slot`.
+    fn digest(&self, slot: u32, digester: &mut Digester);
+}
+
+impl dyn Store {
+    pub fn contains(&self, id: Id) -> bool {
+        self.id_at(id.slot()) == Some(id)
+    }
+}
+
+impl<T: Object> Store for Arena<T> {
+    fn run(&mut self, work: Work, columns: Columns, scene: &Scene, lane: &mut Lane) {
+        Rows { code: &self.code, base: 0, slots: &mut self.slots, columns }.run(work, scene, lane);
+    }
+
+    fn split<'a>(&'a mut self, ends: &[usize], columns: Columns<'a>) -> Vec<Box<dyn Part + 'a>> {
+        let mut rest = Rows { code: &self.code, base: 0, slots: &mut self.slots, columns };
+        ends.iter().map(|&end| Box::new(rest.take_until(end)) as Box<dyn Part>).collect()
+    }
+
+    fn touch(&self, slot: u32) {
+        // The stamp may be at either end of its object, which may span two cache lines.
+        let occupied = |slot: u32| self.slots.get(slot as usize).is_some_and(Option::is_some);
+        black_box((occupied(slot), occupied(slot + 1)));
+    }
+
+    fn id_at(&self, slot: u32) -> Option<Id> {
+        let entry = self.slots.get(slot as usize)?.as_ref()?;
+        Some(Id::new(self.kind, slot, entry.stamp.generation()))
+    }
+
+    fn install(&mut self, nursery: &mut Nursery) {
+        self.slots.resize_with(nursery.fresh as usize, || None);
+        let waiting = nursery.waiting::<T>();
+        for (id, object) in waiting.drain(..) {
+            let stamp = Stamp::new(id.generation() | Stamp::UNBORN);
+            self.slots[id.slot() as usize] = Some(Entry { stamp, object });
+        }
+        waiting.shrink_to(crate::state::SPARE_ROOM);
+    }
+
+    fn stays(&self, id: Id) -> bool {
+        let entry = self.slots.get(id.slot() as usize).and_then(Option::as_ref);
+        entry.is_some_and(|entry| {
+            entry.stamp.generation() == id.generation() && !entry.stamp.has(Stamp::CONDEMNED)
+        })
+    }
+
+    fn condemn(&mut self, id: Id) {
+        self.slots[id.slot() as usize].iter_mut().for_each(|entry| entry.stamp.set(Stamp::CONDEMNED));
+    }
+
+    fn remove(&mut self, id: Id) {
+        self.slots[id.slot() as usize] = None;
+    }
+
+    fn digest(&self, slot: u32, digester: &mut Digester) {
+        digester.add(&self.slots[slot as usize].as_ref().map(|entry| &entry.object));
+    }
+}

@@ -1,0 +1,65 @@
+//! Spawning, despawning, parents and groups.
+
+use super::Context;
+use crate::object::arena::Stamp;
+use crate::state::{Birth, Change, lock};
+use crate::{Fault, Group, Id, Object};
+
+impl<T: Object> Context<'_, T> {
+    /// Makes a new object. It can be sent to at once, and read from the next microstep.
+    pub fn spawn<U: Object>(&mut self, object: U) -> Id {
+        let (common, kind) = (self.scene.common, self.kind_of::<U>());
+        let kinds = &common.catalog.kinds;
+        if kinds[self.scene.kind].access.as_ref().is_some_and(|access| !access.spawns[kind]) {
+            Fault::Undeclared { verb: "spawns", type_name: kinds[kind].type_name.to_owned() }.raise();
+        }
+        if let Some((turnstile, chunk)) = self.scene.turn
+            && self.lane.births.is_empty()
+        {
+            turnstile.wait_for_turn(chunk);
+        }
+        let admitted = lock(&common.nurseries[kind]).admit(object, common.settings.max_objects);
+        let id = admitted.unwrap_or_else(|fault| fault.raise());
+        self.lane.births.push(Birth { id, by: self.me });
+        id
+    }
+
+    /// Makes a new object as a child of this one.
+    pub fn spawn_child<U: Object>(&mut self, object: U) -> Id {
+        let child = self.spawn(object);
+        self.set_parent(child, Some(self.me));
+        child
+    }
+
+    /// Removes this object and all its descendants at the end of the round. It handles nothing more.
+    pub fn despawn(&mut self) {
+        self.stamp.set(Stamp::DOOMED);
+        self.change(Change::Despawn(self.me));
+    }
+
+    /// Removes another object and all its descendants at the end of the round, if it is still there.
+    pub fn despawn_other(&mut self, id: Id) {
+        self.change(Change::Despawn(id));
+    }
+
+    /// Gives `child` another parent, or none, at the end of the round. Nothing changes if either is
+    /// gone by then.
+    pub fn set_parent(&mut self, child: Id, parent: Option<Id>) {
+        self.change(Change::SetParent { child, parent, by: self.me, handling: self.lane.handling });
+    }
+
+    /// Makes this object a member of `group` at the end of the round.
+    pub fn join(&mut self, group: Group) {
+        self.change(Change::Join(group, self.me));
+    }
+
+    /// Takes this object out of `group` at the end of the round.
+    pub fn leave(&mut self, group: Group) {
+        self.change(Change::Leave(group, self.me));
+    }
+
+    pub(super) fn change(&mut self, change: Change) {
+        self.check_room(self.lane.changes.len());
+        self.lane.changes.push(change);
+    }
+}

@@ -1,0 +1,112 @@
+//! What a handler can do. One file for each family of methods.
+
+mod life;
+mod read;
+mod sample;
+mod send;
+mod timers;
+
+use std::fmt::Display;
+
+use super::arena::{Slot, Stamp};
+use super::{Object, Scene};
+use crate::state::{Counters, Lane, Timers};
+use crate::trace::Call;
+use crate::{Distribution, Fault, Id, Random, Time};
+
+/// A handler's view of the world, and its means of acting on it.
+///
+/// A handler changes only its own object. Everything else it does by sending.
+///
+/// A mistake, such as a time in the past, ends the handler there and stops the world with an
+/// [`Error`](crate::Error), so no method here returns a `Result`.
+pub struct Context<'a, T> {
+    pub(super) me: Id,
+    pub(super) sender: Id,
+    pub(super) sent: Time,
+    pub(super) stamp: &'a mut Stamp,
+    /// The rest of this object's arena.
+    pub(super) before: &'a [Slot<T>],
+    pub(super) after: &'a [Slot<T>],
+    pub(super) counters: &'a mut Counters,
+    /// `None` if the timer column does not reach this slot yet.
+    pub(super) timers: Option<&'a mut Timers>,
+    pub(super) scene: &'a Scene<'a>,
+    pub(super) lane: &'a mut Lane,
+}
+
+impl<T: Object> Context<'_, T> {
+    /// This object's id.
+    #[inline]
+    pub fn id(&self) -> Id {
+        self.me
+    }
+
+    /// The time of the event being handled.
+    #[inline]
+    pub fn now(&self) -> Time {
+        self.scene.common.now
+    }
+
+    /// The stamp of the input being handled, which is before [`now`](Self::now) if it came late. For
+    /// any other event it is `now`.
+    #[inline]
+    pub fn stamp(&self) -> Time {
+        self.sent
+    }
+
+    /// Who sent the message: the spawner in `spawned`, and this object for a timer or a sample.
+    #[inline]
+    pub fn sender(&self) -> Id {
+        self.sender
+    }
+
+    /// A draw from this object's own random stream: `cx.random(0..6)`, `cx.random(Chance(0.1))`.
+    #[inline]
+    pub fn random<V>(&self, distribution: impl Distribution<V>) -> V {
+        let mut stream = Random { state: self.counters.random.get(), key: self.me.generation().into() };
+        let drawn = distribution.draw(&mut stream);
+        self.counters.random.set(stream.state);
+        drawn.unwrap_or_else(|| Fault::BadDistribution { distribution: format!("{distribution:?}") }.raise())
+    }
+
+    /// Ends this handler and stops the world with an error that names this object and the time. Let
+    /// `message` say the cause and the fix.
+    pub fn fail(&self, message: impl Display) -> ! {
+        Fault::Game { message: message.to_string() }.raise()
+    }
+
+    /// Uses up one number of this object's send count.
+    #[inline]
+    fn count(&mut self) -> u64 {
+        self.counters.sends += 1;
+        self.counters.sends - 1
+    }
+
+    /// Stops a handler that would fill memory before the round could end.
+    #[inline]
+    fn check_room(&self, waiting: usize) {
+        let limit = self.scene.common.settings.max_pending;
+        if waiting >= limit {
+            Fault::too_many_events(limit).raise();
+        }
+    }
+
+    #[inline]
+    fn check_time(&self, time: Time) -> Time {
+        if time < self.now() {
+            Fault::InThePast { requested: time }.raise();
+        }
+        if time > Time::MAX {
+            Fault::TimeOverflow.raise();
+        }
+        time
+    }
+
+    #[inline]
+    pub(super) fn note(&mut self, call: Call) {
+        if self.scene.common.keep_steps {
+            self.lane.steps.push(self.scene.common.step(self.me, call));
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Reading other objects. What is read does not borrow the context, so a handler can send as it looks.
+
+use std::any::Any;
+
+use super::Context;
+use crate::object::arena::{occupant, occupants};
+use crate::object::{Arena, Object, objects};
+use crate::{Fault, Group, Id};
+
+impl<'a, T: Object> Context<'a, T> {
+    /// Another object, as it is at this point in the order. `None` if it is gone, is not a `U`, was
+    /// spawned in this round, or is this object, which the handler already has as `self`.
+    #[inline]
+    pub fn get<U: Object>(&self, id: Id) -> Option<&'a U> {
+        if !self.is::<U>(id) {
+            return None;
+        }
+        self.check_read(id.kind());
+        if id.kind() == self.scene.kind {
+            return (self.sibling(id)? as &dyn Any).downcast_ref();
+        }
+        Arena::<U>::of(self.scene.others.get(id.kind())?)?.get(id)
+    }
+
+    /// Every object of kind `U` but this one, in id order.
+    pub fn all<U: Object>(&self) -> impl Iterator<Item = (Id, &'a U)> + use<'a, T, U> {
+        let kind = self.kind_of::<U>();
+        self.check_read(kind);
+        let (before, after) =
+            if kind == self.scene.kind { (self.before, self.after) } else { Default::default() };
+        let siblings = occupants(kind, 0, before).chain(occupants(kind, before.len() + 1, after));
+        let siblings = siblings.filter_map(|(id, object)| Some((id, (object as &dyn Any).downcast_ref()?)));
+        siblings.chain(objects(self.scene.others.get(kind)))
+    }
+
+    /// Whether `id` names an object that can be read, of any kind.
+    pub fn exists(&self, id: Id) -> bool {
+        if id == self.me || id.kind() >= self.scene.common.catalog.kinds.len() {
+            return id == self.me;
+        }
+        self.check_read(id.kind());
+        match self.scene.others.get(id.kind()) {
+            Some(store) => store.contains(id),
+            None => self.sibling(id).is_some(),
+        }
+    }
+
+    /// Whether `id` is or was of kind `U`: `cx.is::<Missile>(cx.sender())`.
+    #[inline]
+    pub fn is<U: Object>(&self, id: Id) -> bool {
+        self.scene.common.catalog.is::<U>(id)
+    }
+
+    /// The only object of kind `U`, or `None` if there is none or more than one.
+    #[inline]
+    pub fn only<U: Object>(&self) -> Option<Id> {
+        self.scene.common.relations.only(self.kind_of::<U>())
+    }
+
+    /// How many objects of kind `U` there were when this round began.
+    pub fn population<U: Object>(&self) -> usize {
+        self.scene.common.relations.count(self.kind_of::<U>())
+    }
+
+    /// This object's parent when this round began.
+    pub fn parent(&self) -> Option<Id> {
+        self.scene.common.relations.parent(self.me)
+    }
+
+    /// This object's children when this round began, in id order.
+    pub fn children(&self) -> impl Iterator<Item = Id> + use<'a, T> {
+        self.scene.common.relations.children(self.me)
+    }
+
+    /// A group's members when this round began, in id order.
+    pub fn members(&self, group: Group) -> impl Iterator<Item = Id> + use<'a, T> {
+        self.scene.common.relations.members(group)
+    }
+
+    /// A kind that reads itself is never split, so `before` starts at slot 0.
+    #[inline]
+    fn sibling(&self, id: Id) -> Option<&'a T> {
+        let slot = id.slot() as usize;
+        match slot.checked_sub(self.before.len() + 1) {
+            Some(index) => occupant(self.after.get(index), id),
+            None => occupant(self.before.get(slot), id),
+        }
+    }
+
+    #[inline]
+    pub(super) fn kind_of<U: Object>(&self) -> usize {
+        self.scene.common.catalog.kind_of::<U>().unwrap_or_else(|| Fault::unregistered::<U>().raise())
+    }
+
+    #[inline]
+    fn check_read(&self, kind: usize) {
+        let kinds = &self.scene.common.catalog.kinds;
+        if kinds[self.scene.kind].access.as_ref().is_some_and(|access| !access.reads[kind]) {
+            Fault::Undeclared { verb: "reads", type_name: kinds[kind].type_name.to_owned() }.raise();
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! Choosing when to be sampled.
+
+use super::Context;
+use crate::state::Change;
+use crate::time::Grid;
+use crate::{Fault, Object, Rate};
+
+impl<T: Object> Context<'_, T> {
+    /// Has this object sampled at `rate` from the rate's next tick on.
+    pub fn sample_at(&mut self, rate: Rate) {
+        if !rate.is_valid() {
+            Fault::BadRate.raise();
+        }
+        if !self.scene.common.catalog.kinds[self.scene.kind].has_sampler {
+            Fault::NoSampleHandler.raise();
+        }
+        self.set_grid(Some(rate.grid(self.me.slot())));
+    }
+
+    /// Makes this object idle: it costs no time until a message reaches it.
+    pub fn stop_sampling(&mut self) {
+        self.set_grid(None);
+    }
+
+    /// The rate that this object has asked for, if any.
+    pub fn rate(&self) -> Option<Rate> {
+        self.grid().map(Grid::rate)
+    }
+
+    /// From the end of this round, samples each object of kind `U` at only every `stride`-th tick of
+    /// its rate. 1 restores them. This is how the governor sheds load.
+    pub fn set_stride<U: Object>(&mut self, stride: u32) {
+        if stride == 0 {
+            Fault::BadRate.raise();
+        }
+        self.change(Change::SetStride { kind: self.kind_of::<U>(), stride });
+    }
+
+    fn grid(&self) -> Option<Grid> {
+        match self.lane.rates.last() {
+            Some(&(slot, grid)) if slot == self.me.slot() => grid,
+            _ => self.scene.cohorts.of(self.me.slot()).map(|(grid, _)| grid),
+        }
+    }
+
+    fn set_grid(&mut self, grid: Option<Grid>) {
+        if grid != self.grid() {
+            self.check_room(self.lane.rates.len());
+            self.lane.rates.push((self.me.slot(), grid));
+        }
+    }
+}

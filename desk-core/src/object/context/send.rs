@@ -1,0 +1,71 @@
+//! Sending messages and emitting effects.
+
+use std::any::{Any, TypeId, type_name};
+use std::time::Duration;
+
+use super::Context;
+use crate::state::{Event, Tag, payload};
+use crate::{Effect, Group, Id, Message, Object, Time};
+
+impl<T: Object> Context<'_, T> {
+    /// Sends a message that arrives in the next microstep, with no time passed.
+    ///
+    /// If the target's kind has no handler for it, it is counted as unhandled; if the target is gone
+    /// when it arrives, as undeliverable.
+    #[inline]
+    pub fn send<M: Message>(&mut self, target: Id, message: M) {
+        self.send_at(target, self.now(), message);
+    }
+
+    /// Sends a message that arrives after `delay`, even if this object is gone by then.
+    #[inline]
+    pub fn send_after<M: Message>(&mut self, target: Id, delay: Duration, message: M) {
+        self.send_at(target, self.now() + delay, message);
+    }
+
+    /// Sends a message that arrives at `time`, which is now or later.
+    #[inline]
+    pub fn send_at<M: Message>(&mut self, target: Id, time: Time, message: M) {
+        let (time, count) = (self.check_time(time), self.count());
+        let Some(handler) = self.scene.common.catalog.handler(target, TypeId::of::<M>()) else {
+            return self.count_unhandled(target, type_name::<M>());
+        };
+        self.check_room(self.lane.sends.len());
+        let (tag, payload) = (Tag::new(count, handler), Some(payload(message)));
+        self.lane.sends.push(Event { time, target, sender: self.me, tag, payload });
+    }
+
+    /// Sends to the [sender](Self::sender) of the message being handled.
+    pub fn reply<M: Message>(&mut self, message: M) {
+        self.send(self.sender, message);
+    }
+
+    /// Replies after `delay`.
+    pub fn reply_after<M: Message>(&mut self, delay: Duration, message: M) {
+        self.send_after(self.sender, delay, message);
+    }
+
+    /// Sends to each of a group's [members](Self::members), this object too if it is one.
+    pub fn send_to_group<M: Message>(&mut self, group: Group, message: M) {
+        self.members(group).for_each(|member| self.send(member, message.clone()));
+    }
+
+    /// Sends to each of this object's [children](Self::children).
+    pub fn send_to_children<M: Message>(&mut self, message: M) {
+        self.children().for_each(|child| self.send(child, message.clone()));
+    }
+
+    /// Hands a value to whatever runs the world: see [`World::take_effects`](crate::World::take_effects).
+    pub fn emit<E: Any + Send>(&mut self, effect: E) {
+        self.check_room(self.lane.effects.len());
+        let (time, microstep, count) = (self.now(), self.scene.common.microstep, self.count());
+        self.lane.effects.push(Effect { time, microstep, emitter: self.me, count, value: payload(effect) });
+    }
+
+    fn count_unhandled(&mut self, target: Id, message: &'static str) {
+        if self.scene.common.settings.strict {
+            self.scene.common.catalog.unhandled(target, message).raise();
+        }
+        self.lane.tally.unhandled += 1;
+    }
+}

@@ -1,0 +1,135 @@
+//! Timers: messages to oneself that can be cancelled, moved and paused.
+
+use std::any::{TypeId, type_name};
+use std::time::Duration;
+
+use super::Context;
+use crate::state::{Record, Tag, Timers, Wake, payload};
+use crate::time::nanos;
+use crate::{Fault, Message, Object, Time, Timer};
+
+impl<T: Object> Context<'_, T> {
+    /// Sets a timer that hands `message` to this object after `delay`. Timers end with their object.
+    #[inline]
+    pub fn after<M: Message>(&mut self, delay: Duration, message: M) -> Timer {
+        self.set_timer(self.now() + delay, 0, message)
+    }
+
+    /// Sets a timer that fires at `time`, which is now or later.
+    #[inline]
+    pub fn at<M: Message>(&mut self, time: Time, message: M) -> Timer {
+        self.set_timer(time, 0, message)
+    }
+
+    /// Sets a timer that fires each `period`, starting one period from now.
+    pub fn every<M: Message>(&mut self, period: Duration, message: M) -> Timer {
+        if period.is_zero() {
+            Fault::ZeroPeriod.raise();
+        }
+        self.set_timer(self.now() + period, nanos(period), message)
+    }
+
+    /// Ends a timer at once, even if it is due later in this very round. Returns `false` if it had
+    /// already ended.
+    #[inline]
+    pub fn cancel(&mut self, timer: Timer) -> bool {
+        if !self.owns(timer) || self.own_timers().remove(timer.count).is_none() {
+            return false;
+        }
+        let wake = Wake::Timer { owner: self.me, count: timer.count };
+        self.lane.alarms.pop_if(|alarm| alarm.wake == wake);
+        self.lane.tally.timers -= 1;
+        self.lane.tally.cancelled += 1;
+        true
+    }
+
+    /// Makes a running or paused timer fire `delay` from now instead. A repeating one keeps its
+    /// period from then on. Returns `false`, and does nothing, if it has ended.
+    #[inline]
+    pub fn rearm(&mut self, timer: Timer, delay: Duration) -> bool {
+        let (me, due) = (self.me, self.check_time(self.now() + delay));
+        let Some(record) = self.record_mut(timer) else { return false };
+        if let Some(alarm) = record.run_until(me, due) {
+            self.check_room(self.lane.alarms.len());
+            self.lane.alarms.push(alarm);
+        }
+        true
+    }
+
+    /// Stops a timer's countdown. Returns `false` if it is already paused or has ended.
+    pub fn pause(&mut self, timer: Timer) -> bool {
+        let now = self.now();
+        let Some(record) = self.record_mut(timer).filter(|record| !record.is_paused()) else { return false };
+        record.tag = record.tag.with(Tag::PAUSED, true);
+        record.due = Time::ZERO + (record.due - now);
+        if record.queued == Record::FIRING {
+            record.queued = Time::NEVER;
+        }
+        true
+    }
+
+    /// Lets a paused timer count on from where it stopped. Returns `false` if it is not paused.
+    pub fn resume(&mut self, timer: Timer) -> bool {
+        let left =
+            self.record(timer).filter(|record| record.is_paused()).map(|record| record.due - Time::ZERO);
+        left.is_some_and(|left| self.rearm(timer, left))
+    }
+
+    /// How long a running or paused timer has left, or `None` if it has ended.
+    pub fn remaining(&self, timer: Timer) -> Option<Duration> {
+        self.record(timer).map(|record| record.due - if record.is_paused() { Time::ZERO } else { self.now() })
+    }
+
+    #[inline]
+    fn set_timer<M: Message>(&mut self, due: Time, period: u64, message: M) -> Timer {
+        let catalog = &self.scene.common.catalog;
+        let Some(handler) = catalog.handler(self.me, TypeId::of::<M>()) else {
+            catalog.unhandled(self.me, type_name::<M>()).raise()
+        };
+        let (due, count) = (self.check_time(due), self.count());
+        let tag = Tag::new(count, handler);
+        let mut record = Record { tag, due, queued: Time::NEVER, period, payload: payload(message) };
+        self.check_room(self.lane.alarms.len());
+        self.lane.alarms.extend(record.run_until(self.me, due));
+        self.lane.tally.timers += 1;
+        self.own_timers().insert(record);
+        Timer { owner: Some(self.me), count }
+    }
+
+    /// Whether the handle names a timer at all. Another object's is a mistake.
+    #[inline]
+    fn owns(&self, timer: Timer) -> bool {
+        match timer.owner {
+            Some(owner) if owner != self.me => {
+                Fault::ForeignTimer { owner: self.scene.common.catalog.describe(owner) }.raise()
+            }
+            owner => owner.is_some(),
+        }
+    }
+
+    #[inline]
+    fn record_mut(&mut self, timer: Timer) -> Option<&mut Record> {
+        if self.owns(timer) { self.own_timers().get_mut(timer.count) } else { None }
+    }
+
+    fn record(&self, timer: Timer) -> Option<&Record> {
+        let first = self.lane.first_timers.last().filter(|(slot, _)| *slot == self.me.slot());
+        let timers = self.timers.as_deref().or(first.map(|(_, timers)| timers));
+        if self.owns(timer) { timers?.get(timer.count) } else { None }
+    }
+
+    /// The column cannot grow while it is lent out, so a slot past its end uses the lane. One object's
+    /// calls are consecutive, which makes its entry there the last.
+    #[inline]
+    fn own_timers(&mut self) -> &mut Timers {
+        if let Some(timers) = &mut self.timers {
+            return timers;
+        }
+        let first = &mut self.lane.first_timers;
+        if first.last().is_none_or(|(slot, _)| *slot != self.me.slot()) {
+            first.push((self.me.slot(), Timers::default()));
+        }
+        let last = first.len() - 1;
+        &mut first[last].1
+    }
+}

@@ -1,0 +1,296 @@
+//! The loops that call handlers.
+//!
+//! Invariant: while a handler runs, its object is the only one borrowed mutably. The arena is split
+//! around it, so it can read the rest of its own kind with no lock and no `unsafe`.
+
+use std::time::Duration;
+
+use super::arena::{Entry, Slot, Stamp};
+use super::kind::Code;
+use super::{Context, Object, Store};
+use crate::state::{
+    Birth, Cohorts, Common, Counters, Event, Handling, Lane, Payload, Record, Tag, Timers, Turnstile,
+};
+use crate::trace::Call;
+use crate::{Fault, Id, Time};
+
+/// Calls to make on one kind, in slot order.
+pub(crate) enum Work<'a> {
+    /// `exceptions` are the slots that were last sampled at another time than `since`.
+    Samples {
+        slots: &'a [u32],
+        since: Time,
+        exceptions: &'a [(u32, Time)],
+    },
+    Births(&'a [Birth]),
+    Messages(&'a mut [Event]),
+    Farewell(Id),
+}
+
+impl Work<'_> {
+    #[inline]
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Samples { slots, .. } => slots.len(),
+            Self::Births(births) => births.len(),
+            Self::Messages(events) => events.len(),
+            Self::Farewell(_) => 1,
+        }
+    }
+
+    fn slot(&self, index: usize) -> u32 {
+        match self {
+            Self::Samples { slots, .. } => slots[index],
+            Self::Births(births) => births[index].id.slot(),
+            Self::Messages(events) => events[index].target.slot(),
+            Self::Farewell(id) => id.slot(),
+        }
+    }
+
+    /// Splits after at least `calls` calls, never between two calls on one object. The second half
+    /// comes with its first slot.
+    #[inline]
+    pub fn split(self, calls: usize) -> (Self, Option<(u32, Self)>) {
+        let Some(at) = (calls..self.len()).find(|&at| self.slot(at) != self.slot(at - 1)) else {
+            return (self, None);
+        };
+        let slot = self.slot(at);
+        let (head, tail) = match self {
+            Self::Samples { slots, since, exceptions } => {
+                let (early, late) = exceptions.split_at(exceptions.partition_point(|odd| odd.0 < slot));
+                let samples = |slots, exceptions| Self::Samples { slots, since, exceptions };
+                (samples(&slots[..at], early), samples(&slots[at..], late))
+            }
+            Self::Births(births) => (Self::Births(&births[..at]), Self::Births(&births[at..])),
+            Self::Messages(events) => {
+                let (head, tail) = events.split_at_mut(at);
+                (Self::Messages(head), Self::Messages(tail))
+            }
+            Self::Farewell(_) => unreachable!("one call cannot be split"),
+        };
+        (head, Some((slot, tail)))
+    }
+}
+
+/// The other kinds' objects.
+#[derive(Clone, Copy)]
+pub(crate) enum Others<'a> {
+    /// All kinds before and after the running one.
+    Around(&'a [Box<dyn Store>], &'a [Box<dyn Store>]),
+    /// The kinds that it may read, by index.
+    Lent(&'a [Option<&'a dyn Store>]),
+}
+
+impl<'a> Others<'a> {
+    #[inline]
+    pub fn get(self, kind: usize) -> Option<&'a dyn Store> {
+        match self {
+            Self::Around(before, after) => match kind.checked_sub(before.len() + 1) {
+                Some(index) => after.get(index).map(|store| &**store),
+                None => before.get(kind).map(|store| &**store),
+            },
+            Self::Lent(stores) => *stores.get(kind)?,
+        }
+    }
+}
+
+/// Everything that the handlers of one kind can read.
+#[derive(Clone, Copy)]
+pub(crate) struct Scene<'a> {
+    pub common: &'a Common,
+    pub kind: usize,
+    pub others: Others<'a>,
+    pub cohorts: &'a Cohorts,
+    /// Where this chunk waits before it spawns, when the kind is split.
+    pub turn: Option<(&'a Turnstile, usize)>,
+}
+
+/// The kernel's columns that a handler changes in place.
+pub(crate) struct Columns<'a> {
+    pub counters: &'a mut [Counters],
+    pub timers: &'a mut [Timers],
+}
+
+/// A run of slots that one thread may work on.
+pub(crate) trait Part: Send {
+    fn run(&mut self, work: Work, scene: &Scene, lane: &mut Lane);
+}
+
+pub(super) struct Rows<'a, T> {
+    pub code: &'a Code<T>,
+    /// The slot that index 0 stands for.
+    pub base: usize,
+    pub slots: &'a mut [Slot<T>],
+    pub columns: Columns<'a>,
+}
+
+pub(super) type Sampler<T> = Box<dyn Fn(&mut Rows<T>, &[u32], Duration, &Scene, &mut Lane) + Send + Sync>;
+
+impl<T: Object> Rows<'_, T> {
+    pub fn take_until(&mut self, end: usize) -> Self {
+        fn take<'a, E>(from: &mut &'a mut [E], count: usize) -> &'a mut [E] {
+            from.split_off_mut(..count.min(from.len())).unwrap_or_default()
+        }
+        let base = std::mem::replace(&mut self.base, end);
+        let Columns { counters, timers } = &mut self.columns;
+        let columns = Columns { counters: take(counters, end - base), timers: take(timers, end - base) };
+        Self { code: self.code, base, slots: take(&mut self.slots, end - base), columns }
+    }
+
+    /// The object in `slot`, and a context for it in which it is its own sender.
+    #[inline(always)]
+    fn open<'b>(
+        &'b mut self,
+        slot: u32,
+        scene: &'b Scene,
+        lane: &'b mut Lane,
+    ) -> Option<(&'b mut T, Context<'b, T>)> {
+        let index = slot as usize - self.base;
+        let (before, rest) = self.slots.split_at_mut_checked(index)?;
+        let [Some(Entry { stamp, object }), after @ ..] = rest else { return None };
+        let me = Id::new(scene.kind, slot, stamp.generation());
+        let (counters, timers) = (self.columns.counters.get_mut(index)?, self.columns.timers.get_mut(index));
+        lane.slot = slot;
+        let sent = scene.common.now;
+        Some((object, Context { me, sender: me, sent, stamp, before, after, counters, timers, scene, lane }))
+    }
+
+    fn sample(
+        &mut self,
+        mut slots: &[u32],
+        since: Time,
+        exceptions: &[(u32, Time)],
+        scene: &Scene,
+        lane: &mut Lane,
+    ) {
+        let Some(sampler) = &self.code.sampler else { return };
+        let common = scene.common;
+        lane.handling = Handling::Sample;
+        if common.keep_steps {
+            for &slot in slots {
+                let id = self.open(slot, scene, lane).map(|(_, cx)| cx.me);
+                lane.steps.extend(id.map(|id| common.step(id, Call::Sample)));
+            }
+        }
+        for &(odd, its_since) in exceptions {
+            let at = slots.iter().take_while(|&&slot| slot < odd).count();
+            sampler(self, &slots[..at], common.now - since, scene, lane);
+            sampler(self, &[odd], common.now - its_since, scene, lane);
+            slots = &slots[at + 1..];
+        }
+        sampler(self, slots, common.now - since, scene, lane);
+    }
+
+    fn greet(&mut self, births: &[Birth], scene: &Scene, lane: &mut Lane) {
+        lane.handling = Handling::Spawned;
+        let rate = scene.common.catalog.kinds[scene.kind].rate;
+        for birth in births {
+            if let Some((object, mut cx)) = self.open(birth.id.slot(), scene, lane)
+                && cx.me == birth.id
+            {
+                cx.stamp.clear(Stamp::UNBORN);
+                cx.sender = birth.by;
+                cx.note(Call::Spawned);
+                if let Some(rate) = rate {
+                    cx.sample_at(rate);
+                }
+                object.spawned(&mut cx);
+            }
+        }
+    }
+
+    #[inline]
+    fn deliver(&mut self, events: &mut [Event], scene: &Scene, lane: &mut Lane) {
+        let code = self.code;
+        for event in events {
+            let target = self.open(event.target.slot(), scene, lane);
+            let Some((object, mut cx)) =
+                target.filter(|(_, cx)| cx.me == event.target && !cx.stamp.has(Stamp::DOOMED))
+            else {
+                // A timer counts as cancelled when its owner is removed.
+                lane.tally.undeliverable += u64::from(event.payload.is_some());
+                continue;
+            };
+            let Some(message) = event.payload.take().or_else(|| fire(&mut event.tag, &mut cx)) else {
+                continue;
+            };
+            let (handler, tag) = (event.tag.handler(), event.tag);
+            event.tag = tag.with(Tag::HANDLED, true);
+            (cx.sender, cx.sent) = (event.sender, event.time);
+            cx.lane.handling = Handling::Message(handler as u16);
+            if scene.common.keep_steps {
+                let name = scene.common.catalog.kinds[scene.kind].messages[handler].name;
+                cx.note(Call::Message {
+                    name,
+                    sender: cx.sender,
+                    count: tag.count(),
+                    timer: tag.has(Tag::TIMER),
+                });
+            }
+            code.handlers[handler](object, message, &mut cx);
+        }
+    }
+
+    fn see_off(&mut self, id: Id, scene: &Scene, lane: &mut Lane) {
+        lane.handling = Handling::Despawned;
+        if let Some((object, mut cx)) = self.open(id.slot(), scene, lane)
+            && !cx.stamp.has(Stamp::UNBORN)
+        {
+            cx.note(Call::Despawned);
+            object.despawned(&mut cx);
+        }
+    }
+}
+
+impl<T: Object> Part for Rows<'_, T> {
+    #[inline]
+    fn run(&mut self, work: Work, scene: &Scene, lane: &mut Lane) {
+        match work {
+            Work::Messages(events) => self.deliver(events, scene, lane),
+            Work::Samples { slots, since, exceptions } => self.sample(slots, since, exceptions, scene, lane),
+            Work::Births(births) => self.greet(births, scene, lane),
+            Work::Farewell(id) => self.see_off(id, scene, lane),
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) fn sample_all<T: Object>(
+    handler: &impl Fn(&mut T, Duration, &mut Context<T>),
+    rows: &mut Rows<T>,
+    slots: &[u32],
+    dt: Duration,
+    scene: &Scene,
+    lane: &mut Lane,
+) {
+    // A local copy with columns of one length stays in registers and needs one bounds check.
+    let Rows { code, base, slots: objects, columns: Columns { counters, timers } } = rows;
+    let columns = Columns { counters: &mut counters[..objects.len()], timers };
+    let mut rows = Rows { code, base: *base, slots: objects, columns };
+    for &slot in slots {
+        if let Some((object, mut cx)) = rows.open(slot, scene, lane) {
+            handler(object, dt, &mut cx);
+        }
+    }
+}
+
+/// Takes the message of the timer that `tag` counts, unless the timer has changed since its alarm
+/// rang. A repeating timer is set again first, so that its handler can cancel or move it.
+#[inline]
+fn fire<T: Object>(tag: &mut Tag, cx: &mut Context<T>) -> Option<Payload> {
+    let timers = cx.timers.as_mut()?;
+    let record = timers.get_mut(tag.count()).filter(|record| record.queued == Record::FIRING)?;
+    *tag = record.tag.with(Tag::TIMER, true);
+    if record.period == 0 {
+        cx.lane.tally.timers -= 1;
+        return timers.remove(tag.count()).map(|record| record.payload);
+    }
+    let due = record.due + Duration::from_nanos(record.period);
+    if due > Time::MAX {
+        cx.lane.handling = Handling::Message(tag.handler() as u16);
+        Fault::TimeOverflow.raise();
+    }
+    cx.lane.alarms.extend(record.run_until(cx.me, due));
+    let message = &cx.scene.common.catalog.kinds[cx.scene.kind].messages[tag.handler()];
+    Some((message.copy)(&*record.payload))
+}

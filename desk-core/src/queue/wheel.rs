@@ -1,0 +1,298 @@
+//! A hierarchical timing wheel.
+//!
+//! Invariant: entries before `cursor` are in `front` or `side`, and all others are in buckets. So
+//! the earliest entry is known exactly while either holds one, and otherwise `bound` is a lower
+//! bound that [`Wheel::refine`] tightens.
+//!
+//! Each level covers the present period of the level above and the next one. The next period's
+//! bucket can therefore move down a little at a time, and no single call pays for all of it.
+
+use std::cmp::{Ordering, Reverse};
+use std::collections::BinaryHeap;
+
+use super::Timed;
+use super::chunks::{CHUNK, Chunks, Home};
+use super::level::{BUCKETS, LEVELS, Level, shift};
+
+/// Entries sorted at once: enough for their targets to be fetched from memory together.
+const BATCH: usize = 48;
+/// A bucket of this many chunks is cheaper to sort whole than to spread over the level below.
+const SMALL: u32 = (BATCH / CHUNK) as u32 + 1;
+/// How far the cursor may trail the clock.
+const TRAIL: u64 = 1 << 20;
+
+pub(crate) struct Wheel<E> {
+    cursor: u64,
+    bound: u64,
+    /// Sorted, latest first.
+    front: Vec<E>,
+    /// `front[warm..]` has been handed out by [`Wheel::upcoming`].
+    warm: usize,
+    /// Entries that were pushed behind the cursor.
+    side: BinaryHeap<Earliest<E>>,
+    levels: Box<[Level; LEVELS]>,
+    chunks: Chunks<E>,
+    scratch: Vec<E>,
+    len: usize,
+    moved: u64,
+    /// The chunk that [`Wheel::sweep`] looks at next.
+    swept: usize,
+}
+
+impl<E: Timed> Wheel<E> {
+    pub fn new(start: u64) -> Self {
+        Self {
+            cursor: start >> shift(0) << shift(0),
+            bound: u64::MAX,
+            front: Vec::new(),
+            warm: 0,
+            side: BinaryHeap::new(),
+            levels: Box::new([Level::EMPTY; LEVELS]),
+            chunks: Chunks::new(),
+            scratch: Vec::new(),
+            len: 0,
+            moved: 0,
+            swept: 0,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// How many times an entry has moved down a level: the wheel's upkeep.
+    pub fn moved(&self) -> u64 {
+        self.moved
+    }
+
+    #[inline]
+    pub fn push(&mut self, entry: E) {
+        self.len += 1;
+        if entry.time() < self.cursor {
+            self.side.push(Earliest(entry));
+        } else {
+            self.bound = self.bound.min(entry.time());
+            self.file(entry);
+        }
+    }
+
+    #[inline]
+    fn file(&mut self, entry: E) {
+        let time = entry.time();
+        let too_far = |level| usize::from((time >> shift(level)) > (self.cursor >> shift(level)) + 1);
+        let level = (1..LEVELS).map(too_far).sum::<usize>();
+        let bucket = time >> shift(level);
+        let home = Home { level: level as u16, bucket: (bucket % BUCKETS) as u16 };
+        self.chunks.push(self.levels[level].filling(bucket), home, entry);
+    }
+
+    /// No entry is earlier than this. `u64::MAX` when there is none.
+    #[inline]
+    pub fn earliest(&self) -> u64 {
+        let front = self.front.last().map_or(self.bound, E::time);
+        self.side.peek().map_or(front, |side| front.min(side.0.time()))
+    }
+
+    /// Whether an entry is due at exactly [`Wheel::earliest`].
+    #[inline]
+    pub fn is_exact(&self) -> bool {
+        !self.front.is_empty() || !self.side.is_empty()
+    }
+
+    /// Takes an entry due at `time`, which is no later than any. The wheel is exact, or `time` is
+    /// before its bound.
+    #[inline]
+    pub fn pop(&mut self, time: u64) -> Option<E> {
+        let entry = if self.front.last().is_some_and(|entry| entry.time() == time) {
+            self.front.pop()?
+        } else if self.side.peek().is_some_and(|entry| entry.0.time() == time) {
+            self.side.pop()?.0
+        } else {
+            return None;
+        };
+        self.len -= 1;
+        Some(entry)
+    }
+
+    /// The next few entries, each once, for the caller to fetch their targets from memory.
+    #[inline]
+    pub fn upcoming(&mut self) -> &[E] {
+        let end = self.front.len();
+        if end > self.warm {
+            return &[];
+        }
+        self.warm = end.saturating_sub(BATCH + CHUNK);
+        &self.front[self.warm..]
+    }
+
+    /// Makes the wheel exact or raises its bound. Call it only when the bound is the earliest time in
+    /// any queue; otherwise the cursor would run ahead and send later pushes to the side heap.
+    pub fn refine(&mut self) {
+        debug_assert!(!self.is_exact());
+        if let Some((level, bucket)) = self.first_bucket() {
+            let (start, end) = (bucket << shift(level), (bucket + 1) << shift(level));
+            let alone = || self.levels[0].first(self.cursor >> shift(0)).is_none_or(|b| b << shift(0) >= end);
+            if level == 0 {
+                self.load_run(bucket);
+            } else if level == 1 && self.levels[1].list(bucket).chunks <= SMALL && alone() {
+                self.load(1, bucket);
+                self.move_cursor(end);
+            } else {
+                self.move_cursor(start.max(self.cursor));
+                self.lower(level, bucket, u32::MAX);
+            }
+            self.front.sort_unstable_by_key(|entry| Reverse(entry.time()));
+            self.warm = self.front.len();
+        }
+        self.find_bound();
+    }
+
+    /// Tells the wheel that nothing before `now` is left, so that upkeep keeps pace with the clock
+    /// even while nothing is due.
+    #[inline]
+    pub fn keep_up(&mut self, now: u64) {
+        if now > self.cursor + TRAIL {
+            if self.len == 0 {
+                self.cursor = now >> shift(0) << shift(0);
+            } else {
+                self.move_cursor(now >> shift(0) << shift(0));
+            }
+        }
+    }
+
+    fn find_bound(&mut self) {
+        self.bound = self.first_bucket().map_or(u64::MAX, |(level, b)| (b << shift(level)).max(self.cursor));
+    }
+
+    /// The bucket that starts first. A higher level wins a tie: it may hold the earlier entry.
+    fn first_bucket(&self) -> Option<(usize, u64)> {
+        let mut best = (u64::MAX, None);
+        for (level, ring) in self.levels.iter().enumerate() {
+            if let Some(bucket) = ring.first(self.cursor >> shift(level))
+                && bucket << shift(level) <= best.0
+            {
+                best = (bucket << shift(level), Some((level, bucket)));
+            }
+        }
+        best.1
+    }
+
+    /// Loads level 0 from `bucket` on, up to a batch or the end of the period.
+    fn load_run(&mut self, mut bucket: u64) {
+        let period = bucket >> 8;
+        loop {
+            self.load(0, bucket);
+            match self.levels[0].first(bucket) {
+                Some(next) if self.front.len() < BATCH && next >> 8 == period => bucket = next,
+                _ => return self.move_cursor((bucket + 1) << shift(0)),
+            }
+        }
+    }
+
+    fn load(&mut self, level: usize, bucket: u64) {
+        let mut list = self.levels[level].list(bucket);
+        while list.chunks > 0 {
+            self.chunks.pop(&mut list, &mut self.front);
+        }
+        self.levels[level].leave(bucket, list);
+    }
+
+    /// Moves the cursor on, and with it the matching share of each level's next bucket.
+    fn move_cursor(&mut self, to: u64) {
+        let from = std::mem::replace(&mut self.cursor, to);
+        for level in 1..LEVELS {
+            let next = (to >> shift(level)) + 1;
+            let chunks = self.levels[level].list(next).chunks;
+            if chunks > SMALL && to > from {
+                let passed = to - from.max((next - 1) << shift(level));
+                let left = (next << shift(level)) - to;
+                let share = (f64::from(chunks) * passed as f64 / (passed + left) as f64) as u32;
+                self.lower(level, next, share + 1);
+            }
+        }
+    }
+
+    /// Refiles up to `chunks` chunks of a bucket that the level below now covers.
+    fn lower(&mut self, level: usize, bucket: u64, chunks: u32) {
+        let mut list = self.levels[level].list(bucket);
+        let mut entries = std::mem::take(&mut self.scratch);
+        for _ in 0..chunks.min(list.chunks) {
+            self.chunks.pop(&mut list, &mut entries);
+            self.moved += entries.len() as u64;
+            entries.drain(..).for_each(|entry| self.file(entry));
+        }
+        self.scratch = entries;
+        self.levels[level].leave(bucket, list);
+    }
+
+    /// Drops the entries that `keep` refuses from the next `chunks` chunks of an endless tour.
+    pub fn sweep(&mut self, chunks: usize, mut keep: impl FnMut(&E) -> bool) {
+        for _ in 0..chunks {
+            if self.swept >= self.chunks.count() {
+                self.swept = 0;
+                self.len -= self.side.len();
+                self.side.retain(|entry| keep(&entry.0));
+                self.len += self.side.len();
+                return;
+            }
+            if let Some(Home { level, bucket }) = self.chunks.home(self.swept) {
+                let ring = &mut self.levels[usize::from(level)];
+                let mut list = ring.list(bucket.into());
+                self.len -= self.chunks.retain(self.swept, &mut list, &mut keep);
+                ring.leave(bucket.into(), list);
+            }
+            self.swept += 1;
+        }
+    }
+
+    /// The least `due` of any entry, where an entry is never due before its own time.
+    pub fn first_due(&self, due: impl Fn(&E) -> Option<u64>) -> Option<u64> {
+        let mut best = u64::MAX;
+        let visit = |best: &mut u64, entry: &E| {
+            if entry.time() < *best {
+                *best = due(entry).map_or(*best, |due| due.min(*best));
+            }
+        };
+        self.front.iter().rev().for_each(|entry| visit(&mut best, entry));
+        self.side.iter().for_each(|entry| visit(&mut best, &entry.0));
+        for (level, ring) in self.levels.iter().enumerate() {
+            let start = self.cursor >> shift(level);
+            let mut from = start;
+            while let Some(bucket) = ring.first(from)
+                && bucket < start + BUCKETS
+                && bucket << shift(level) < best
+            {
+                self.chunks.of(ring.list(bucket)).for_each(|entry| visit(&mut best, entry));
+                from = bucket + 1;
+            }
+        }
+        (best != u64::MAX).then_some(best)
+    }
+
+    /// Every entry, in no particular order.
+    pub fn iter(&self) -> impl Iterator<Item = &E> {
+        self.front.iter().chain(self.side.iter().map(|entry| &entry.0)).chain(self.chunks.iter())
+    }
+}
+
+struct Earliest<E>(E);
+
+impl<E: Timed> Ord for Earliest<E> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        other.0.time().cmp(&self.0.time())
+    }
+}
+
+impl<E: Timed> PartialOrd for Earliest<E> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl<E: Timed> PartialEq for Earliest<E> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.time() == other.0.time()
+    }
+}
+
+impl<E: Timed> Eq for Earliest<E> {}

@@ -1,0 +1,65 @@
+//! The kernel's own columns for one kind, indexed by slot beside the objects themselves.
+
+use std::cell::Cell;
+
+use super::cohorts::Cohorts;
+use super::{Lane, Record, Timers};
+use crate::{Id, Time};
+
+/// What each handler may count on, whether or not the object has timers or is sampled.
+#[derive(Clone, Default)]
+pub(crate) struct Counters {
+    /// Messages, timers and effects so far.
+    pub sends: u64,
+    /// The state of its random stream. A cell, so that a draw can be an argument to a send.
+    pub random: Cell<u64>,
+}
+
+pub(crate) struct Books {
+    pub counters: Vec<Counters>,
+    /// Reaches only as far as the last slot that has had a timer.
+    pub timers: Vec<Timers>,
+    pub cohorts: Cohorts,
+    /// Events handled, by handler.
+    pub handled: Vec<u64>,
+    pub samples: u64,
+}
+
+impl Books {
+    pub fn new(kind: usize, handlers: usize) -> Self {
+        let cohorts = Cohorts::new(kind);
+        Self { counters: Vec::new(), timers: Vec::new(), cohorts, handled: vec![0; handlers], samples: 0 }
+    }
+
+    /// A timer of whatever is in `owner`'s slot. A slot's send count runs on through its generations,
+    /// so `count` cannot name a later occupant's timer.
+    #[inline]
+    pub fn timer(&self, owner: Id, count: u64) -> Option<&Record> {
+        self.timers.get(owner.slot() as usize)?.get(count)
+    }
+
+    #[inline]
+    pub fn timer_mut(&mut self, owner: Id, count: u64) -> Option<&mut Record> {
+        self.timers.get_mut(owner.slot() as usize)?.get_mut(count)
+    }
+
+    /// Takes in the changes that handlers could not make in place.
+    #[inline]
+    pub fn settle(&mut self, lane: &mut Lane, now: Time) {
+        if !lane.first_timers.is_empty() || !lane.rates.is_empty() {
+            self.settle_changes(lane, now);
+        }
+    }
+
+    fn settle_changes(&mut self, lane: &mut Lane, now: Time) {
+        for (slot, timers) in lane.first_timers.drain(..) {
+            if self.timers.len() <= slot as usize {
+                self.timers.resize_with(slot as usize + 1, Timers::default);
+            }
+            self.timers[slot as usize] = timers;
+        }
+        for (slot, grid) in lane.rates.drain(..) {
+            lane.alarms.extend(self.cohorts.assign(slot, grid, now));
+        }
+    }
+}

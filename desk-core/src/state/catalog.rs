@@ -1,0 +1,85 @@
+//! The kinds of a world and the messages that each handles. It never changes once the world is built.
+
+use std::any::{Any, TypeId};
+
+use super::{Message, Payload, payload};
+use crate::digest::Digester;
+use crate::error::short_name;
+use crate::hash::TypeMap;
+use crate::{Fault, Id, Rate};
+
+pub(crate) struct Catalog {
+    pub kinds: Vec<KindInfo>,
+    pub by_type: TypeMap<usize>,
+}
+
+impl Catalog {
+    #[inline]
+    pub fn kind_of<T: Any>(&self) -> Option<usize> {
+        self.by_type.get(&TypeId::of::<T>()).copied()
+    }
+
+    #[inline]
+    pub fn is<T: Any>(&self, id: Id) -> bool {
+        self.kinds.get(id.kind()).is_some_and(|kind| kind.type_id == TypeId::of::<T>())
+    }
+
+    #[inline]
+    pub fn handler(&self, target: Id, message: TypeId) -> Option<u16> {
+        self.kinds.get(target.kind())?.handlers.get(&message).copied()
+    }
+
+    pub fn kind_name(&self, id: Id) -> &'static str {
+        self.kinds.get(id.kind()).map_or("input", |kind| kind.name)
+    }
+
+    /// An object as errors name it: `grenade#3`.
+    pub fn describe(&self, id: Id) -> String {
+        format!("{}{id}", self.kind_name(id))
+    }
+
+    #[cold]
+    pub fn unhandled(&self, target: Id, message_type: &'static str) -> Fault {
+        Fault::Unhandled { target: self.describe(target), message: short_name(message_type).to_owned() }
+    }
+}
+
+pub(crate) struct KindInfo {
+    pub name: &'static str,
+    pub type_name: &'static str,
+    pub type_id: TypeId,
+    pub messages: Vec<MessageInfo>,
+    pub handlers: TypeMap<u16>,
+    pub has_sampler: bool,
+    /// The rate that its objects start with.
+    pub rate: Option<Rate>,
+    /// `None` for a kind that runs alone and may do anything.
+    pub access: Option<Access>,
+}
+
+/// What a parallel kind may touch, indexed by kind.
+pub(crate) struct Access {
+    pub reads: Vec<bool>,
+    pub spawns: Vec<bool>,
+}
+
+pub(crate) struct MessageInfo {
+    pub name: &'static str,
+    pub type_id: TypeId,
+    pub copy: fn(&dyn Any) -> Payload,
+    pub digest: fn(&dyn Any, &mut Digester),
+}
+
+impl MessageInfo {
+    pub fn of<M: Message>(name: &'static str) -> Self {
+        fn cast<M: Any>(message: &dyn Any) -> &M {
+            message.downcast_ref().expect("an event's tag names the handler of its payload")
+        }
+        Self {
+            name,
+            type_id: TypeId::of::<M>(),
+            copy: |message| payload(cast::<M>(message).clone()),
+            digest: |message, digester| digester.add(cast::<M>(message)),
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Lends a borrowed job to threads that outlive it. This is the crate's only `unsafe`.
+//!
+//! A helper calls the job only while it holds the gate's read lock. Before [`lend`] returns or
+//! unwinds, it takes the write lock, which waits for those helpers, and empties the gate. A helper
+//! that comes later finds nothing.
+
+#![expect(unsafe_code, reason = "a pool's threads cannot borrow from a caller otherwise")]
+
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
+
+use crate::state::lock;
+
+type Job<'a> = &'a (dyn Fn() + Sync + 'a);
+
+pub(super) struct Gate {
+    job: RwLock<Option<Job<'static>>>,
+    panic: Mutex<Option<Box<dyn std::any::Any + Send>>>,
+}
+
+impl Gate {
+    /// Runs the job if it is still on loan. Its panic is kept for the lender.
+    pub fn help(&self) {
+        // A lock that cannot be had means that the gate is closing.
+        if let Ok(guard) = self.job.try_read()
+            && let Some(job) = *guard
+            && let Err(panic) = catch_unwind(AssertUnwindSafe(job))
+        {
+            lock(&self.panic).get_or_insert(panic);
+        }
+    }
+}
+
+struct Closer<'a>(&'a Gate);
+
+impl Drop for Closer<'_> {
+    fn drop(&mut self) {
+        // Helpers are usually about to finish, and being put to sleep costs far more than this spin.
+        let spin = || {
+            std::hint::spin_loop();
+            self.0.job.try_write().ok()
+        };
+        let guard = std::iter::repeat_with(spin).take(2000).flatten().next();
+        *guard.unwrap_or_else(|| self.0.job.write().unwrap_or_else(PoisonError::into_inner)) = None;
+    }
+}
+
+/// Opens a gate to `job` while `lender` runs, and passes on a helper's panic.
+pub(super) fn lend(job: Job, lender: impl FnOnce(&Arc<Gate>)) {
+    // SAFETY: only the lifetime changes. The reference is stored in the gate alone, `help` uses it only
+    // under the read lock, and `closer`, which no other code can reach or forget, removes it under the
+    // write lock before this function ends by any path. So no use outlasts the borrow.
+    let job = unsafe { std::mem::transmute::<Job, Job<'static>>(job) };
+    let gate = Arc::new(Gate { job: RwLock::new(Some(job)), panic: Mutex::new(None) });
+    let closer = Closer(&gate);
+    lender(&gate);
+    drop(closer);
+    if let Some(panic) = lock(&gate.panic).take() {
+        resume_unwind(panic);
+    }
+}

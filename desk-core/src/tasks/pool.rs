@@ -1,0 +1,165 @@
+//! The worker pool.
+//!
+//! Invariant: whoever has work does it, and only *invites* workers to help. So work ends even if no
+//! worker comes, or none could be started, and no wake-up can be lost in a way that matters. Idle
+//! workers sleep in the channel.
+
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use crossbeam_channel::{Receiver, Sender, select_biased, unbounded};
+
+use super::gate::{Gate, lend};
+use crate::state::lock;
+
+/// Does a short slice of work, and says whether any is left.
+type Background = Box<dyn FnMut() -> bool + Send>;
+
+/// Threads that a world and the systems around it share. Clones refer to the same threads, which
+/// start when first needed and end with the last clone.
+#[derive(Clone)]
+pub struct Pool(Arc<Shared>);
+
+struct Shared {
+    threads: usize,
+    invitations: (Sender<Arc<Gate>>, Receiver<Arc<Gate>>),
+    background: (Sender<Background>, Receiver<Background>),
+    workers: OnceLock<usize>,
+}
+
+impl Pool {
+    /// The most threads that a pool will use.
+    pub const MAX_THREADS: usize = 1024;
+
+    /// A pool in which `threads` threads work at once, the caller's among them: with 1, none is started.
+    pub fn new(threads: usize) -> Self {
+        let threads = threads.clamp(1, Self::MAX_THREADS);
+        Self(Arc::new(Shared {
+            threads,
+            invitations: unbounded(),
+            background: unbounded(),
+            workers: OnceLock::new(),
+        }))
+    }
+
+    /// How many threads work at once.
+    pub fn threads(&self) -> usize {
+        self.0.threads
+    }
+
+    /// Calls `work` on each item, on as many threads as are free, and returns when all are done. Items
+    /// are started in order. A panic in `work` is passed on to the caller.
+    pub fn for_each<I>(&self, items: I, work: impl Fn(I::Item) + Sync)
+    where
+        I: IntoIterator<IntoIter: ExactSizeIterator + Send>,
+    {
+        let items = items.into_iter();
+        let helpers = items.len().min(self.threads()).saturating_sub(1);
+        if helpers == 0 {
+            return items.for_each(work);
+        }
+        let items = Mutex::new(items);
+        let job = || std::iter::from_fn(|| lock(&items).next()).for_each(&work);
+        lend(&job, |gate| {
+            self.invite(gate, helpers);
+            job();
+        });
+    }
+
+    pub(super) fn invite(&self, gate: &Arc<Gate>, helpers: usize) {
+        for _ in 0..helpers.min(self.workers()) {
+            let _ = self.0.invitations.0.send(Arc::clone(gate));
+        }
+    }
+
+    /// Accepts invitations until `signal` delivers or closes.
+    pub(super) fn help_until(&self, signal: &Receiver<()>) {
+        loop {
+            select_biased! {
+                recv(signal) -> _ => return,
+                recv(self.0.invitations.1) -> gate => gate.iter().for_each(|gate| gate.help()),
+            }
+        }
+    }
+
+    /// Has a worker call `slice` while it says that more is left, whenever nothing else wants one.
+    pub(crate) fn in_background(&self, slice: impl FnMut() -> bool + Send + 'static) {
+        if self.workers() > 0 {
+            let _ = self.0.background.0.send(Box::new(slice));
+        }
+    }
+
+    fn workers(&self) -> usize {
+        *self.0.workers.get_or_init(|| {
+            let start = |number: &usize| {
+                let (invitations, background) = (self.0.invitations.1.clone(), self.0.background.clone());
+                let thread = std::thread::Builder::new().name(format!("desk-worker-{number}"));
+                thread.spawn(move || work(&invitations, &background)).is_ok()
+            };
+            (1..self.0.threads).take_while(start).count()
+        })
+    }
+}
+
+fn work(invitations: &Receiver<Arc<Gate>>, (later, background): &(Sender<Background>, Receiver<Background>)) {
+    loop {
+        select_biased! {
+            recv(invitations) -> gate => match gate {
+                Ok(gate) => gate.help(),
+                Err(_) => return,
+            },
+            recv(background) -> slice => if let Ok(mut slice) = slice && slice() {
+                let _ = later.send(slice);
+            },
+        }
+    }
+}
+
+/// One thread for each core.
+impl Default for Pool {
+    fn default() -> Self {
+        Self::new(std::thread::available_parallelism().map_or(1, NonZeroUsize::get))
+    }
+}
+
+impl fmt::Debug for Pool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Pool").field("threads", &self.0.threads).finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::panic::{AssertUnwindSafe, catch_unwind};
+    use std::sync::Barrier;
+
+    use super::*;
+
+    fn squares(pool: &Pool) -> Vec<usize> {
+        let mut values: Vec<_> = (0..500).collect();
+        pool.for_each(&mut values, |value| *value *= *value);
+        values
+    }
+
+    #[test]
+    fn work_ends_on_the_calling_thread_when_no_worker_could_be_started() {
+        let pool = Pool::new(8);
+        pool.0.workers.set(0).unwrap();
+        assert_eq!(squares(&pool), squares(&Pool::new(1)));
+    }
+
+    #[test]
+    fn a_helpers_panic_reaches_the_caller_and_the_pool_still_works() {
+        let (pool, caller, both) = (Pool::new(2), std::thread::current().id(), Barrier::new(2));
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            pool.for_each(0..2, |_| {
+                both.wait();
+                assert_eq!(std::thread::current().id(), caller, "on purpose");
+            });
+        }));
+        assert!(outcome.unwrap_err().downcast::<String>().unwrap().contains("on purpose"));
+        pool.for_each(0..2, |_| drop(both.wait()));
+        assert_eq!(squares(&pool)[499], 499 * 499);
+    }
+}

@@ -1,0 +1,97 @@
+//! The world's clock and the rates at which objects sample it.
+//!
+//! Invariant: a time is a whole number of nanoseconds, so day 400 is as exact as second one.
+
+mod rate;
+
+use std::fmt;
+use std::ops::{Add, Sub};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use rate::Grid;
+pub use rate::Rate;
+
+const NANOS_PER_SECOND: u64 = 1_000_000_000;
+
+/// A moment on a world's clock, in nanoseconds from zero.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Time(u64);
+
+impl Time {
+    /// Where a clock starts, unless the world is built with another start.
+    pub const ZERO: Self = Self(0);
+
+    /// The last moment a world can reach: about 292 years.
+    pub const MAX: Self = Self(i64::MAX as u64);
+
+    /// Later than any event.
+    pub(crate) const NEVER: Self = Self(u64::MAX);
+
+    /// The moment `nanos` nanoseconds from zero.
+    pub const fn from_nanos(nanos: u64) -> Self {
+        Self(nanos)
+    }
+
+    /// The moment `millis` milliseconds from zero.
+    pub const fn from_millis(millis: u64) -> Self {
+        Self(millis.saturating_mul(1_000_000))
+    }
+
+    /// The moment `secs` seconds from zero.
+    pub const fn from_secs(secs: u64) -> Self {
+        Self(secs.saturating_mul(NANOS_PER_SECOND))
+    }
+
+    /// Nanoseconds from zero.
+    pub const fn as_nanos(self) -> u64 {
+        self.0
+    }
+
+    /// Seconds from zero. Subtract two times first where the clock may be large.
+    pub fn as_secs_f64(self) -> f64 {
+        self.0 as f64 / NANOS_PER_SECOND as f64
+    }
+}
+
+/// Saturates past [`Time::MAX`], so that the world which is handed the sum reports the overflow.
+impl Add<Duration> for Time {
+    type Output = Self;
+
+    #[inline]
+    fn add(self, delay: Duration) -> Self {
+        Self(self.0.saturating_add(nanos(delay)))
+    }
+}
+
+/// The time from `earlier` to `self`, or zero if `earlier` is later.
+impl Sub for Time {
+    type Output = Duration;
+
+    #[inline]
+    fn sub(self, earlier: Self) -> Duration {
+        Duration::from_nanos(self.0.saturating_sub(earlier.0))
+    }
+}
+
+impl fmt::Display for Time {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let fraction = format!(".{:09}", self.0 % NANOS_PER_SECOND);
+        let fraction = fraction.trim_end_matches('0').trim_end_matches('.');
+        write!(f, "{}{fraction} s", self.0 / NANOS_PER_SECOND)
+    }
+}
+
+impl fmt::Debug for Time {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// A duration in nanoseconds, saturating.
+#[inline]
+pub(crate) const fn nanos(duration: Duration) -> u64 {
+    duration.as_secs().saturating_mul(NANOS_PER_SECOND).saturating_add(duration.subsec_nanos() as u64)
+}

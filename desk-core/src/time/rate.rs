@@ -1,0 +1,208 @@
+//! Exact rates.
+//!
+//! Invariant: tick `k` falls at `phase + floor(k * period)`, computed from `k`, so nothing drifts.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{NANOS_PER_SECOND, Time, nanos};
+
+/// How often something is sampled: an exact fraction, and a phase.
+///
+/// Ticks are counted from [`Time::ZERO`], not from when an object asks for them, so objects of one
+/// rate are sampled together in one tight loop.
+///
+/// ```
+/// use desk_core::{Rate, Time};
+///
+/// let ntsc = Rate::hz(60000.0 / 1001.0);
+/// assert_eq!(ntsc.tick(60_000), Time::from_secs(1001));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rate {
+    grid: Grid,
+    stagger: u32,
+}
+
+impl Rate {
+    /// `hz` ticks a second, read as the simplest fraction that gives this number: `59.94` is
+    /// 2997/50, and `60000.0 / 1001.0` is exactly that.
+    ///
+    /// Zero, a negative number, NaN and more than 1 GHz make a rate that [is not valid](Self::is_valid).
+    pub fn hz(hz: impl Into<f64>) -> Self {
+        let (ticks, seconds) = simplest_fraction(hz.into());
+        Self::per(ticks, Duration::from_secs(seconds))
+    }
+
+    /// One tick each `period`.
+    pub fn every(period: Duration) -> Self {
+        Self::per(1, period)
+    }
+
+    fn per(ticks: u64, span: Duration) -> Self {
+        let span = nanos(span);
+        let common = gcd(ticks, span).max(1);
+        Self { grid: Grid { span: span / common, ticks: ticks / common, phase: 0 }, stagger: 1 }
+    }
+
+    /// Shifts every tick later by `phase`.
+    #[must_use]
+    pub fn phase(mut self, phase: Duration) -> Self {
+        // The pattern of ticks repeats each `span`, so this loses nothing.
+        self.grid.phase = nanos(phase).checked_rem(self.grid.span).unwrap_or(0);
+        self
+    }
+
+    /// Spreads the objects that use this rate over `parts` evenly spaced phases, so that their work
+    /// does not all fall in one frame.
+    #[must_use]
+    pub fn staggered(mut self, parts: u32) -> Self {
+        self.stagger = parts.max(1);
+        self
+    }
+
+    /// Whether the period is between a nanosecond and [`Time::MAX`]. A world reports an error when
+    /// an object asks for a rate that is not.
+    pub fn is_valid(self) -> bool {
+        let Grid { span, ticks, .. } = self.grid;
+        ticks > 0 && ticks <= span && span <= Time::MAX.as_nanos()
+    }
+
+    /// Ticks a second.
+    pub fn as_hz(self) -> f64 {
+        self.grid.ticks as f64 * NANOS_PER_SECOND as f64 / self.grid.span as f64
+    }
+
+    /// The time between ticks, rounded down to a nanosecond.
+    pub fn period(self) -> Duration {
+        self.grid.span.checked_div(self.grid.ticks).map_or(Duration::MAX, Duration::from_nanos)
+    }
+
+    /// When tick `index` falls. Past [`Time::MAX`] if the rate is not valid.
+    pub fn tick(self, index: u64) -> Time {
+        if self.is_valid() { self.grid.tick(index.into()) } else { Time::NEVER }
+    }
+
+    /// The first tick after `time`. Past [`Time::MAX`] if the rate is not valid.
+    pub fn next_after(self, time: Time) -> Time {
+        if self.is_valid() { self.grid.next_after(time, 1) } else { Time::NEVER }
+    }
+
+    /// The ticks of the object in `slot`, with its share of the stagger worked in.
+    pub(crate) fn grid(self, slot: u32) -> Grid {
+        let Grid { span, ticks, phase } = self.grid;
+        if self.stagger <= 1 {
+            return self.grid;
+        }
+        let share = u128::from(slot % self.stagger) * u128::from(span);
+        let shift = (share / (u128::from(ticks) * u128::from(self.stagger))) as u64;
+        Grid { span, ticks, phase: (phase + shift) % span }
+    }
+}
+
+/// `ticks` ticks each `span` nanoseconds, in lowest terms.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Grid {
+    span: u64,
+    ticks: u64,
+    phase: u64,
+}
+
+impl Grid {
+    pub fn rate(self) -> Rate {
+        Rate { grid: self, stagger: 1 }
+    }
+
+    fn tick(self, index: i128) -> Time {
+        let since_phase = index.saturating_mul(self.span.into()).div_euclid(self.ticks.into());
+        let time = since_phase.saturating_add(self.phase.into());
+        u64::try_from(time).map_or(Time::NEVER, Time::from_nanos)
+    }
+
+    /// The first tick after `time` whose index is a multiple of `stride`.
+    pub fn next_after(self, time: Time, stride: u32) -> Time {
+        // Signed, because a phase may be longer than one period.
+        let wanted = i128::from(time.as_nanos()) + 1 - i128::from(self.phase);
+        let step = i128::from(self.span) * i128::from(stride);
+        let steps = -(-wanted * i128::from(self.ticks)).div_euclid(step);
+        self.tick(steps * i128::from(stride))
+    }
+}
+
+/// Faster first, then by phase: the order in which samples of one instant run.
+impl Ord for Grid {
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        let period = |a: &Self, b: &Self| u128::from(a.span) * u128::from(b.ticks);
+        period(self, other).cmp(&period(other, self)).then(self.phase.cmp(&other.phase))
+    }
+}
+
+impl PartialOrd for Grid {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+fn gcd(mut a: u64, mut b: u64) -> u64 {
+    while b != 0 {
+        (a, b) = (b, a % b);
+    }
+    a
+}
+
+/// The first convergent of `x`'s continued fraction that equals it, or the last whose denominator,
+/// as seconds, fits the clock. `(0, 1)` if `x` is no rate.
+fn simplest_fraction(x: f64) -> (u64, u64) {
+    const LARGEST_DENOMINATOR: f64 = 9e9;
+    if !(x > 0.0 && x <= 1e9) {
+        return (0, 1);
+    }
+    let (mut before, mut last) = ((0.0, 1.0), (1.0, 0.0));
+    let mut rest = x;
+    loop {
+        let whole = rest.floor();
+        let next = (whole * last.0 + before.0, whole * last.1 + before.1);
+        if next.1 > LARGEST_DENOMINATOR {
+            break;
+        }
+        (before, last) = (last, next);
+        if last.0 / last.1 == x || rest == whole {
+            break;
+        }
+        rest = 1.0 / (rest - whole);
+    }
+    (last.0 as u64, last.1 as u64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn decimals_and_quotients_become_the_fractions_they_stand_for() {
+        for (top, bottom) in [(60, 1), (2997, 50), (60000, 1001), (1, 3600), (1, 10), (1, 2_592_000)] {
+            assert_eq!(simplest_fraction(top as f64 / bottom as f64), (top, bottom));
+        }
+    }
+
+    #[test]
+    fn meaningless_rates_are_not_valid() {
+        for hz in [0.0, -1.0, f64::NAN, f64::INFINITY, 2e9, 1e-300] {
+            assert!(!Rate::hz(hz).is_valid(), "{hz}");
+            assert!(Rate::hz(hz).phase(Duration::from_secs(1)).next_after(Time::ZERO) > Time::MAX);
+        }
+        assert!(!Rate::every(Duration::ZERO).is_valid());
+        assert!(!Rate::every(Duration::MAX).is_valid());
+    }
+
+    #[test]
+    fn the_next_tick_is_the_one_that_counting_finds() {
+        let grid = Grid { span: 37, ticks: 5, phase: 20 };
+        for (now, stride) in (0..200).flat_map(|now| [(now, 1), (now, 3)]) {
+            let mut ticks = (-9..).map(|k: i64| 20 + (k * i64::from(stride) * 37).div_euclid(5));
+            let expected = ticks.find(|&tick| tick > now as i64).unwrap();
+            assert_eq!(grid.next_after(Time::from_nanos(now), stride).as_nanos(), expected as u64);
+        }
+    }
+}

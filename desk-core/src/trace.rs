@@ -1,0 +1,58 @@
+//! A record of what ran, in the order in which it ran.
+
+use std::fmt;
+
+use crate::{Id, Time};
+
+/// One call of a handler, as [`World::take_steps`](crate::World::take_steps) reports it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Step {
+    /// When it ran.
+    pub time: Time,
+    /// In which round of that instant.
+    pub microstep: u32,
+    /// Whose handler it was.
+    pub object: Id,
+    /// The name of that object's kind.
+    pub kind: &'static str,
+    /// What the handler was called for.
+    pub call: Call,
+}
+
+/// Why a handler ran.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Call {
+    /// The object was sampled.
+    Sample,
+    /// The object had just been made.
+    Spawned,
+    /// The object was about to be removed.
+    Despawned,
+    /// A message, an input or a timer arrived.
+    #[non_exhaustive]
+    Message {
+        /// The handler's name.
+        name: &'static str,
+        /// Who sent it.
+        sender: Id,
+        /// The sender's send count at the time.
+        count: u64,
+        /// Whether it was one of the object's own timers.
+        timer: bool,
+    },
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { time, microstep, object, kind, call } = self;
+        let name = match call {
+            Call::Sample => "sample",
+            Call::Spawned => "spawned",
+            Call::Despawned => "despawned",
+            Call::Message { name, .. } => name,
+        };
+        write!(f, "{kind}{object} handling `{name}` at {time}, microstep {microstep}")
+    }
+}

@@ -1,0 +1,134 @@
+//! The event loop: gather a round, run it, apply its changes.
+
+use std::time::Duration;
+
+use super::World;
+use crate::executor::Runner;
+use crate::state::{Handling, Lane};
+use crate::{Error, Fault, Time};
+
+impl World {
+    /// Handles everything up to and at `time`, and sets the clock to it.
+    pub fn advance_to(&mut self, time: Time) -> Result<(), Error> {
+        self.prepare()?;
+        if time < self.now() || time > Time::MAX {
+            let fault =
+                if time < self.now() { Fault::InThePast { requested: time } } else { Fault::TimeOverflow };
+            return Err(Error::new(fault, self.now(), None));
+        }
+        let _span = tracing::debug_span!("advance", to = time.as_nanos()).entered();
+        self.run(time, false)?;
+        (self.common.now, self.open) = (time, time + Duration::from_nanos(1));
+        self.agenda.tidy(time, &mut self.lane, &mut self.books);
+        Ok(())
+    }
+
+    /// Handles everything in the next `duration`.
+    pub fn advance_by(&mut self, duration: Duration) -> Result<(), Error> {
+        self.advance_to(self.now() + duration)
+    }
+
+    /// Runs the next round, however far off it is. Returns `false` if nothing is pending.
+    pub fn step(&mut self) -> Result<bool, Error> {
+        self.prepare()?;
+        // Without a limit, the queues would run ahead of the clock through their stale alarms.
+        self.next_deadline().map_or(Ok(false), |time| self.run(time, true).map(|()| true))
+    }
+
+    /// When the next message, timer, sample or input is due. A loop with nothing to draw can sleep
+    /// until then.
+    pub fn next_deadline(&mut self) -> Option<Time> {
+        self.inbox.collect(self.open);
+        let inside = self.agenda.next_deadline(self.now(), &self.books);
+        Some(inside.min(self.inbox.next)).filter(|&time| time <= Time::MAX)
+    }
+
+    /// The error that stopped this world, if one has.
+    pub fn failure(&self) -> Option<&Error> {
+        self.failure.as_ref()
+    }
+
+    fn prepare(&mut self) -> Result<(), Error> {
+        self.failure.clone().map_or_else(|| self.collect_inputs(), Err)
+    }
+
+    fn run(&mut self, limit: Time, once: bool) -> Result<(), Error> {
+        self.run_rounds(limit, once).inspect_err(|error| self.failure = Some(error.clone()))
+    }
+
+    fn run_rounds(&mut self, limit: Time, once: bool) -> Result<(), Error> {
+        let traced = tracing::enabled!(tracing::Level::TRACE);
+        while let Some(time) = self.agenda.next_time(self.common.now, self.inbox.next, limit) {
+            self.agenda.gather(time, &mut self.round, &self.stores, &mut self.books);
+            // An input makes a round even if it reaches no one, so that the clock has passed it.
+            let has_input = self.inbox.next == time;
+            if has_input {
+                self.land_inputs(time)?;
+            }
+            self.agenda.gather_births(time, &mut self.round);
+            if self.round.is_empty() && !has_input {
+                continue;
+            }
+            if time >= self.open {
+                (self.common.now, self.common.microstep) = (time, 0);
+                self.open = Time::from_nanos(time.as_nanos() + 1);
+            } else {
+                self.next_microstep()?;
+            }
+            self.rounds += 1;
+            if self.round.is_one_event() && !traced {
+                self.run_event()?
+            } else {
+                self.run_round()?
+            }
+            if !self.lane.births.is_empty() || !self.lane.changes.is_empty() {
+                self.end_round()?;
+            }
+            self.agenda.tidy(time, &mut self.lane, &mut self.books);
+            if once {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn run_event(&mut self) -> Result<(), Error> {
+        let Self { common, stores, books, agenda, lane, round, executor, .. } = self;
+        let (kind, flush) = (round.events[0].target.kind(), |lane: &mut Lane| agenda.take_from(lane, common));
+        let meter = &mut executor.meters[kind].events;
+        Runner::alone(kind, stores, books, common, lane, flush).event(&mut round.events[0], meter)?;
+        round.events.clear();
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn run_round(&mut self) -> Result<(), Error> {
+        let Self { common, stores, books, agenda, lane, round, executor, .. } = self;
+        let _span = tracing::trace_span!("round", time = common.now.as_nanos(), common.microstep).entered();
+        round.sort(books);
+        executor.run(round, stores, books, common, lane, |lane| agenda.take_from(lane, common))?;
+        round.clear(books);
+        Ok(())
+    }
+
+    #[inline]
+    fn next_microstep(&mut self) -> Result<(), Error> {
+        self.common.microstep += 1;
+        if self.common.microstep < self.common.settings.max_microsteps { Ok(()) } else { Err(self.endless()) }
+    }
+
+    /// Names the first pair in the round that passed the limit.
+    #[cold]
+    fn endless(&self) -> Error {
+        let message = self.round.events.iter().min_by_key(|event| event.key()).map(|event| {
+            let timer = self.books[event.target.kind()].timer(event.target, event.tag.count());
+            let tag = timer.filter(|_| event.payload.is_none()).map_or(event.tag, |record| record.tag);
+            (event.target, event.sender, Handling::Message(tag.handler() as u16))
+        });
+        let birth = self.round.births.first().map(|birth| (birth.id, birth.by, Handling::Spawned));
+        let (id, other, handling) = message.or(birth).expect("samples run only in an instant's first round");
+        let (other, limit) = (self.common.catalog.describe(other), self.common.settings.max_microsteps);
+        self.common.blame(id, handling, Fault::EndlessInstant { other, limit })
+    }
+}

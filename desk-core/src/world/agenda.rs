@@ -1,0 +1,214 @@
+//! Everything inside the world that has yet to happen.
+//!
+//! Messages carry their payload through one wheel. Timers and cohorts keep their state with their
+//! objects, and put only a small alarm in another.
+
+use std::hint::black_box;
+
+use crate::executor::Round;
+use crate::object::Store;
+use crate::queue::Wheel;
+use crate::state::{Alarm, Birth, Books, Common, Event, Lane, Record, SPARE_ROOM, Tag, Timers, Wake};
+use crate::{Fault, Id, Time};
+
+/// With fewer entries than this, their targets are in cache already.
+const WORTH_FETCHING: usize = 4096;
+/// Stale alarms that are too few to be worth sweeping.
+const STALE_ALLOWANCE: usize = 1024;
+
+pub(super) struct Agenda {
+    pub messages: Wheel<Event>,
+    pub alarms: Wheel<Alarm>,
+    /// Messages for the next microstep.
+    pub immediate: Vec<Event>,
+    /// These join the next round, which is at `births_due` at the latest.
+    pub births: Vec<Birth>,
+    pub births_due: Time,
+    /// Alarms queued since the last look for stale ones.
+    unswept: usize,
+}
+
+impl Agenda {
+    pub fn new(start: Time) -> Self {
+        let (messages, alarms) = (Wheel::new(start.as_nanos()), Wheel::new(start.as_nanos()));
+        Self {
+            messages,
+            alarms,
+            immediate: Vec::new(),
+            births: Vec::new(),
+            births_due: Time::NEVER,
+            unswept: 0,
+        }
+    }
+
+    /// Queues a lane's messages and alarms.
+    #[inline]
+    pub fn take_from(&mut self, lane: &mut Lane, common: &Common) -> Result<(), Fault> {
+        // Backwards is as good as any order, since rounds are sorted.
+        while let Some(event) = lane.sends.pop() {
+            if event.time == common.now { self.immediate.push(event) } else { self.messages.push(event) }
+        }
+        while let Some(alarm) = lane.alarms.pop() {
+            self.set_alarm(alarm);
+        }
+        let limit = common.settings.max_pending;
+        if self.pending(lane) + lane.effects.len() > limit {
+            Err(Fault::too_many_events(limit))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Messages and timers that are waiting.
+    #[inline]
+    pub fn pending(&self, lane: &Lane) -> usize {
+        self.messages.len() + self.immediate.len() + lane.tally.timers as usize
+    }
+
+    #[inline]
+    pub fn set_alarm(&mut self, alarm: Alarm) {
+        if alarm.time <= Time::MAX {
+            self.alarms.push(alarm);
+            self.unswept += 1;
+        }
+    }
+
+    /// The earliest time at which something may be due, if it is no later than `limit`. `outside` is
+    /// the time of the next input.
+    #[inline]
+    pub fn next_time(&mut self, now: Time, outside: Time, limit: Time) -> Option<Time> {
+        let known = if self.immediate.is_empty() { outside.min(self.births_due) } else { now }.as_nanos();
+        loop {
+            let (message, alarm) = (self.messages.earliest(), self.alarms.earliest());
+            let time = message.min(alarm).min(known);
+            if time > limit.as_nanos() {
+                return None;
+            } else if message == time && !self.messages.is_exact() {
+                self.messages.refine();
+            } else if alarm == time && !self.alarms.is_exact() {
+                self.alarms.refine();
+            } else {
+                return Some(Time::from_nanos(time));
+            }
+        }
+    }
+
+    /// Moves the messages, timers and samples that are due at `time` into `round`.
+    #[inline]
+    pub fn gather(&mut self, time: Time, round: &mut Round, stores: &[Box<dyn Store>], books: &mut [Books]) {
+        if !self.immediate.is_empty() {
+            std::mem::swap(&mut self.immediate, &mut round.events);
+        }
+        if self.messages.len() > WORTH_FETCHING {
+            for event in self.messages.upcoming().iter().rev() {
+                fetch(event.target, stores, books);
+            }
+        }
+        while let Some(event) = self.messages.pop(time.as_nanos()) {
+            round.events.push(event);
+        }
+        if self.alarms.earliest() == time.as_nanos() {
+            self.ring(time, round, stores, books);
+        }
+    }
+
+    fn ring(&mut self, time: Time, round: &mut Round, stores: &[Box<dyn Store>], books: &mut [Books]) {
+        if self.alarms.len() > WORTH_FETCHING {
+            for alarm in self.alarms.upcoming().iter().rev() {
+                if let Wake::Timer { owner, .. } = alarm.wake {
+                    fetch(owner, stores, books);
+                }
+            }
+        }
+        while let Some(alarm) = self.alarms.pop(time.as_nanos()) {
+            match alarm.wake {
+                Wake::Timer { owner, count } => {
+                    let record = books[owner.kind()].timer_mut(owner, count);
+                    let Some(record) = record.filter(|record| record.queued == time) else { continue };
+                    record.queued = Time::NEVER;
+                    if record.is_paused() {
+                        continue;
+                    }
+                    if record.due == time {
+                        record.queued = Record::FIRING;
+                        let tag = Tag::new(count, 0);
+                        round.events.push(Event { time, target: owner, sender: owner, tag, payload: None });
+                    } else if let Some(later) = record.run_until(owner, record.due) {
+                        self.alarms.push(later);
+                    }
+                }
+                Wake::Cohort { kind, index } => {
+                    let cohorts = &mut books[usize::from(kind)].cohorts;
+                    if cohorts.keeps(index, time) {
+                        let (firing, next) = cohorts.fire(index, time);
+                        round.firings.push((kind.into(), firing));
+                        self.set_alarm(next);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Adds the waiting births to a round that has other work, or is at their due time.
+    #[inline]
+    pub fn gather_births(&mut self, time: Time, round: &mut Round) {
+        if self.births_due != Time::NEVER && (time == self.births_due || !round.is_empty()) {
+            std::mem::swap(&mut self.births, &mut round.births);
+            self.births_due = Time::NEVER;
+        }
+    }
+
+    /// Upkeep between rounds, in proportion to the time passed and the alarms set.
+    #[inline]
+    pub fn tidy(&mut self, now: Time, lane: &mut Lane, books: &mut [Books]) {
+        self.messages.keep_up(now.as_nanos());
+        self.alarms.keep_up(now.as_nanos());
+        if self.unswept >= 64 {
+            self.sweep(lane, books);
+        }
+    }
+
+    /// Looks at four alarms for each that was set, while most are stale.
+    fn sweep(&mut self, lane: &mut Lane, books: &mut [Books]) {
+        let chunks = std::mem::take(&mut self.unswept) / 4;
+        let live = lane.tally.timers as usize + books.iter().map(|books| books.cohorts.len()).sum::<usize>();
+        if self.alarms.len() > 3 * live + STALE_ALLOWANCE {
+            self.alarms.sweep(chunks, |alarm| match alarm.wake {
+                Wake::Timer { owner, count } => {
+                    books[owner.kind()].timer(owner, count).is_some_and(|record| record.queued == alarm.time)
+                }
+                Wake::Cohort { kind, index } => books[usize::from(kind)].cohorts.keeps(index, alarm.time),
+            });
+        }
+        lane.alarms.shrink_to(SPARE_ROOM);
+    }
+
+    /// The exact time of the next event, looking past stale alarms and changing nothing.
+    pub fn next_deadline(&self, now: Time, books: &[Books]) -> Time {
+        let due = |alarm: &Alarm| match alarm.wake {
+            Wake::Timer { owner, count } => {
+                let record = books[owner.kind()].timer(owner, count)?;
+                (record.queued == alarm.time && !record.is_paused()).then_some(record.due.as_nanos())
+            }
+            Wake::Cohort { kind, index } => {
+                books[usize::from(kind)].cohorts.expects(index, alarm.time).then_some(alarm.time.as_nanos())
+            }
+        };
+        let queued =
+            [self.messages.first_due(|event| Some(event.time.as_nanos())), self.alarms.first_due(due)];
+        let known = if self.immediate.is_empty() { self.births_due } else { now };
+        queued.into_iter().flatten().map(Time::from_nanos).fold(known, Time::min)
+    }
+}
+
+/// Reads a little of everything that an event for `id` will need. The reads of a batch overlap,
+/// where those of the handlers would each wait for memory in turn.
+#[inline]
+fn fetch(id: Id, stores: &[Box<dyn Store>], books: &[Books]) {
+    let (books, slot) = (&books[id.kind()], id.slot() as usize);
+    stores[id.kind()].touch(id.slot());
+    black_box(books.counters.get(slot).map(|counters| counters.sends));
+    if let Some(Timers::One(record)) = books.timers.get(slot) {
+        black_box((record.tag, record.due, record.period));
+    }
+}

@@ -1,0 +1,160 @@
+//! Describing a world before it starts.
+
+use std::any::TypeId;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use super::{Agenda, Inbox, World};
+use crate::executor::Executor;
+use crate::hash::TypeMap;
+use crate::object::Definition;
+use crate::state::{Books, Catalog, Common, Relations, Settings};
+use crate::time::nanos;
+use crate::{Error, Fault, Id, Object, Pool, Time};
+
+/// The kinds and settings of a [`World`].
+#[derive(Clone)]
+#[must_use]
+pub struct WorldBuilder {
+    kinds: Vec<(TypeId, Define)>,
+    settings: Settings,
+    start: Time,
+    pool: Option<Pool>,
+    parallel_threshold: Duration,
+}
+
+type Define = fn(usize) -> Definition;
+
+impl Default for WorldBuilder {
+    fn default() -> Self {
+        let (max_pending, max_objects) = (1 << 24, 1 << 24);
+        Self {
+            kinds: Vec::new(),
+            settings: Settings { seed: 0, strict: false, max_microsteps: 100_000, max_pending, max_objects },
+            start: Time::ZERO,
+            pool: None,
+            parallel_threshold: Duration::from_micros(200),
+        }
+    }
+}
+
+impl WorldBuilder {
+    /// Registers a kind. In each round, kinds run in the order in which they were first registered.
+    pub fn kind<T: Object>(mut self) -> Self {
+        if self.kinds.iter().all(|(known, _)| *known != TypeId::of::<T>()) {
+            self.kinds.push((TypeId::of::<T>(), Definition::of::<T>));
+        }
+        self
+    }
+
+    /// Seeds every object's random stream. The default is 0.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.settings.seed = seed;
+        self
+    }
+
+    /// Starts the clock at `start` rather than zero.
+    pub fn start(mut self, start: Time) -> Self {
+        self.start = start;
+        self
+    }
+
+    /// Runs on this many threads. The default is one for each core. It changes speed, never results.
+    pub fn threads(self, threads: usize) -> Self {
+        self.pool(Pool::new(threads))
+    }
+
+    /// Runs on threads that other worlds or systems use too.
+    pub fn pool(mut self, pool: Pool) -> Self {
+        self.pool = Some(pool);
+        self
+    }
+
+    /// How much measured work a round needs before workers are woken for it. The default is 200 µs.
+    /// Zero makes a test use threads wherever it may.
+    pub fn parallel_threshold(mut self, work: Duration) -> Self {
+        self.parallel_threshold = work;
+        self
+    }
+
+    /// Makes a message to an object with no handler for it an error, rather than a count.
+    pub fn strict(mut self, strict: bool) -> Self {
+        self.settings.strict = strict;
+        self
+    }
+
+    /// How many rounds one instant may have. The default is 100,000.
+    pub fn max_microsteps(mut self, limit: u32) -> Self {
+        self.settings.max_microsteps = limit.max(1);
+        self
+    }
+
+    /// How many messages, timers and untaken effects may wait at once. The default is 2^24, which is
+    /// about 1 GB.
+    pub fn max_pending(mut self, limit: usize) -> Self {
+        self.settings.max_pending = limit;
+        self
+    }
+
+    /// How many objects one kind may have. The default is 2^24, and the most is 2^26.
+    pub fn max_objects(mut self, limit: usize) -> Self {
+        self.settings.max_objects = limit.min(Id::SLOTS as usize);
+        self
+    }
+
+    /// Checks the kinds' definitions and makes the world.
+    pub fn build(self) -> Result<World, Error> {
+        let start = self.start;
+        self.assemble().map_err(|fault| Error::new(fault, start, None))
+    }
+
+    fn assemble(self) -> Result<World, Fault> {
+        if self.start > Time::MAX {
+            return Err(Fault::TimeOverflow);
+        }
+        if self.kinds.len() > Id::OUTSIDE {
+            return Err(Fault::LimitReached { what: "kinds", limit: Id::OUTSIDE, fix: "merge some" });
+        }
+        let by_type: TypeMap<_> =
+            self.kinds.iter().enumerate().map(|(index, kind)| (kind.0, index)).collect();
+        let mut catalog = Catalog { kinds: Vec::new(), by_type };
+        let (mut stores, mut books, mut nurseries) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, (_, define)) in self.kinds.iter().enumerate() {
+            let (info, store, nursery) = define(index).resolve(&catalog.by_type)?;
+            if catalog.kinds.iter().any(|earlier| earlier.name == info.name) {
+                let problem = "is the name of two types; give one another with `kind.named(..)`".to_owned();
+                return Err(Fault::BadDefinition { kind: info.name, problem });
+            }
+            books.push(Books::new(index, info.messages.len()));
+            stores.push(store);
+            nurseries.push(Mutex::new(nursery));
+            catalog.kinds.push(info);
+        }
+        Ok(World {
+            executor: Executor::new(
+                self.pool.unwrap_or_default(),
+                nanos(self.parallel_threshold),
+                stores.len(),
+            ),
+            common: Common {
+                now: self.start,
+                microstep: 0,
+                keep_steps: false,
+                settings: self.settings,
+                catalog: Arc::new(catalog),
+                relations: Relations::new(stores.len()),
+                nurseries,
+            },
+            stores,
+            books,
+            agenda: Agenda::new(self.start),
+            inbox: Inbox::new(),
+            open: self.start,
+            round: Default::default(),
+            lane: Default::default(),
+            doomed: Vec::new(),
+            rounds: 0,
+            failure: None,
+        })
+    }
+}

@@ -1,0 +1,106 @@
+//! The end of a round: new objects arrive, groups and parents change, and despawned objects go.
+//!
+//! Invariant: between rounds, every id in a group or in the hierarchy names a live object.
+
+use super::World;
+use crate::executor::Runner;
+use crate::hash::{self, fold};
+use crate::object::Work;
+use crate::state::{Birth, Change, Counters, Lane, SPARE_ROOM, lock};
+use crate::{Error, Fault, Id, Time};
+
+impl World {
+    /// Moves a new object from its nursery into the world, and has its hook run by `due`.
+    pub(super) fn install(&mut self, birth: Birth, due: Time) {
+        let (kind, slot) = (birth.id.kind(), birth.id.slot() as usize);
+        let counters = &mut self.books[kind].counters;
+        if !self.stores[kind].contains(birth.id) {
+            let mut nursery = lock(&self.common.nurseries[kind]);
+            self.stores[kind].install(&mut nursery);
+            counters.resize_with(nursery.fresh as usize, Counters::default);
+        }
+        let name = hash::bytes(self.common.catalog.kinds[kind].name.as_bytes());
+        let place = (slot as u64) << 32 | u64::from(birth.id.generation());
+        counters[slot].random.set(fold(fold(fold(0, self.common.settings.seed), name), place));
+        self.common.relations.enrol(birth.id);
+        self.agenda.births.push(birth);
+        self.agenda.births_due = self.agenda.births_due.min(due);
+    }
+
+    /// Rule 9. `despawned` hooks may ask for more changes, which are applied in further passes.
+    #[inline(never)]
+    pub(super) fn end_round(&mut self) -> Result<(), Error> {
+        let mut doomed = std::mem::take(&mut self.doomed);
+        let mut seen_off = 0;
+        while !self.lane.births.is_empty() || !self.lane.changes.is_empty() {
+            let mut births = std::mem::take(&mut self.lane.births);
+            births.drain(..).for_each(|birth| self.install(birth, self.common.now));
+            let mut changes = std::mem::take(&mut self.lane.changes);
+            changes.drain(..).try_for_each(|change| self.apply(change, &mut doomed))?;
+            births.shrink_to(SPARE_ROOM);
+            changes.shrink_to(SPARE_ROOM);
+            (self.lane.births, self.lane.changes) = (births, changes);
+
+            for &id in &doomed[std::mem::replace(&mut seen_off, doomed.len())..] {
+                let Self { common, stores, books, agenda, lane, .. } = self;
+                let flush = |lane: &mut Lane| agenda.take_from(lane, common);
+                Runner::alone(id.kind(), stores, books, common, lane, flush).whole(Work::Farewell(id))?;
+            }
+        }
+        doomed.drain(..).for_each(|id| self.remove(id));
+        self.doomed = doomed;
+        Ok(())
+    }
+
+    /// Whether `id` is there and is not on its way out.
+    fn stays(&self, id: Id) -> bool {
+        self.stores.get(id.kind()).is_some_and(|store| store.stays(id))
+    }
+
+    fn apply(&mut self, change: Change, doomed: &mut Vec<Id>) -> Result<(), Error> {
+        match change {
+            Change::Join(group, id) => self.common.relations.join(group, id),
+            Change::Leave(group, id) => self.common.relations.leave(group, id),
+            Change::SetParent { child, parent, by, handling } => {
+                if !self.stays(child) || parent.is_some_and(|parent| !self.stays(parent)) {
+                    return Ok(());
+                }
+                if let Some(parent) = parent.filter(|&parent| self.common.relations.is_within(parent, child))
+                {
+                    let parent = self.common.catalog.describe(parent);
+                    return Err(self.common.blame(by, handling, Fault::ParentCycle { parent }));
+                }
+                self.common.relations.set_parent(child, parent);
+            }
+            Change::Despawn(root) if self.stays(root) => {
+                // The list is its own queue, so a subtree goes level by level and needs no stack.
+                let mut next = doomed.len();
+                doomed.push(root);
+                while let Some(&id) = doomed.get(next) {
+                    self.stores[id.kind()].condemn(id);
+                    doomed.extend(self.common.relations.children(id).filter(|&child| self.stays(child)));
+                    next += 1;
+                }
+            }
+            Change::Despawn(_) => {}
+            Change::SetStride { kind, stride } => {
+                self.books[kind].cohorts.set_stride(stride, self.common.now, &mut self.lane.alarms);
+                self.lane.alarms.drain(..).for_each(|alarm| self.agenda.set_alarm(alarm));
+            }
+        }
+        Ok(())
+    }
+
+    fn remove(&mut self, id: Id) {
+        let books = &mut self.books[id.kind()];
+        if let Some(timers) = books.timers.get_mut(id.slot() as usize) {
+            let ended = std::mem::take(timers).iter().count();
+            self.lane.tally.cancelled += ended as u64;
+            self.lane.tally.timers -= ended as i64;
+        }
+        books.cohorts.assign(id.slot(), None, self.common.now);
+        self.stores[id.kind()].remove(id);
+        self.common.relations.forget(id);
+        lock(&self.common.nurseries[id.kind()]).release(id);
+    }
+}

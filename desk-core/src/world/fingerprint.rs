@@ -1,0 +1,57 @@
+//! The digest of a world.
+//!
+//! It covers all that decides what happens next, and nothing else: not the layout of the queues,
+//! ended timers, costs, or inputs that have yet to land.
+
+use super::World;
+use crate::Digest;
+use crate::digest::Digester;
+use crate::state::{Tag, lock};
+
+impl World {
+    /// A hash of the time, the objects, their random streams and all pending events. It visits
+    /// everything, so it costs about as much as a save.
+    pub fn digest(&self) -> Digest {
+        let mut digester = Digester::default();
+        digester.add(&(self.now(), &self.common.relations, &self.inbox.counts));
+        for kind in 0..self.stores.len() {
+            self.digest_kind(kind, &mut digester);
+        }
+        let mut births: Vec<_> = self.agenda.births.iter().map(|birth| (birth.id, birth.by)).collect();
+        births.sort_unstable();
+        digester.add(&births);
+        let mut events: Vec<_> = self.agenda.messages.iter().chain(&self.agenda.immediate).collect();
+        events.sort_unstable_by_key(|event| (event.time, event.key()));
+        for event in events {
+            digester.add(&(event.time, event.target, event.sender));
+            if let Some(payload) = &event.payload {
+                self.digest_message(event.target.kind(), event.tag, &**payload, &mut digester);
+            }
+        }
+        digester.finish()
+    }
+
+    fn digest_kind(&self, kind: usize, digester: &mut Digester) {
+        let (store, books) = (&self.stores[kind], &self.books[kind]);
+        // So that registering a kind that is never used changes nothing.
+        if books.counters.is_empty() && books.cohorts.stride() == 1 {
+            return;
+        }
+        let name = self.common.catalog.kinds[kind].name;
+        digester.add(&(name, books.cohorts.stride(), &lock(&self.common.nurseries[kind]).free));
+        for (slot, counters) in (0..).zip(&books.counters) {
+            digester.add(&(store.id_at(slot), counters.sends, counters.random.get(), books.cohorts.of(slot)));
+            store.digest(slot, digester);
+            for record in books.timers.get(slot as usize).into_iter().flat_map(|timers| timers.iter()) {
+                digester.add(&(record.due, record.period, record.is_paused()));
+                self.digest_message(kind, record.tag, &*record.payload, digester);
+            }
+        }
+    }
+
+    fn digest_message(&self, kind: usize, tag: Tag, message: &dyn std::any::Any, digester: &mut Digester) {
+        let info = &self.common.catalog.kinds[kind].messages[tag.handler()];
+        digester.add(&(tag.count(), info.name));
+        (info.digest)(message, digester);
+    }
+}

@@ -1,0 +1,173 @@
+//! A world: its objects, its pending events and its clock.
+
+mod advance;
+mod agenda;
+mod builder;
+mod changes;
+mod door;
+mod fingerprint;
+mod stats;
+
+use std::any::Any;
+use std::fmt;
+use std::time::Duration;
+
+use agenda::Agenda;
+pub use builder::WorldBuilder;
+pub use door::Door;
+use door::Inbox;
+pub use stats::{KindStats, Stats};
+
+use crate::executor::{Executor, Round};
+use crate::object::{Arena, Store, objects};
+use crate::state::{Birth, Books, Common, Lane, lock};
+use crate::{Effect, Error, Fault, Group, Id, Object, Pool, Rate, Step, Time};
+
+/// Objects that exchange timestamped messages, and the clock that jumps from one to the next.
+///
+/// Given the same seed and inputs, a world goes through the same states on any machine, at any
+/// thread count, however its run is cut into calls.
+pub struct World {
+    common: Common,
+    stores: Vec<Box<dyn Store>>,
+    books: Vec<Books>,
+    agenda: Agenda,
+    inbox: Inbox,
+    /// The earliest time at which no round has run and which no call has finished.
+    open: Time,
+    round: Round,
+    /// What handlers have done, in event order. Its effects, steps and tally stay until asked for.
+    lane: Lane,
+    executor: Executor,
+    /// Room for the objects that go at the end of a round.
+    doomed: Vec<Id>,
+    rounds: u64,
+    failure: Option<Error>,
+}
+
+impl World {
+    /// Starts to describe a world.
+    pub fn builder() -> WorldBuilder {
+        WorldBuilder::default()
+    }
+
+    /// The time on the world's clock.
+    pub fn now(&self) -> Time {
+        self.common.now
+    }
+
+    /// The seed of its random streams.
+    pub fn seed(&self) -> u64 {
+        self.common.settings.seed
+    }
+
+    /// The threads that it runs on, for other work to share.
+    pub fn pool(&self) -> &Pool {
+        &self.executor.pool
+    }
+
+    /// Adds an object from outside, as when laying out a level. It can be read at once; its
+    /// `spawned` hook runs in the next round.
+    pub fn spawn<T: Object>(&mut self, object: T) -> Result<Id, Error> {
+        let refuse = |fault| Error::new(fault, self.now(), None);
+        let kind = self.common.catalog.kind_of::<T>().ok_or_else(|| refuse(Fault::unregistered::<T>()))?;
+        let id = lock(&self.common.nurseries[kind]).admit(object, self.common.settings.max_objects);
+        let id = id.map_err(refuse)?;
+        self.install(Birth { id, by: Id::of_source(0) }, self.open);
+        Ok(id)
+    }
+
+    /// The object `id`, if it is there and is a `T`.
+    pub fn get<T: Object>(&self, id: Id) -> Option<&T> {
+        Arena::<T>::of(&**self.stores.get(id.kind())?)?.get(id)
+    }
+
+    /// Every object of kind `T`, in id order.
+    pub fn all<T: Object>(&self) -> impl Iterator<Item = (Id, &T)> {
+        objects(self.common.catalog.kind_of::<T>().map(|kind| &*self.stores[kind]))
+    }
+
+    /// The only object of kind `T`, or `None` if there is none or more than one.
+    pub fn only<T: Object>(&self) -> Option<Id> {
+        self.common.relations.only(self.common.catalog.kind_of::<T>()?)
+    }
+
+    /// How many objects of kind `T` there are.
+    pub fn population<T: Object>(&self) -> usize {
+        self.common.catalog.kind_of::<T>().map_or(0, |kind| self.common.relations.count(kind))
+    }
+
+    /// Whether the object `id` is there.
+    pub fn exists(&self, id: Id) -> bool {
+        self.stores.get(id.kind()).is_some_and(|store| store.contains(id))
+    }
+
+    /// The parent of `id`.
+    pub fn parent(&self, id: Id) -> Option<Id> {
+        self.common.relations.parent(id)
+    }
+
+    /// The children of `id`, in id order.
+    pub fn children(&self, id: Id) -> impl Iterator<Item = Id> {
+        self.common.relations.children(id)
+    }
+
+    /// The members of `group`, in id order.
+    pub fn members(&self, group: Group) -> impl Iterator<Item = Id> {
+        self.common.relations.members(group)
+    }
+
+    /// The rate that `id` has asked to be sampled at.
+    pub fn rate(&self, id: Id) -> Option<Rate> {
+        self.exists(id).then(|| self.books[id.kind()].cohorts.of(id.slot()))?.map(|(grid, _)| grid.rate())
+    }
+
+    /// The time since `id` was last sampled, or began to be. Drawing uses it to carry an object on
+    /// from its last sample to the moment of the frame.
+    pub fn since_sample(&self, id: Id) -> Option<Duration> {
+        self.exists(id)
+            .then(|| self.books[id.kind()].cohorts.of(id.slot()))?
+            .map(|(_, last)| self.now() - last)
+    }
+
+    /// Hands over the effects emitted since the last call, in event order.
+    pub fn take_effects(&mut self) -> impl Iterator<Item = Effect> {
+        self.lane.effects.drain(..)
+    }
+
+    /// Starts or stops keeping a [`Step`] for each call of a handler.
+    pub fn keep_steps(&mut self, keep: bool) {
+        self.common.keep_steps = keep;
+    }
+
+    /// Hands over the steps kept since the last call, in the order of the contract.
+    pub fn take_steps(&mut self) -> Vec<Step> {
+        std::mem::take(&mut self.lane.steps)
+    }
+
+    /// A way in for inputs, as source 0.
+    pub fn door(&self) -> Door {
+        self.inbox.door()
+    }
+
+    /// Sleeps until an input comes through a door or `timeout` has passed on the wall clock. Returns
+    /// whether one came.
+    pub fn wait_for_input(&self, timeout: Duration) -> bool {
+        self.inbox.wait(timeout)
+    }
+
+    /// Whether any kind has a handler for messages of type `M`.
+    pub fn handles<M: Any>(&self) -> bool {
+        let message = std::any::TypeId::of::<M>();
+        self.common.catalog.kinds.iter().any(|kind| kind.handlers.contains_key(&message))
+    }
+}
+
+impl fmt::Debug for World {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("World")
+            .field("now", &self.now())
+            .field("stats", &self.stats())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,111 @@
+//! Counts of what a world has done.
+
+use std::time::Duration;
+
+use super::World;
+
+/// Totals since a world began. Every message or timer is in exactly one of `events`, `cancelled`,
+/// `undeliverable`, `unhandled` and `pending`; a repeating timer is pending and has its firings counted.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Messages, inputs and timer firings that were handled.
+    pub events: u64,
+    /// Samples that were handled.
+    pub samples: u64,
+    /// Timers that were cancelled, or ended with their object.
+    pub cancelled: u64,
+    /// Messages whose target was gone when they arrived.
+    pub undeliverable: u64,
+    /// Messages whose target had no handler for them.
+    pub unhandled: u64,
+    /// Messages, inputs and timers that are waiting now.
+    pub pending: usize,
+    /// Objects that exist now.
+    pub objects: usize,
+    /// Rounds that have run.
+    pub rounds: u64,
+    /// Those of them that ran as a task graph on the pool.
+    pub parallel_rounds: u64,
+    /// Times the genetic scheduler was started, for a new shape of round or for changed costs.
+    pub schedule_searches: u64,
+    /// Entries in the queues, counting those of ended timers that have not been cleared away yet.
+    pub queue_entries: usize,
+    /// Times an entry moved down a level of a queue: the measure of its upkeep.
+    pub queue_moves: u64,
+    /// The same by kind, in registration order.
+    pub kinds: Vec<KindStats>,
+}
+
+/// One kind's share of the [`Stats`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct KindStats {
+    /// The kind's name.
+    pub name: &'static str,
+    /// Its objects that exist now.
+    pub objects: usize,
+    /// Samples that they handled.
+    pub samples: u64,
+    /// Events that they handled, by handler name.
+    pub events: Vec<(&'static str, u64)>,
+    /// Only every so many of its ticks are sampled: see [`Context::set_stride`](crate::Context::set_stride).
+    pub stride: u32,
+    /// Processor time spent in its samples, on all threads. Short calls are estimated from a few.
+    pub sample_time: Duration,
+    /// Processor time spent in its other handlers.
+    pub event_time: Duration,
+}
+
+impl Stats {
+    /// The share of the kind with this name.
+    pub fn kind(&self, name: &str) -> Option<&KindStats> {
+        self.kinds.iter().find(|kind| kind.name == name)
+    }
+}
+
+impl World {
+    /// What this world has done so far.
+    pub fn stats(&self) -> Stats {
+        let of_kind = |kind: usize| {
+            let (info, books, meters) =
+                (&self.common.catalog.kinds[kind], &self.books[kind], &self.executor.meters[kind]);
+            KindStats {
+                name: info.name,
+                objects: self.common.relations.count(kind),
+                samples: books.samples,
+                events: info
+                    .messages
+                    .iter()
+                    .map(|message| message.name)
+                    .zip(books.handled.iter().copied())
+                    .collect(),
+                stride: books.cohorts.stride(),
+                sample_time: meters.samples.busy,
+                event_time: meters.events.busy,
+            }
+        };
+        let kinds: Vec<_> = (0..self.stores.len()).map(of_kind).collect();
+        let (agenda, tally) = (&self.agenda, &self.lane.tally);
+        Stats {
+            events: self.books.iter().flat_map(|books| &books.handled).sum(),
+            samples: kinds.iter().map(|kind| kind.samples).sum(),
+            cancelled: tally.cancelled,
+            undeliverable: tally.undeliverable,
+            unhandled: tally.unhandled,
+            pending: agenda.pending(&self.lane) + self.inbox.len(),
+            objects: kinds.iter().map(|kind| kind.objects).sum(),
+            rounds: self.rounds,
+            parallel_rounds: self.executor.parallel_rounds,
+            schedule_searches: self.executor.searches(),
+            queue_entries: agenda.messages.len() + agenda.alarms.len(),
+            queue_moves: agenda.messages.moved() + agenda.alarms.moved(),
+            kinds,
+        }
+    }
+
+    /// The position of kind `T` in [`Stats::kinds`].
+    pub fn kind_index<T: crate::Object>(&self) -> Option<usize> {
+        self.common.catalog.kind_of::<T>()
+    }
+}

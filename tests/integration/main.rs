@@ -1,0 +1,9 @@
+//! One binary, with a file for each behaviour.
+
+mod contract;
+mod mistakes;
+mod puppet;
+mod random_games;
+mod testing;
+mod time;
+mod upkeep;
