@@ -21,7 +21,7 @@ pub struct Id(NonZeroU64);
 impl Id {
     /// The kind of input sources. It is the last, so inputs follow the objects' own messages.
     pub(crate) const OUTSIDE: usize = (1 << (64 - SLOT_BITS - GENERATION_BITS)) - 1;
-    pub(crate) const SLOTS: u32 = 1 << SLOT_BITS;
+    pub(crate) const LAST_SLOT: u32 = (1 << SLOT_BITS) - 1;
     pub(crate) const LAST_GENERATION: u32 = (1 << GENERATION_BITS) - 1;
 
     /// Generations start at 1.
@@ -47,7 +47,7 @@ impl Id {
 
     #[inline]
     pub(crate) fn slot(self) -> u32 {
-        (self.0.get() >> GENERATION_BITS) as u32 & (Self::SLOTS - 1)
+        (self.0.get() >> GENERATION_BITS) as u32 & Self::LAST_SLOT
     }
 
     #[inline]
@@ -59,6 +59,7 @@ impl Id {
         self.0.get()
     }
 
+    #[inline]
     pub(crate) fn from_bits(bits: u64) -> Option<Self> {
         NonZeroU64::new(bits).map(Self)
     }
@@ -79,6 +80,52 @@ impl fmt::Debug for Id {
         match self.source() {
             Some(source) => write!(f, "input#{source}"),
             None => write!(f, "kind{}{self}", self.kind()),
+        }
+    }
+}
+
+/// The ids of objects that were [spawned together](crate::World::spawn_all), in one word. It finds the
+/// neighbour on a board by index, or draws one of a crowd with [`random`](crate::Context::random),
+/// without a table.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Ids(u64);
+
+impl Ids {
+    /// Laid out as an id, with the length in place of the generation, which is always the first.
+    pub(crate) fn new(kind: usize, first: u32, len: u32) -> Self {
+        Self(Id::new(kind, first, 1).bits() - 1 + u64::from(len))
+    }
+
+    /// How many there are.
+    #[inline]
+    pub fn len(self) -> usize {
+        (self.0 as u32 & Id::LAST_GENERATION) as usize
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+
+    /// The id of the object that was given at `index`.
+    #[inline]
+    pub fn get(self, index: usize) -> Option<Id> {
+        let place = (self.0 >> GENERATION_BITS).wrapping_add(index as u64);
+        Id::from_bits(place << GENERATION_BITS | 1).filter(|_| index < self.len())
+    }
+
+    /// All of them, in order.
+    pub fn iter(self) -> impl Iterator<Item = Id> {
+        (0..).map_while(move |index| self.get(index))
+    }
+}
+
+impl fmt::Debug for Ids {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.get(0) {
+            Some(first) => write!(f, "{} ids from {first:?}", self.len()),
+            None => write!(f, "no ids"),
         }
     }
 }

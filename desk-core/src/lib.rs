@@ -58,7 +58,7 @@ mod world;
 
 pub use digest::Digest;
 pub use error::{Error, Fault};
-pub use id::{Group, Id};
+pub use id::{Group, Id, Ids};
 pub use object::{Context, Kind, Object};
 pub use random::{Chance, Distribution, Exponential, Random, Uniform};
 pub use state::{Effect, Message, Timer};

@@ -82,15 +82,21 @@ impl<'a, F: FnMut(&mut Lane) -> Result<(), Fault>> Runner<'a, F> {
     }
 
     /// A round of one event, which is most rounds of most simulations.
-    #[inline]
+    #[inline(always)]
     pub fn event(&mut self, event: &mut Event, meter: &mut Meter) -> Result<(), Error> {
         let started = meter.wants_reading(1).then(Instant::now);
-        let outcome = self.whole(Work::Messages(std::slice::from_mut(event)));
+        let Books { counters, timers, cohorts, .. } = &mut *self.books;
+        let scene = Scene { common: self.common, kind: self.kind, others: self.others, cohorts, turn: None };
+        let run = || self.store.deliver(event, Columns { counters, timers }, &scene, self.lane);
+        let outcome = catch_unwind(AssertUnwindSafe(run));
         if let Some(started) = started {
             meter.record(1, started.elapsed());
         }
         self.count(event);
-        outcome
+        match outcome {
+            Ok(()) => self.finish(),
+            Err(panic) => Err(self.fail(Fault::caught(panic))),
+        }
     }
 
     #[inline]
@@ -124,15 +130,21 @@ impl<'a, F: FnMut(&mut Lane) -> Result<(), Fault>> Runner<'a, F> {
         let Books { counters, timers, cohorts, .. } = &mut *self.books;
         let scene = Scene { common: self.common, kind: self.kind, others: self.others, cohorts, turn: None };
         let run = || self.store.run(work, Columns { counters, timers }, &scene, self.lane);
-        let outcome = catch_unwind(AssertUnwindSafe(run)).map_err(Fault::caught);
-        self.finish(outcome)
+        catch_unwind(AssertUnwindSafe(run)).map_err(|panic| self.fail(Fault::caught(panic)))?;
+        self.finish()
     }
 
-    #[inline]
-    fn finish(&mut self, outcome: Result<(), Fault>) -> Result<(), Error> {
+    #[inline(always)]
+    fn finish(&mut self) -> Result<(), Error> {
         self.books.settle(self.lane, self.common.now);
-        let flushed = (self.flush)(self.lane);
-        outcome.and(flushed).map_err(|fault| blame(self.common, self.store, self.lane, fault))
+        (self.flush)(self.lane).map_err(|fault| blame(self.common, self.store, self.lane, fault))
+    }
+
+    /// Keeps what the failed handler did, so that the stopped world can be inspected.
+    #[cold]
+    fn fail(&mut self, fault: Fault) -> Error {
+        let _ = self.finish();
+        blame(self.common, self.store, self.lane, fault)
     }
 
     /// Returns the time that the chunks took in all.
@@ -165,7 +177,8 @@ impl<'a, F: FnMut(&mut Lane) -> Result<(), Fault>> Runner<'a, F> {
             self.lane.append(&mut lane);
             lock(splitter.spare_lanes).push(lane);
             total += result.as_ref().copied().unwrap_or_default();
-            self.finish(result.map(drop))?;
+            result.map_err(|fault| self.fail(fault))?;
+            self.finish()?;
         }
         Ok(total)
     }

@@ -1,16 +1,17 @@
 //! The objects of one kind, side by side in one vector.
 
 use std::any::Any;
-use std::hint::black_box;
 use std::num::NonZeroU32;
 use std::sync::Arc;
+
+use prefetch_index::prefetch_index;
 
 use super::kind::Code;
 use super::run::{Columns, Part, Rows};
 use super::{Object, Scene, Work};
 use crate::Id;
 use crate::digest::Digester;
-use crate::state::{Lane, Nursery};
+use crate::state::{Event, Lane, Nursery};
 
 /// An object's generation and stage of life. Never zero, so a vacant slot costs no extra byte.
 #[derive(Clone, Copy)]
@@ -102,11 +103,14 @@ impl<T: Object> Arena<T> {
 pub(crate) trait Store: Any + Send + Sync {
     fn run(&mut self, work: Work, columns: Columns, scene: &Scene, lane: &mut Lane);
 
+    /// As [`Store::run`] for one message.
+    fn deliver(&mut self, event: &mut Event, columns: Columns, scene: &Scene, lane: &mut Lane);
+
     /// Cuts the arena so that each piece ends before one of `ends`, which rise.
     fn split<'a>(&'a mut self, ends: &[usize], columns: Columns<'a>) -> Vec<Box<dyn Part + 'a>>;
 
-    /// Starts fetching a slot from memory.
-    fn touch(&self, slot: u32);
+    /// Starts to bring a slot from memory.
+    fn prefetch(&self, slot: usize);
 
     fn id_at(&self, slot: u32) -> Option<Id>;
 
@@ -135,15 +139,19 @@ impl<T: Object> Store for Arena<T> {
         Rows { code: &self.code, base: 0, slots: &mut self.slots, columns }.run(work, scene, lane);
     }
 
+    fn deliver(&mut self, event: &mut Event, columns: Columns, scene: &Scene, lane: &mut Lane) {
+        Rows { code: &self.code, base: 0, slots: &mut self.slots, columns }.deliver(event, scene, lane);
+    }
+
     fn split<'a>(&'a mut self, ends: &[usize], columns: Columns<'a>) -> Vec<Box<dyn Part + 'a>> {
         let mut rest = Rows { code: &self.code, base: 0, slots: &mut self.slots, columns };
         ends.iter().map(|&end| Box::new(rest.take_until(end)) as Box<dyn Part>).collect()
     }
 
-    fn touch(&self, slot: u32) {
-        // The stamp may be at either end of its object, which may span two cache lines.
-        let occupied = |slot: u32| self.slots.get(slot as usize).is_some_and(Option::is_some);
-        black_box((occupied(slot), occupied(slot + 1)));
+    fn prefetch(&self, slot: usize) {
+        // An object may end in the cache line in which the next one starts.
+        prefetch_index(&self.slots, slot);
+        prefetch_index(&self.slots, slot + 1);
     }
 
     fn id_at(&self, slot: u32) -> Option<Id> {

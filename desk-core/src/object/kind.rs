@@ -11,7 +11,7 @@ use crate::hash::TypeMap;
 use crate::state::{Access, KindInfo, Lane, MessageInfo, Nursery, Payload, Tag, unpack};
 use crate::{Fault, Message, Rate};
 
-type Handler<T> = Box<dyn Fn(&mut T, Payload, &mut Context<T>) + Send + Sync>;
+type Handler<T> = Box<dyn Fn(&mut T, &mut Option<Payload>, &mut Context<T>) + Send + Sync>;
 
 /// A kind's handlers.
 pub(super) struct Code<T> {

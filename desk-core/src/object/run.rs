@@ -145,12 +145,21 @@ impl<T: Object> Rows<'_, T> {
         scene: &'b Scene,
         lane: &'b mut Lane,
     ) -> Option<(&'b mut T, Context<'b, T>)> {
-        let index = slot as usize - self.base;
-        let (before, rest) = self.slots.split_at_mut_checked(index)?;
+        self.open_at(slot as usize - self.base, scene, lane)
+    }
+
+    #[inline(always)]
+    fn open_at<'b>(
+        &'b mut self,
+        index: usize,
+        scene: &'b Scene,
+        lane: &'b mut Lane,
+    ) -> Option<(&'b mut T, Context<'b, T>)> {
+        let slot = (self.base + index) as u32;
+        let (before, rest) = (index < self.slots.len()).then(|| self.slots.split_at_mut(index))?;
         let [Some(Entry { stamp, object }), after @ ..] = rest else { return None };
         let me = Id::new(scene.kind, slot, stamp.generation());
         let (counters, timers) = (self.columns.counters.get_mut(index)?, self.columns.timers.get_mut(index));
-        lane.slot = slot;
         let sent = scene.common.now;
         Some((object, Context { me, sender: me, sent, stamp, before, after, counters, timers, scene, lane }))
     }
@@ -178,7 +187,9 @@ impl<T: Object> Rows<'_, T> {
             sampler(self, &[odd], common.now - its_since, scene, lane);
             slots = &slots[at + 1..];
         }
-        sampler(self, slots, common.now - since, scene, lane);
+        if !slots.is_empty() {
+            sampler(self, slots, common.now - since, scene, lane);
+        }
     }
 
     fn greet(&mut self, births: &[Birth], scene: &Scene, lane: &mut Lane) {
@@ -188,6 +199,7 @@ impl<T: Object> Rows<'_, T> {
             if let Some((object, mut cx)) = self.open(birth.id.slot(), scene, lane)
                 && cx.me == birth.id
             {
+                cx.lane.slot = birth.id.slot();
                 cx.stamp.clear(Stamp::UNBORN);
                 cx.sender = birth.by;
                 cx.note(Call::Spawned);
@@ -199,40 +211,39 @@ impl<T: Object> Rows<'_, T> {
         }
     }
 
-    #[inline]
-    fn deliver(&mut self, events: &mut [Event], scene: &Scene, lane: &mut Lane) {
+    #[inline(always)]
+    pub fn deliver(&mut self, event: &mut Event, scene: &Scene, lane: &mut Lane) {
         let code = self.code;
-        for event in events {
-            let target = self.open(event.target.slot(), scene, lane);
-            let Some((object, mut cx)) =
-                target.filter(|(_, cx)| cx.me == event.target && !cx.stamp.has(Stamp::DOOMED))
-            else {
-                // A timer counts as cancelled when its owner is removed.
-                lane.tally.undeliverable += u64::from(event.payload.is_some());
-                continue;
-            };
-            let Some(message) = event.payload.take().or_else(|| fire(&mut event.tag, &mut cx)) else {
-                continue;
-            };
-            let (handler, tag) = (event.tag.handler(), event.tag);
-            event.tag = tag.with(Tag::HANDLED, true);
-            (cx.sender, cx.sent) = (event.sender, event.time);
-            cx.lane.handling = Handling::Message(handler as u16);
-            if scene.common.keep_steps {
-                let name = scene.common.catalog.kinds[scene.kind].messages[handler].name;
-                cx.note(Call::Message {
-                    name,
-                    sender: cx.sender,
-                    count: tag.count(),
-                    timer: tag.has(Tag::TIMER),
-                });
-            }
-            code.handlers[handler](object, message, &mut cx);
+        let target = self.open(event.target.slot(), scene, lane);
+        let is_listening = |cx: &Context<T>| cx.me == event.target && !cx.stamp.has(Stamp::DOOMED);
+        let Some((object, mut cx)) = target.filter(|(_, cx)| is_listening(cx)) else {
+            // A timer counts as cancelled when its owner is removed.
+            lane.tally.undeliverable += u64::from(event.payload.is_some());
+            return;
+        };
+        cx.lane.slot = event.target.slot();
+        if event.payload.is_none() {
+            let Some(message) = fire(&mut event.tag, &mut cx) else { return };
+            event.payload = Some(message);
         }
+        let (handler, tag) = (event.tag.handler(), event.tag);
+        event.tag = tag.with(Tag::HANDLED, true);
+        (cx.sender, cx.sent) = (event.sender, event.time);
+        cx.lane.handling = Handling::Message(handler as u16);
+        if scene.common.keep_steps {
+            let name = scene.common.catalog.kinds[scene.kind].messages[handler].name;
+            cx.note(Call::Message {
+                name,
+                sender: cx.sender,
+                count: tag.count(),
+                timer: tag.has(Tag::TIMER),
+            });
+        }
+        code.handlers[handler](object, &mut event.payload, &mut cx);
     }
 
     fn see_off(&mut self, id: Id, scene: &Scene, lane: &mut Lane) {
-        lane.handling = Handling::Despawned;
+        (lane.slot, lane.handling) = (id.slot(), Handling::Despawned);
         if let Some((object, mut cx)) = self.open(id.slot(), scene, lane)
             && !cx.stamp.has(Stamp::UNBORN)
         {
@@ -246,7 +257,7 @@ impl<T: Object> Part for Rows<'_, T> {
     #[inline]
     fn run(&mut self, work: Work, scene: &Scene, lane: &mut Lane) {
         match work {
-            Work::Messages(events) => self.deliver(events, scene, lane),
+            Work::Messages(events) => events.iter_mut().for_each(|event| self.deliver(event, scene, lane)),
             Work::Samples { slots, since, exceptions } => self.sample(slots, since, exceptions, scene, lane),
             Work::Births(births) => self.greet(births, scene, lane),
             Work::Farewell(id) => self.see_off(id, scene, lane),
@@ -267,10 +278,35 @@ pub(super) fn sample_all<T: Object>(
     let Rows { code, base, slots: objects, columns: Columns { counters, timers } } = rows;
     let columns = Columns { counters: &mut counters[..objects.len()], timers };
     let mut rows = Rows { code, base: *base, slots: objects, columns };
-    for &slot in slots {
-        if let Some((object, mut cx)) = rows.open(slot, scene, lane) {
+    let mut place = Place { lane, slot: 0 };
+    let (base, len) = (rows.base, rows.slots.len());
+    let mut call = |index: usize| {
+        place.slot = (base + index) as u32;
+        if let Some((object, mut cx)) = rows.open_at(index, scene, place.lane) {
             handler(object, dt, &mut cx);
         }
+    };
+    match *slots {
+        // Where no slot is missing, counting is quicker than reading the list.
+        [first, .., last] if (last - first) as usize + 1 == slots.len() => {
+            let (start, end) = (first as usize - base, last as usize + 1 - base);
+            assert!(start < end && end <= len, "a cohort's members are in the arena");
+            (start..end).for_each(call);
+        }
+        _ => slots.iter().for_each(|&slot| call(slot as usize - base)),
+    }
+}
+
+/// Tells the lane whose handler was running only when the loop ends or unwinds.
+struct Place<'a> {
+    lane: &'a mut Lane,
+    slot: u32,
+}
+
+impl Drop for Place<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.lane.slot = self.slot;
     }
 }
 

@@ -3,6 +3,8 @@
 //! Invariant: a chunk is on one bucket's list or on the free list. Chunks are reused and never
 //! freed, so a steady game does not allocate, and no bucket keeps the memory of its busiest moment.
 
+use prefetch_index::prefetch_index;
+
 pub(super) const CHUNK: usize = 16;
 const NONE: u32 = u32::MAX;
 
@@ -65,6 +67,16 @@ impl<E> Chunks<E> {
     pub fn pop(&mut self, list: &mut List, into: &mut Vec<E>) {
         into.append(&mut self.all[list.head as usize].entries);
         self.release(list);
+        self.prefetch(*list);
+    }
+
+    /// Starts to bring the first chunk of `list` from memory.
+    #[inline]
+    pub fn prefetch(&self, list: List) {
+        if let Some(chunk) = self.all.get(list.head as usize) {
+            prefetch_index(&self.all, chunk.next as usize);
+            (0..chunk.entries.len()).for_each(|index| prefetch_index(&chunk.entries, index));
+        }
     }
 
     #[inline]

@@ -1,6 +1,7 @@
 //! Pending entries, earliest first. It knows times and nothing else: ties are the caller's to order.
 
 mod chunks;
+mod front;
 mod level;
 mod wheel;
 
@@ -10,6 +11,9 @@ pub(crate) use wheel::Wheel;
 pub(crate) trait Timed {
     /// Nanoseconds, below 2^63.
     fn time(&self) -> u64;
+
+    /// Moves it out, leaving something that is only dropped.
+    fn take(&mut self) -> Self;
 }
 
 #[cfg(test)]
@@ -22,6 +26,10 @@ mod tests {
     impl Timed for (u64, u32) {
         fn time(&self) -> u64 {
             self.0
+        }
+
+        fn take(&mut self) -> Self {
+            *self
         }
     }
 

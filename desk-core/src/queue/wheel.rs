@@ -1,34 +1,36 @@
 //! A hierarchical timing wheel.
 //!
-//! Invariant: entries before `cursor` are in `front` or `side`, and all others are in buckets. So
-//! the earliest entry is known exactly while either holds one, and otherwise `bound` is a lower
-//! bound that [`Wheel::refine`] tightens.
+//! Invariant: entries before `cursor` are in `front` or `side`, and no entry in a bucket is before
+//! `bound`. So the earliest entry is known exactly while `front` holds one or `side` holds one before
+//! the bound, and otherwise [`Wheel::refine`] tightens the bound.
 //!
 //! Each level covers the present period of the level above and the next one. The next period's
 //! bucket can therefore move down a little at a time, and no single call pays for all of it.
 
-use std::cmp::{Ordering, Reverse};
+use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
 use super::Timed;
 use super::chunks::{CHUNK, Chunks, Home};
+use super::front::Front;
 use super::level::{BUCKETS, LEVELS, Level, shift};
 
 /// Entries sorted at once: enough for their targets to be fetched from memory together.
 const BATCH: usize = 48;
+/// How many entries ahead a target is fetched.
+const AHEAD: usize = 8;
 /// A bucket of this many chunks is cheaper to sort whole than to spread over the level below.
 const SMALL: u32 = (BATCH / CHUNK) as u32 + 1;
+/// So few entries are cheaper to keep in the side heap than to move down through the levels.
+const FEW: usize = 16;
 /// How far the cursor may trail the clock.
 const TRAIL: u64 = 1 << 20;
 
 pub(crate) struct Wheel<E> {
     cursor: u64,
     bound: u64,
-    /// Sorted, latest first.
-    front: Vec<E>,
-    /// `front[warm..]` has been handed out by [`Wheel::upcoming`].
-    warm: usize,
-    /// Entries that were pushed behind the cursor.
+    front: Front<E>,
+    /// Entries that were pushed behind the cursor, or while the wheel was nearly empty.
     side: BinaryHeap<Earliest<E>>,
     levels: Box<[Level; LEVELS]>,
     chunks: Chunks<E>,
@@ -44,8 +46,7 @@ impl<E: Timed> Wheel<E> {
         Self {
             cursor: start >> shift(0) << shift(0),
             bound: u64::MAX,
-            front: Vec::new(),
-            warm: 0,
+            front: Front::new(),
             side: BinaryHeap::new(),
             levels: Box::new([Level::EMPTY; LEVELS]),
             chunks: Chunks::new(),
@@ -68,7 +69,7 @@ impl<E: Timed> Wheel<E> {
     #[inline]
     pub fn push(&mut self, entry: E) {
         self.len += 1;
-        if entry.time() < self.cursor {
+        if entry.time() < self.cursor || self.len <= FEW {
             self.side.push(Earliest(entry));
         } else {
             self.bound = self.bound.min(entry.time());
@@ -89,22 +90,22 @@ impl<E: Timed> Wheel<E> {
     /// No entry is earlier than this. `u64::MAX` when there is none.
     #[inline]
     pub fn earliest(&self) -> u64 {
-        let front = self.front.last().map_or(self.bound, E::time);
+        let front = self.front.time(0).unwrap_or(self.bound);
         self.side.peek().map_or(front, |side| front.min(side.0.time()))
     }
 
     /// Whether an entry is due at exactly [`Wheel::earliest`].
     #[inline]
     pub fn is_exact(&self) -> bool {
-        !self.front.is_empty() || !self.side.is_empty()
+        self.front.time(0).is_some() || self.side.peek().is_some_and(|entry| entry.0.time() < self.bound)
     }
 
     /// Takes an entry due at `time`, which is no later than any. The wheel is exact, or `time` is
     /// before its bound.
     #[inline]
     pub fn pop(&mut self, time: u64) -> Option<E> {
-        let entry = if self.front.last().is_some_and(|entry| entry.time() == time) {
-            self.front.pop()?
+        let entry = if self.front.time(0) == Some(time) {
+            self.front.next()?.take()
         } else if self.side.peek().is_some_and(|entry| entry.0.time() == time) {
             self.side.pop()?.0
         } else {
@@ -114,21 +115,28 @@ impl<E: Timed> Wheel<E> {
         Some(entry)
     }
 
+    /// Takes the next entry and lends it to be spent, if it is before `horizon` and is known to be
+    /// alone at its time.
+    #[inline]
+    pub fn solitary(&mut self, horizon: u64) -> Option<&mut E> {
+        let side = self.side.peek().map_or(horizon, |side| side.0.time().min(horizon));
+        let rival = self.front.time(1).map_or(side, |second| second.min(side));
+        self.front.time(0).filter(|&time| time < rival)?;
+        self.len -= 1;
+        self.front.next()
+    }
+
     /// The next few entries, each once, for the caller to fetch their targets from memory.
     #[inline]
-    pub fn upcoming(&mut self) -> &[E] {
-        let end = self.front.len();
-        if end > self.warm {
-            return &[];
-        }
-        self.warm = end.saturating_sub(BATCH + CHUNK);
-        &self.front[self.warm..]
+    pub fn upcoming(&mut self) -> impl Iterator<Item = &E> {
+        self.front.upcoming(AHEAD)
     }
 
     /// Makes the wheel exact or raises its bound. Call it only when the bound is the earliest time in
     /// any queue; otherwise the cursor would run ahead and send later pushes to the side heap.
     pub fn refine(&mut self) {
         debug_assert!(!self.is_exact());
+        self.front.entries.clear();
         if let Some((level, bucket)) = self.first_bucket() {
             let (start, end) = (bucket << shift(level), (bucket + 1) << shift(level));
             let alone = || self.levels[0].first(self.cursor >> shift(0)).is_none_or(|b| b << shift(0) >= end);
@@ -141,8 +149,7 @@ impl<E: Timed> Wheel<E> {
                 self.move_cursor(start.max(self.cursor));
                 self.lower(level, bucket, u32::MAX);
             }
-            self.front.sort_unstable_by_key(|entry| Reverse(entry.time()));
-            self.warm = self.front.len();
+            self.front.sort(start);
         }
         self.find_bound();
     }
@@ -152,7 +159,7 @@ impl<E: Timed> Wheel<E> {
     #[inline]
     pub fn keep_up(&mut self, now: u64) {
         if now > self.cursor + TRAIL {
-            if self.len == 0 {
+            if self.len == self.side.len() {
                 self.cursor = now >> shift(0) << shift(0);
             } else {
                 self.move_cursor(now >> shift(0) << shift(0));
@@ -183,16 +190,18 @@ impl<E: Timed> Wheel<E> {
         loop {
             self.load(0, bucket);
             match self.levels[0].first(bucket) {
-                Some(next) if self.front.len() < BATCH && next >> 8 == period => bucket = next,
-                _ => return self.move_cursor((bucket + 1) << shift(0)),
+                Some(next) if self.front.entries.len() < BATCH && next >> 8 == period => bucket = next,
+                _ => break,
             }
         }
+        self.move_cursor((bucket + 1) << shift(0));
+        (bucket + 1..bucket + 5).for_each(|soon| self.chunks.prefetch(self.levels[0].list(soon)));
     }
 
     fn load(&mut self, level: usize, bucket: u64) {
         let mut list = self.levels[level].list(bucket);
         while list.chunks > 0 {
-            self.chunks.pop(&mut list, &mut self.front);
+            self.chunks.pop(&mut list, &mut self.front.entries);
         }
         self.levels[level].leave(bucket, list);
     }
@@ -253,7 +262,7 @@ impl<E: Timed> Wheel<E> {
                 *best = due(entry).map_or(*best, |due| due.min(*best));
             }
         };
-        self.front.iter().rev().for_each(|entry| visit(&mut best, entry));
+        self.front.iter().for_each(|entry| visit(&mut best, entry));
         self.side.iter().for_each(|entry| visit(&mut best, &entry.0));
         for (level, ring) in self.levels.iter().enumerate() {
             let start = self.cursor >> shift(level);

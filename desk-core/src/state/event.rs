@@ -24,9 +24,9 @@ pub(crate) fn payload<M: Any + Send>(message: M) -> Payload {
     smallbox!(message)
 }
 
-#[inline]
-pub(crate) fn unpack<M: Any>(payload: Payload) -> M {
-    let Ok(message) = payload.downcast::<M>() else {
+#[inline(always)]
+pub(crate) fn unpack<M: Any>(payload: &mut Option<Payload>) -> M {
+    let Some(Ok(message)) = payload.take().map(Payload::downcast::<M>) else {
         unreachable!("handlers are found by their message's type")
     };
     message.into_inner()
@@ -94,6 +94,11 @@ impl Event {
 
 impl Timed for Event {
     #[inline]
+    fn take(&mut self) -> Self {
+        Self { payload: self.payload.take(), ..*self }
+    }
+
+    #[inline]
     fn time(&self) -> u64 {
         self.time.as_nanos()
     }
@@ -113,6 +118,11 @@ pub(crate) enum Wake {
 }
 
 impl Timed for Alarm {
+    #[inline]
+    fn take(&mut self) -> Self {
+        *self
+    }
+
     #[inline]
     fn time(&self) -> u64 {
         self.time.as_nanos()

@@ -29,17 +29,19 @@ impl Nursery {
     }
 
     pub fn admit<T: Any>(&mut self, object: T, limit: usize) -> Result<Id, Fault> {
-        let id = match self.free.pop() {
-            Some(id) => id,
-            None if (self.fresh as usize) < limit => {
-                self.fresh += 1;
-                Id::new(self.kind, self.fresh - 1, 1)
-            }
-            None => {
-                let fix = "look for a handler that spawns without end, or raise `max_objects`";
-                return Err(Fault::LimitReached { what: "objects of one kind", limit, fix });
-            }
-        };
+        let Some(id) = self.free.pop() else { return self.admit_fresh(object, limit) };
+        self.waiting().push((id, object));
+        Ok(id)
+    }
+
+    /// Uses the first slot that has never been used.
+    pub fn admit_fresh<T: Any>(&mut self, object: T, limit: usize) -> Result<Id, Fault> {
+        if self.fresh as usize >= limit {
+            let fix = "look for a handler that spawns without end, or raise `max_objects`";
+            return Err(Fault::LimitReached { what: "objects of one kind", limit, fix });
+        }
+        let id = Id::new(self.kind, self.fresh, 1);
+        self.fresh += 1;
         self.waiting().push((id, object));
         Ok(id)
     }

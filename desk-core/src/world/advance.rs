@@ -7,6 +7,9 @@ use crate::executor::Runner;
 use crate::state::{Handling, Lane};
 use crate::{Error, Fault, Time};
 
+/// The most that a stretch of solitary messages sends before it is queued.
+const STRETCH: usize = 64;
+
 impl World {
     /// Handles everything up to and at `time`, and sets the clock to it.
     pub fn advance_to(&mut self, time: Time) -> Result<(), Error> {
@@ -59,6 +62,9 @@ impl World {
     fn run_rounds(&mut self, limit: Time, once: bool) -> Result<(), Error> {
         let traced = tracing::enabled!(tracing::Level::TRACE);
         while let Some(time) = self.agenda.next_time(self.common.now, self.inbox.next, limit) {
+            if !once && !traced && self.run_solitary(time, limit)? {
+                continue;
+            }
             self.agenda.gather(time, &mut self.round, &self.stores, &mut self.books);
             // An input makes a round even if it reaches no one, so that the clock has passed it.
             let has_input = self.inbox.next == time;
@@ -81,14 +87,57 @@ impl World {
             } else {
                 self.run_round()?
             }
-            if !self.lane.births.is_empty() || !self.lane.changes.is_empty() {
-                self.end_round()?;
-            }
-            self.agenda.tidy(time, &mut self.lane, &mut self.books);
+            self.close_round()?;
             if once {
                 break;
             }
         }
+        Ok(())
+    }
+
+    /// Runs a stretch of messages that each have their instant to themselves, as most in a simulation
+    /// do. They are handled where they lie, and what they send is queued together afterwards, so that
+    /// no handler waits for the last one's memory. Returns whether there was one.
+    #[inline]
+    fn run_solitary(&mut self, first: Time, limit: Time) -> Result<bool, Error> {
+        let Self { common, stores, books, agenda, lane, executor, rounds, inbox, open, .. } = self;
+        if first < *open || agenda.births_due != Time::NEVER {
+            return Ok(false);
+        }
+        let mut horizon = agenda.alarms.earliest().min(inbox.next.as_nanos()).min(limit.as_nanos() + 1);
+        let (mut last, mut outcome) = (None, Ok(()));
+        agenda.fetch_targets(stores, books);
+        while let Some(event) = agenda.messages.solitary(horizon) {
+            let (kind, sent) = (event.target.kind(), lane.sends.len());
+            (common.now, last, *rounds) = (event.time, Some(event.target), *rounds + 1);
+            common.microstep = 0;
+            let meter = &mut executor.meters[kind].events;
+            outcome = Runner::alone(kind, stores, books, common, lane, |_| Ok(())).event(event, meter);
+            horizon = lane.sends[sent..].iter().map(|event| event.time.as_nanos()).fold(horizon, u64::min);
+            while let Some(alarm) = lane.alarms.pop() {
+                horizon = horizon.min(alarm.time.as_nanos());
+                agenda.set_alarm(alarm);
+            }
+            let is_full = lane.sends.len() >= STRETCH || agenda.excess(lane, common);
+            if outcome.is_err() || is_full || !lane.births.is_empty() || !lane.changes.is_empty() {
+                break;
+            }
+            agenda.fetch_targets(stores, books);
+        }
+        let Some(last) = last else { return Ok(false) };
+        *open = Time::from_nanos(common.now.as_nanos() + 1);
+        let queued = agenda.take_from(lane, common).map_err(|fault| common.blame(last, lane.handling, fault));
+        outcome.and(queued)?;
+        self.close_round()?;
+        Ok(true)
+    }
+
+    #[inline]
+    fn close_round(&mut self) -> Result<(), Error> {
+        if !self.lane.births.is_empty() || !self.lane.changes.is_empty() {
+            self.end_round()?;
+        }
+        self.agenda.tidy(self.common.now, &mut self.lane, &mut self.books);
         Ok(())
     }
 

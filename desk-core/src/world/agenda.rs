@@ -3,12 +3,12 @@
 //! Messages carry their payload through one wheel. Timers and cohorts keep their state with their
 //! objects, and put only a small alarm in another.
 
-use std::hint::black_box;
+use prefetch_index::prefetch_index;
 
 use crate::executor::Round;
 use crate::object::Store;
 use crate::queue::Wheel;
-use crate::state::{Alarm, Birth, Books, Common, Event, Lane, Record, SPARE_ROOM, Tag, Timers, Wake};
+use crate::state::{Alarm, Birth, Books, Common, Event, Lane, Record, SPARE_ROOM, Tag, Wake};
 use crate::{Fault, Id, Time};
 
 /// With fewer entries than this, their targets are in cache already.
@@ -51,12 +51,16 @@ impl Agenda {
         while let Some(alarm) = lane.alarms.pop() {
             self.set_alarm(alarm);
         }
-        let limit = common.settings.max_pending;
-        if self.pending(lane) + lane.effects.len() > limit {
-            Err(Fault::too_many_events(limit))
+        if self.excess(lane, common) {
+            Err(Fault::too_many_events(common.settings.max_pending))
         } else {
             Ok(())
         }
+    }
+
+    #[inline]
+    pub fn excess(&self, lane: &Lane, common: &Common) -> bool {
+        self.pending(lane) + lane.sends.len() + lane.effects.len() > common.settings.max_pending
     }
 
     /// Messages and timers that are waiting.
@@ -99,11 +103,7 @@ impl Agenda {
         if !self.immediate.is_empty() {
             std::mem::swap(&mut self.immediate, &mut round.events);
         }
-        if self.messages.len() > WORTH_FETCHING {
-            for event in self.messages.upcoming().iter().rev() {
-                fetch(event.target, stores, books);
-            }
-        }
+        self.fetch_targets(stores, books);
         while let Some(event) = self.messages.pop(time.as_nanos()) {
             round.events.push(event);
         }
@@ -112,9 +112,16 @@ impl Agenda {
         }
     }
 
+    #[inline]
+    pub fn fetch_targets(&mut self, stores: &[Box<dyn Store>], books: &[Books]) {
+        if self.messages.len() > WORTH_FETCHING {
+            self.messages.upcoming().for_each(|event| fetch(event.target, stores, books));
+        }
+    }
+
     fn ring(&mut self, time: Time, round: &mut Round, stores: &[Box<dyn Store>], books: &mut [Books]) {
         if self.alarms.len() > WORTH_FETCHING {
-            for alarm in self.alarms.upcoming().iter().rev() {
+            for alarm in self.alarms.upcoming() {
                 if let Wake::Timer { owner, .. } = alarm.wake {
                     fetch(owner, stores, books);
                 }
@@ -201,14 +208,14 @@ impl Agenda {
     }
 }
 
-/// Reads a little of everything that an event for `id` will need. The reads of a batch overlap,
-/// where those of the handlers would each wait for memory in turn.
+/// Starts to bring from memory all that an event for `id` will need.
 #[inline]
 fn fetch(id: Id, stores: &[Box<dyn Store>], books: &[Books]) {
     let (books, slot) = (&books[id.kind()], id.slot() as usize);
-    stores[id.kind()].touch(id.slot());
-    black_box(books.counters.get(slot).map(|counters| counters.sends));
-    if let Some(Timers::One(record)) = books.timers.get(slot) {
-        black_box((record.tag, record.due, record.period));
+    stores[id.kind()].prefetch(slot);
+    prefetch_index(&books.counters, slot);
+    if slot < books.timers.len() {
+        prefetch_index(&books.timers, slot);
+        prefetch_index(&books.timers, slot + 1);
     }
 }

@@ -96,9 +96,9 @@ impl WorldBuilder {
         self
     }
 
-    /// How many objects one kind may have. The default is 2^24, and the most is 2^26.
+    /// How many objects one kind may have. The default is 2^24, and the most is 2^26 - 1.
     pub fn max_objects(mut self, limit: usize) -> Self {
-        self.settings.max_objects = limit.min(Id::SLOTS as usize);
+        self.settings.max_objects = limit.min(Id::LAST_SLOT as usize);
         self
     }
 

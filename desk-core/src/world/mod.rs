@@ -20,8 +20,8 @@ pub use stats::{KindStats, Stats};
 
 use crate::executor::{Executor, Round};
 use crate::object::{Arena, Store, objects};
-use crate::state::{Birth, Books, Common, Lane, lock};
-use crate::{Effect, Error, Fault, Group, Id, Object, Pool, Rate, Step, Time};
+use crate::state::{Birth, Books, Common, Lane, Nursery, lock};
+use crate::{Effect, Error, Fault, Group, Id, Ids, Object, Pool, Rate, Step, Time};
 
 /// Objects that exchange timestamped messages, and the clock that jumps from one to the next.
 ///
@@ -69,10 +69,33 @@ impl World {
     /// Adds an object from outside, as when laying out a level. It can be read at once; its
     /// `spawned` hook runs in the next round.
     pub fn spawn<T: Object>(&mut self, object: T) -> Result<Id, Error> {
-        let refuse = |fault| Error::new(fault, self.now(), None);
-        let kind = self.common.catalog.kind_of::<T>().ok_or_else(|| refuse(Fault::unregistered::<T>()))?;
-        let id = lock(&self.common.nurseries[kind]).admit(object, self.common.settings.max_objects);
-        let id = id.map_err(refuse)?;
+        self.add(|nursery, limit| nursery.admit(object, limit), self.kind_of::<T>()?)
+    }
+
+    /// Adds many objects of one kind, side by side. If there are too many, those that fit are added.
+    pub fn spawn_all<T: Object>(&mut self, objects: impl IntoIterator<Item = T>) -> Result<Ids, Error> {
+        let kind = self.kind_of::<T>()?;
+        let first = lock(&self.common.nurseries[kind]).fresh;
+        for object in objects {
+            self.add(|nursery, limit| nursery.admit_fresh(object, limit), kind)?;
+        }
+        Ok(Ids::new(kind, first, lock(&self.common.nurseries[kind]).fresh - first))
+    }
+
+    fn kind_of<T: Object>(&self) -> Result<usize, Error> {
+        self.common
+            .catalog
+            .kind_of::<T>()
+            .ok_or_else(|| Error::new(Fault::unregistered::<T>(), self.now(), None))
+    }
+
+    fn add(
+        &mut self,
+        admit: impl FnOnce(&mut Nursery, usize) -> Result<Id, Fault>,
+        kind: usize,
+    ) -> Result<Id, Error> {
+        let id = admit(&mut lock(&self.common.nurseries[kind]), self.common.settings.max_objects);
+        let id = id.map_err(|fault| Error::new(fault, self.now(), None))?;
         self.install(Birth { id, by: Id::of_source(0) }, self.open);
         Ok(id)
     }

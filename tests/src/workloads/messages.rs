@@ -1,8 +1,9 @@
 //! Workloads of messages and timers.
 
+use std::iter::repeat_n;
 use std::time::Duration;
 
-use desk_core::{Context, Error, Exponential, Id, Kind, Object, Time, Timer, World};
+use desk_core::{Context, Error, Exponential, Ids, Kind, Object, Time, Timer, World};
 use serde::{Deserialize, Serialize};
 
 /// The least delay of a PHOLD message.
@@ -17,89 +18,93 @@ pub fn touch(state: &mut [u64; 8], word: u64) {
     state[1 + word as usize % 7] ^= word;
 }
 
-/// The ids of all PHOLD objects.
+/// A PHOLD message. The first that an object gets, from outside, makes it send one.
 #[derive(Clone, Serialize, Deserialize)]
-struct Directory(Vec<Id>);
-
-impl Object for Directory {
-    fn define(kind: &mut Kind<Self>) {
-        kind.on("list", |directory, ids, _| directory.0 = ids);
-    }
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-struct Node<const K: usize, const TYPES: usize>([u64; 8]);
-
-#[derive(Clone, Serialize, Deserialize)]
-struct Ping<const M: usize> {
-    directory: Id,
+struct Ping<const TYPE: usize> {
+    crowd: Ids,
     word: u64,
 }
 
-impl<const K: usize, const TYPES: usize> Object for Node<K, TYPES> {
-    fn define(kind: &mut Kind<Self>) {
-        kind.named(["a", "b", "c", "d"][K]).parallel().reads::<Directory>().on("0", Self::pass::<0>);
-        if TYPES > 1 {
-            kind.on("1", Self::pass::<1>).on("2", Self::pass::<2>).on("3", Self::pass::<3>);
-            kind.on("4", Self::pass::<4>).on("5", Self::pass::<5>).on("6", Self::pass::<6>);
-            kind.on("7", Self::pass::<7>);
-        }
-    }
-
-    fn spawned(&mut self, cx: &mut Context<Self>) {
-        let directory = cx.only::<Directory>().expect("spawned first");
-        cx.send_after(
-            cx.id(),
-            LOOKAHEAD + cx.random(Exponential(MEAN_WAIT)),
-            Ping::<0> { directory, word: 0 },
-        );
-    }
+#[inline]
+fn wait<T: Object>(cx: &Context<T>) -> Duration {
+    LOOKAHEAD + cx.random(Exponential(MEAN_WAIT))
 }
 
-impl<const K: usize, const TYPES: usize> Node<K, TYPES> {
-    fn pass<const M: usize>(&mut self, Ping { directory, word }: Ping<M>, cx: &mut Context<Self>) {
-        touch(&mut self.0, word);
-        let Some(Directory(ids)) = cx.get(directory) else { return };
-        let pick = cx.random(0..ids.len());
-        let (target, word, delay) = (ids[pick], pick as u64, LOOKAHEAD + cx.random(Exponential(MEAN_WAIT)));
-        match pick / 4 % TYPES {
-            0 => cx.send_after(target, delay, Ping::<0> { directory, word }),
-            1 => cx.send_after(target, delay, Ping::<1> { directory, word }),
-            2 => cx.send_after(target, delay, Ping::<2> { directory, word }),
-            3 => cx.send_after(target, delay, Ping::<3> { directory, word }),
-            4 => cx.send_after(target, delay, Ping::<4> { directory, word }),
-            5 => cx.send_after(target, delay, Ping::<5> { directory, word }),
-            6 => cx.send_after(target, delay, Ping::<6> { directory, word }),
-            _ => cx.send_after(target, delay, Ping::<7> { directory, word }),
-        }
-    }
-}
-
-fn listed(mut world: World, ids: Vec<Id>) -> Result<World, Error> {
-    world.spawn(Directory(ids))?;
+fn started(mut world: World, crowd: Ids) -> Result<World, Error> {
+    world.door().broadcast(Time::ZERO, Ping::<0> { crowd, word: 0 });
     world.advance_to(Time::ZERO)?;
     Ok(world)
 }
 
+#[derive(Clone, Serialize, Deserialize)]
+struct Node([u64; 8]);
+
+impl Object for Node {
+    fn define(kind: &mut Kind<Self>) {
+        kind.parallel().on("ping", |node, Ping::<0> { crowd, word }, cx| {
+            touch(&mut node.0, word);
+            cx.send_after(cx.random(crowd), wait(cx), Ping::<0> { crowd, word: cx.now().as_nanos() });
+        });
+    }
+}
+
 /// Objects of 64 bytes with one message in flight each, which they pass on at random.
 pub fn phold(objects: usize, threads: usize) -> Result<World, Error> {
-    let mut world = World::builder().threads(threads).kind::<Directory>().kind::<Node<0, 1>>().build()?;
-    let ids = (0..objects).map(|_| world.spawn(Node::<0, 1>([0; 8]))).collect::<Result<_, _>>()?;
-    listed(world, ids)
+    let mut world = World::builder().threads(threads).kind::<Node>().build()?;
+    let crowd = world.spawn_all(repeat_n(Node([0; 8]), objects))?;
+    started(world, crowd)
+}
+
+/// The objects of the mixed PHOLD, by kind.
+#[derive(Clone, Serialize, Deserialize)]
+struct Directory([Ids; 4]);
+
+impl Object for Directory {
+    fn define(_: &mut Kind<Self>) {}
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Mixed<const KIND: usize>([u64; 8]);
+
+impl<const KIND: usize> Object for Mixed<KIND> {
+    fn define(kind: &mut Kind<Self>) {
+        kind.named(["a", "b", "c", "d"][KIND]).on("0", Self::pass::<0>).on("1", Self::pass::<1>);
+        kind.on("2", Self::pass::<2>).on("3", Self::pass::<3>).on("4", Self::pass::<4>);
+        kind.on("5", Self::pass::<5>).on("6", Self::pass::<6>).on("7", Self::pass::<7>);
+    }
+}
+
+impl<const KIND: usize> Mixed<KIND> {
+    fn pass<const TYPE: usize>(&mut self, Ping { crowd, word }: Ping<TYPE>, cx: &mut Context<Self>) {
+        touch(&mut self.0, word);
+        let Some(Directory(kinds)) = crowd.get(0).and_then(|id| cx.get(id)) else { return };
+        let (pick, word) = (cx.random(0..32), cx.now().as_nanos());
+        let (target, delay) = (cx.random(kinds[pick % 4]), wait(cx));
+        match pick / 4 {
+            0 => cx.send_after(target, delay, Ping::<0> { crowd, word }),
+            1 => cx.send_after(target, delay, Ping::<1> { crowd, word }),
+            2 => cx.send_after(target, delay, Ping::<2> { crowd, word }),
+            3 => cx.send_after(target, delay, Ping::<3> { crowd, word }),
+            4 => cx.send_after(target, delay, Ping::<4> { crowd, word }),
+            5 => cx.send_after(target, delay, Ping::<5> { crowd, word }),
+            6 => cx.send_after(target, delay, Ping::<6> { crowd, word }),
+            _ => cx.send_after(target, delay, Ping::<7> { crowd, word }),
+        }
+    }
 }
 
 /// The same with four kinds and eight types of message.
 pub fn mixed_phold(objects: usize) -> Result<World, Error> {
-    let kinds = World::builder().threads(1).kind::<Directory>().kind::<Node<0, 8>>().kind::<Node<1, 8>>();
-    let mut world = kinds.kind::<Node<2, 8>>().kind::<Node<3, 8>>().build()?;
-    let spawn = |index| match index % 4 {
-        0 => world.spawn(Node::<0, 8>([0; 8])),
-        1 => world.spawn(Node::<1, 8>([0; 8])),
-        2 => world.spawn(Node::<2, 8>([0; 8])),
-        _ => world.spawn(Node::<3, 8>([0; 8])),
-    };
-    let ids = (0..objects).map(spawn).collect::<Result<_, _>>()?;
-    listed(world, ids)
+    let kinds = World::builder().threads(1).kind::<Directory>().kind::<Mixed<0>>().kind::<Mixed<1>>();
+    let mut world = kinds.kind::<Mixed<2>>().kind::<Mixed<3>>().build()?;
+    let kinds = [
+        world.spawn_all(repeat_n(Mixed::<0>([0; 8]), objects / 4))?,
+        world.spawn_all(repeat_n(Mixed::<1>([0; 8]), objects / 4))?,
+        world.spawn_all(repeat_n(Mixed::<2>([0; 8]), objects / 4))?,
+        world.spawn_all(repeat_n(Mixed::<3>([0; 8]), objects / 4))?,
+    ];
+    let directory = world.spawn_all([Directory(kinds)])?;
+    started(world, directory)
 }
 
 /// A time-out that the next ping, which comes once a second on average, beats nine times in ten.
@@ -117,31 +122,20 @@ struct TimedOut;
 impl Object for Watcher {
     fn define(kind: &mut Kind<Self>) {
         kind.on("timed out", |watcher, TimedOut, _| touch(&mut watcher.state, 0));
-        kind.on("ping", |watcher, Ping::<0> { directory, word }, cx| {
+        kind.on("ping", |watcher, Ping::<0> { crowd, word }, cx| {
             touch(&mut watcher.state, word);
             cx.cancel(watcher.timeout);
             watcher.timeout = cx.after(PATIENCE, TimedOut);
-            let Some(Directory(ids)) = cx.get(directory) else { return };
-            let (pick, delay) = (cx.random(0..ids.len()), LOOKAHEAD + cx.random(Exponential(MEAN_WAIT)));
-            cx.send_after(ids[pick], delay, Ping::<0> { directory, word: pick as u64 });
+            cx.send_after(cx.random(crowd), wait(cx), Ping::<0> { crowd, word: cx.now().as_nanos() });
         });
-    }
-
-    fn spawned(&mut self, cx: &mut Context<Self>) {
-        let directory = cx.only::<Directory>().expect("spawned first");
-        cx.send_after(
-            cx.id(),
-            LOOKAHEAD + cx.random(Exponential(MEAN_WAIT)),
-            Ping::<0> { directory, word: 0 },
-        );
     }
 }
 
 /// PHOLD in which each message cancels its target's time-out and sets another.
 pub fn cancelling_phold(objects: usize) -> Result<World, Error> {
-    let mut world = World::builder().threads(1).kind::<Directory>().kind::<Watcher>().build()?;
-    let ids = (0..objects).map(|_| world.spawn(Watcher::default())).collect::<Result<_, _>>()?;
-    listed(world, ids)
+    let mut world = World::builder().threads(1).kind::<Watcher>().build()?;
+    let crowd = world.spawn_all(repeat_n(Watcher::default(), objects))?;
+    started(world, crowd)
 }
 
 /// The mean time between arrivals at the M/M/1 queue.

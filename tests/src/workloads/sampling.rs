@@ -14,13 +14,6 @@ pub struct Mover {
     /// Where it is.
     pub position: [f32; 2],
     velocity: [f32; 2],
-    hz: u32,
-}
-
-impl Mover {
-    fn new(hz: u32) -> Self {
-        Self { position: [0.0; 2], velocity: [1.0, 0.5], hz }
-    }
 }
 
 impl Object for Mover {
@@ -29,10 +22,7 @@ impl Object for Mover {
             mover.position[0] += mover.velocity[0] * dt.as_secs_f32();
             mover.position[1] += mover.velocity[1] * dt.as_secs_f32();
         });
-    }
-
-    fn spawned(&mut self, cx: &mut Context<Self>) {
-        cx.sample_at(Rate::hz(self.hz));
+        kind.on("rate", |_, hz: u32, cx| cx.sample_at(Rate::hz(hz)));
     }
 }
 
@@ -69,7 +59,8 @@ pub fn sampled(sleepers: usize, movers: usize, rates: &[u32]) -> Result<World, E
         world.spawn(Sleeper { period_micros: sleep_micros(index), wakes: 0 })?;
     }
     for index in 0..movers {
-        world.spawn(Mover::new(rates[index % rates.len()]))?;
+        let mover = world.spawn(Mover { position: [0.0; 2], velocity: [1.0, 0.5] })?;
+        world.door().send(mover, Time::ZERO, rates[index % rates.len()]);
     }
     world.advance_to(Time::ZERO)?;
     Ok(world)

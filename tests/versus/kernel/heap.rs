@@ -48,7 +48,7 @@ impl Agenda {
     #[inline]
     fn pass_on(&mut self, now: u64, objects: usize) {
         let (target, time) = (self.random.draw(0..objects), now + delay(&mut self.random));
-        self.push(time, target, target as u64);
+        self.push(time, target, now);
     }
 }
 

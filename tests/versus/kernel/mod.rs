@@ -5,7 +5,7 @@ mod simulators;
 
 use std::time::Duration;
 
-use desk_core::{Random, World};
+use desk_core::{Exponential, Random, World};
 use desk_tests::workloads::messages::{LOOKAHEAD, MEAN_WAIT, cancelling_phold, mixed_phold, phold, queue};
 
 use crate::duel::{Contender, Measure, PER_EVENT, Side};
@@ -51,6 +51,8 @@ struct Turns<S> {
     turn: u64,
     seconds: u64,
     events: u64,
+    /// The events that set it going.
+    uncounted: u64,
 }
 
 impl<S: Simulator> Contender for Turns<S> {
@@ -61,21 +63,20 @@ impl<S: Simulator> Contender for Turns<S> {
     }
 
     fn work(&mut self) -> Result<Vec<Measure>> {
-        Ok(vec![Measure { name: "events", value: self.events as f64, tolerance: 0.01 }])
+        Ok(vec![Measure { name: "events", value: (self.events - self.uncounted) as f64, tolerance: 0.01 }])
     }
 }
 
 fn duel(desk: World, peer: impl Simulator + 'static, turn: u64) -> Result<[Side; 2]> {
-    let (seconds, events) = (0, 0);
-    let desk = Turns { simulator: desk, turn, seconds, events };
-    Ok([Box::new(desk), Box::new(Turns { simulator: peer, turn, seconds, events })])
+    let (seconds, events) = (0, desk.stats().events);
+    let desk = Turns { simulator: desk, turn, seconds, events, uncounted: events };
+    Ok([Box::new(desk), Box::new(Turns { simulator: peer, turn, seconds, events: 0, uncounted: 0 })])
 }
 
-/// The peers need not be portable, so they use the platform's logarithm.
+/// The peers draw as DESK does, which is quicker than taking a logarithm.
 #[inline]
 fn exponential(mean: Duration, random: &mut Random) -> u64 {
-    let unit = ((random.bits() >> 11) + 1) as f64 / (1u64 << 53) as f64;
-    (-(mean.as_nanos() as f64) * unit.ln()) as u64
+    random.draw(Exponential(mean.as_nanos() as f64)) as u64
 }
 
 /// A PHOLD delay in nanoseconds.

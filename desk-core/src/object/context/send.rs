@@ -1,6 +1,7 @@
 //! Sending messages and emitting effects.
 
 use std::any::{Any, TypeId, type_name};
+use std::iter::once_with;
 use std::time::Duration;
 
 use super::Context;
@@ -31,8 +32,15 @@ impl<T: Object> Context<'_, T> {
             return self.count_unhandled(target, type_name::<M>());
         };
         self.check_room(self.lane.sends.len());
-        let (tag, payload) = (Tag::new(count, handler), Some(payload(message)));
-        self.lane.sends.push(Event { time, target, sender: self.me, tag, payload });
+        let (sender, tag) = (self.me, Tag::new(count, handler));
+        // Unlike `push`, this builds the event in place.
+        self.lane.sends.extend(once_with(|| Event {
+            time,
+            target,
+            sender,
+            tag,
+            payload: Some(payload(message)),
+        }));
     }
 
     /// Sends to the [sender](Self::sender) of the message being handled.

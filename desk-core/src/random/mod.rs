@@ -3,6 +3,8 @@
 //! Invariant: a stream depends only on the seed, its object's kind name and its object's slot and
 //! generation, so no other object's draws, and no new kind, can disturb it.
 
+mod ziggurat;
+
 use std::fmt::Debug;
 use std::ops::{Range, RangeInclusive};
 use std::time::Duration;
@@ -10,7 +12,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::hash::{GAMMA, fold, mix};
-use crate::{math, time};
+use crate::{Id, Ids, time};
 
 /// A stream of random bits. Handlers draw from their object's own through
 /// [`Context::random`](crate::Context::random); make one of these to lay out a level from a seed.
@@ -46,7 +48,7 @@ impl Random {
     /// Uniform in `0.0..1.0`.
     #[inline]
     fn unit(&mut self) -> f64 {
-        (self.bits() >> 11) as f64 / (1u64 << 53) as f64
+        unit(self.bits())
     }
 
     /// Uniform in `0..=most`, by Lemire's multiply-and-reject.
@@ -60,6 +62,12 @@ impl Random {
             }
         }
     }
+}
+
+/// The high bits, as a number in `0.0..1.0`.
+#[inline]
+fn unit(bits: u64) -> f64 {
+    (bits >> 11) as i64 as f64 / (1u64 << 53) as f64
 }
 
 /// Something to draw a `T` from: a range of numbers or durations, [`Chance`], [`Exponential`], or
@@ -126,6 +134,14 @@ impl Uniform for Duration {
     }
 }
 
+/// Each of them is as likely as the others.
+impl Distribution<Id> for Ids {
+    #[inline]
+    fn draw(&self, random: &mut Random) -> Option<Id> {
+        self.get((0..self.len()).draw(random)?)
+    }
+}
+
 /// `true` with this probability, which lies in `0.0..=1.0`.
 #[derive(Clone, Copy, Debug)]
 pub struct Chance(pub f64);
@@ -144,14 +160,14 @@ pub struct Exponential<T>(pub T);
 impl Distribution<f64> for Exponential<f64> {
     #[inline]
     fn draw(&self, random: &mut Random) -> Option<f64> {
-        (self.0 >= 0.0 && self.0.is_finite()).then(|| -self.0 * math::ln(1.0 - random.unit()))
+        (self.0 >= 0.0 && self.0.is_finite()).then(|| self.0 * ziggurat::exponential(random))
     }
 }
 
 impl Distribution<Duration> for Exponential<Duration> {
     #[inline]
     fn draw(&self, random: &mut Random) -> Option<Duration> {
-        let nanos = Exponential(time::nanos(self.0) as f64).draw(random)?;
+        let nanos = time::nanos(self.0) as f64 * ziggurat::exponential(random);
         Some(Duration::from_nanos(nanos as u64))
     }
 }
