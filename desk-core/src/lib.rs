@@ -41,6 +41,7 @@
 mod digest;
 mod error;
 mod executor;
+pub mod governor;
 mod hash;
 mod id;
 pub mod math;

@@ -1,6 +1,7 @@
 //! One binary, with a file for each behaviour.
 
 mod contract;
+mod governor;
 mod mistakes;
 mod puppet;
 mod random_games;

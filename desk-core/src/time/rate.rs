@@ -120,13 +120,15 @@ impl Grid {
         u64::try_from(time).map_or(Time::NEVER, Time::from_nanos)
     }
 
-    /// The first tick after `time` whose index is a multiple of `stride`.
+    /// The first tick after `time`, of every `stride`-th. Which of them is kept follows the phase, so
+    /// that staggered objects stay spread over the longer period.
     pub fn next_after(self, time: Time, stride: u32) -> Time {
+        let (span, ticks, stride) = (i128::from(self.span), i128::from(self.ticks), i128::from(stride));
+        let kept = if stride == 1 { 0 } else { (i128::from(self.phase) + 1) * ticks % span * stride / span };
         // Signed, because a phase may be longer than one period.
         let wanted = i128::from(time.as_nanos()) + 1 - i128::from(self.phase);
-        let step = i128::from(self.span) * i128::from(stride);
-        let steps = -(-wanted * i128::from(self.ticks)).div_euclid(step);
-        self.tick(steps * i128::from(stride))
+        let steps = -(kept * span - wanted * ticks).div_euclid(span * stride);
+        self.tick(steps * stride + kept)
     }
 }
 
@@ -199,8 +201,8 @@ mod tests {
     #[test]
     fn the_next_tick_is_the_one_that_counting_finds() {
         let grid = Grid { span: 37, ticks: 5, phase: 20 };
-        for (now, stride) in (0..200).flat_map(|now| [(now, 1), (now, 3)]) {
-            let mut ticks = (-9..).map(|k: i64| 20 + (k * i64::from(stride) * 37).div_euclid(5));
+        for (now, stride, kept) in (0..200).flat_map(|now| [(now, 1, 0), (now, 3, 2)]) {
+            let mut ticks = (-9..).map(|k: i64| 20 + ((k * i64::from(stride) + kept) * 37).div_euclid(5));
             let expected = ticks.find(|&tick| tick > now as i64).unwrap();
             assert_eq!(grid.next_after(Time::from_nanos(now), stride).as_nanos(), expected as u64);
         }

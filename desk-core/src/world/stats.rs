@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::World;
+use crate::Rate;
 
 /// Totals since a world began. Every message or timer is in exactly one of `events`, `cancelled`,
 /// `undeliverable`, `unhandled` and `pending`; a repeating timer is pending and has its firings counted.
@@ -49,6 +50,8 @@ pub struct KindStats {
     pub samples: u64,
     /// Events that they handled, by handler name.
     pub events: Vec<(&'static str, u64)>,
+    /// The rate at which its objects start.
+    pub rate: Option<Rate>,
     /// Only every so many of its ticks are sampled: see [`Context::set_stride`](crate::Context::set_stride).
     pub stride: u32,
     /// Processor time spent in its samples, on all threads. Short calls are estimated from a few.
@@ -80,6 +83,7 @@ impl World {
                     .map(|message| message.name)
                     .zip(books.handled.iter().copied())
                     .collect(),
+                rate: info.rate,
                 stride: books.cohorts.stride(),
                 sample_time: meters.samples.busy,
                 event_time: meters.events.busy,
@@ -104,8 +108,8 @@ impl World {
         }
     }
 
-    /// The position of kind `T` in [`Stats::kinds`].
-    pub fn kind_index<T: crate::Object>(&self) -> Option<usize> {
-        self.common.catalog.kind_of::<T>()
+    /// The share of kind `T`, if it is registered.
+    pub fn stats_of<T: crate::Object>(&self) -> Option<KindStats> {
+        Some(self.stats().kinds.swap_remove(self.common.catalog.kind_of::<T>()?))
     }
 }

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::mind::{Call, DEAF, Kernel, Letter, Mind, Pulse, READS, SPAWNS};
 use super::{Act, Outcome, Scene};
 
+const NAMES: [&str; 4] = ["alone", "split", "social", "deaf"];
+
 /// Evaluates `$body` with `$name` as the actor type of kind number `$kind`.
 macro_rules! with_kind {
     ($kind:expr, $name:ident => $body:expr) => {
@@ -39,7 +41,7 @@ struct Actor<const K: usize> {
 
 impl<const K: usize> Object for Actor<K> {
     fn define(kind: &mut Kind<Self>) {
-        kind.named(["alone", "split", "social", "deaf"][K]);
+        kind.named(NAMES[K]);
         kind.on("word", |actor, word, cx| actor.mind.react(K, Call::Letter(Letter::Word(word)), cx));
         kind.on_sample(|actor, dt, cx| actor.mind.react(K, Call::Sample(dt.as_nanos() as u64), cx));
         if K != DEAF {
@@ -137,7 +139,7 @@ impl<const K: usize> Kernel for Context<'_, Actor<K>> {
     }
 
     fn set_stride(&mut self, kind: usize, stride: u32) {
-        with_kind!(kind, A => self.set_stride::<A>(stride));
+        Context::set_stride(self, NAMES[kind], stride);
     }
 
     fn spawn(&mut self, kind: usize, mind: Mind<Id, Timer>, as_child: bool) -> Id {

@@ -149,8 +149,9 @@ impl Plain {
 
     fn queue_sample(&mut self, object: Name) {
         let (Pulse { period, phase }, _) = self.pulses[&object];
-        let step = period * u64::from(*self.strides.get(&object.0).unwrap_or(&1));
-        let mut time = (self.now / step).saturating_sub(1) * step + phase;
+        let stride = u64::from(*self.strides.get(&object.0).unwrap_or(&1));
+        let (step, kept) = (period * stride, (phase + 1) % period * stride / period);
+        let mut time = (self.now / step).saturating_sub(1) * step + kept * period + phase;
         while time <= self.now {
             time += step;
         }

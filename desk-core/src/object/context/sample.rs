@@ -27,13 +27,15 @@ impl<T: Object> Context<'_, T> {
         self.grid().map(Grid::rate)
     }
 
-    /// From the end of this round, samples each object of kind `U` at only every `stride`-th tick of
-    /// its rate. 1 restores them. This is how the governor sheds load.
-    pub fn set_stride<U: Object>(&mut self, stride: u32) {
+    /// From the end of this round, samples each object of the kind with this name at only every
+    /// `stride`-th tick of its rate. 1 restores them. This is how the governor sheds load.
+    pub fn set_stride(&mut self, kind: &str, stride: u32) {
         if stride == 0 {
             Fault::BadRate.raise();
         }
-        self.change(Change::SetStride { kind: self.kind_of::<U>(), stride });
+        let found = self.scene.common.catalog.kinds.iter().position(|known| known.name == kind);
+        let kind = found.unwrap_or_else(|| Fault::UnregisteredKind { type_name: kind.to_owned() }.raise());
+        self.change(Change::SetStride { kind, stride });
     }
 
     fn grid(&self) -> Option<Grid> {
