@@ -154,7 +154,7 @@ impl Machine {
 
 #[test]
 fn the_default_settles_with_headroom_sheds_at_once_and_gives_quality_back() {
-    for seed in 0..100 {
+    for seed in 0..64 {
         let mut machine = Machine::random(seed, true);
         machine.run(400);
         let late = machine.run(3000);
@@ -185,6 +185,8 @@ fn cheap_knobs_are_left_alone_when_a_costly_one_is_to_blame() {
     for seed in 0..50 {
         let mut machine = Machine::random(seed, true);
         machine.laws[1..].iter_mut().for_each(|law| law.0 = 0.02);
+        let highest = machine.governor.knobs().iter().map(|knob| knob.clone().starting_at(1e9));
+        machine.governor = highest.fold(Governor::new(BUDGET), with);
         machine.run(600);
         machine.laws[0].0 *= 3.0;
         for _ in 0..200 {

@@ -1,0 +1,77 @@
+//! One pipeline for plain shapes, one for images and one for fields.
+
+use wgpu::{BindingType, BufferBindingType, ShaderStages};
+
+use crate::device::Handles;
+use crate::draw::picture::Shape;
+
+pub(super) struct Pipelines {
+    pub common: wgpu::BindGroupLayout,
+    pub plain: wgpu::RenderPipeline,
+    pub image: (wgpu::RenderPipeline, wgpu::BindGroupLayout),
+    pub field: (wgpu::RenderPipeline, wgpu::BindGroupLayout),
+}
+
+impl Pipelines {
+    pub fn new(gpu: &Handles, format: wgpu::TextureFormat) -> Self {
+        let buffer = |ty| BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
+        let (uniform, storage) =
+            (buffer(BufferBindingType::Uniform), buffer(BufferBindingType::Storage { read_only: true }));
+        let texture = BindingType::Texture {
+            sample_type: wgpu::TextureSampleType::Float { filterable: true },
+            view_dimension: wgpu::TextureViewDimension::D2,
+            multisampled: false,
+        };
+        let common = gpu.layout(
+            ShaderStages::VERTEX_FRAGMENT,
+            &[uniform, BindingType::Sampler(wgpu::SamplerBindingType::Filtering)],
+        );
+        let [image, field] =
+            [&[texture][..], &[uniform, storage]].map(|types| gpu.layout(ShaderStages::FRAGMENT, types));
+        let module = gpu.device.create_shader_module(wgpu::include_wgsl!("draw.wgsl"));
+        let attributes = wgpu::vertex_attr_array![
+            0 => Float32x4, 1 => Float32x4, 2 => Float32x4, 3 => Unorm8x4, 4 => Unorm8x4, 5 => Unorm8x4, 6 => Uint32
+        ];
+        let shapes = wgpu::VertexBufferLayout {
+            array_stride: size_of::<Shape>() as u64,
+            step_mode: wgpu::VertexStepMode::Instance,
+            attributes: &attributes,
+        };
+        let blend = Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
+        let pipeline = |name, bind_group_layouts: &[_]| {
+            let layout = wgpu::PipelineLayoutDescriptor { bind_group_layouts, ..Default::default() };
+            gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+                label: Some(name),
+                layout: Some(&gpu.device.create_pipeline_layout(&layout)),
+                vertex: wgpu::VertexState {
+                    module: &module,
+                    entry_point: Some("corner"),
+                    compilation_options: Default::default(),
+                    buffers: &[Some(shapes.clone())],
+                },
+                fragment: Some(wgpu::FragmentState {
+                    module: &module,
+                    entry_point: Some(name),
+                    compilation_options: Default::default(),
+                    targets: &[Some(wgpu::ColorTargetState {
+                        format,
+                        blend,
+                        write_mask: wgpu::ColorWrites::ALL,
+                    })],
+                }),
+                primitive: wgpu::PrimitiveState {
+                    topology: wgpu::PrimitiveTopology::TriangleStrip,
+                    ..Default::default()
+                },
+                depth_stencil: None,
+                multisample: Default::default(),
+                multiview_mask: None,
+                cache: None,
+            })
+        };
+        let plain = pipeline("plain", &[Some(&common)]);
+        let textured = pipeline("textured", &[Some(&common), Some(&image)]);
+        let coloured = pipeline("field", &[Some(&common), Some(&field)]);
+        Self { common, plain, image: (textured, image), field: (coloured, field) }
+    }
+}

@@ -1,0 +1,41 @@
+//! Shapes, text, sprites and fields in two dimensions.
+//!
+//! A [`Canvas`] only records. The [`Picture`] that it gives borrows nothing, so it can be drawn on
+//! another thread while the world moves on.
+//!
+//! ```
+//! use desk_gpu::draw::{Camera, Canvas, Colour};
+//! use glam::dvec2;
+//!
+//! let mut canvas = Canvas::new(200, 100);
+//! canvas.look(Camera::showing(dvec2(0.0, 10.0), dvec2(20.0, 0.0)));
+//! canvas.circle(dvec2(5.0, 2.0), 1.0, Colour::WHITE);
+//! let image = canvas.finish().render(None)?;
+//! assert_eq!(image.pixel(50, 80), Some(Colour::WHITE));
+//! # Ok::<(), desk_gpu::Error>(())
+//! ```
+
+mod camera;
+mod canvas;
+mod colour;
+mod field;
+#[cfg(feature = "gpu")]
+mod gpu;
+mod image;
+mod picture;
+mod raster;
+mod shapes;
+mod sprite;
+mod text;
+
+pub use camera::Camera;
+pub use canvas::Canvas;
+pub use colour::Colour;
+pub use field::Field;
+#[cfg(feature = "gpu")]
+pub use gpu::Screen;
+pub use image::Image;
+pub use picture::Picture;
+pub use shapes::Vertex;
+pub use sprite::{Animation, Sprite};
+pub use text::Text;
