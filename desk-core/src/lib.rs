@@ -62,7 +62,7 @@ pub use error::{Error, Fault};
 pub use id::{Group, Id, Ids};
 pub use object::{Context, Kind, Object};
 pub use random::{Chance, Distribution, Exponential, Random, Uniform};
-pub use state::{Effect, Message, Timer};
+pub use state::{Effect, Gone, Message, Timer};
 pub use tasks::Pool;
 pub use time::{Rate, Time};
 pub use trace::{Call, Step};

@@ -158,7 +158,12 @@ fn the_gpu_draws_what_the_cpu_draws() {
     let (mut canvas, mut random) = (Canvas::dense(333, 251, 1.5), Random::new(5));
     canvas.background(Colour::hex(0x203040));
     canvas.look(Camera::showing(dvec2(0.0, 100.0), dvec2(100.0, 0.0)));
-    canvas.field(&wave.field(90), [dvec2(0.0, 100.0), dvec2(90.0, 10.0)], 0.02, [RED, BLUE.light()]);
+    canvas.field(
+        &wave.field(Region::square(80), 90).unwrap(),
+        [dvec2(0.0, 100.0), dvec2(90.0, 10.0)],
+        0.02,
+        [RED, BLUE.light()],
+    );
     let ramp = Field::new((0..12).map(|value| value as f32 - 5.0).collect(), 4).unwrap();
     canvas.field(&ramp, [dvec2(110.0, 0.0), dvec2(80.0, 30.0)], 2.0, [GREEN, RED]);
     for index in 0..180 {

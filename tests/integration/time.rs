@@ -145,7 +145,7 @@ fn wander(builder: desk_core::WorldBuilder) -> World {
 /// `.ci/run` runs this in debug and release builds.
 #[test]
 fn one_seed_gives_one_digest_in_every_build() {
-    assert_eq!(wander(World::builder().seed(7)).digest().to_string(), "a85683b157ffffdf");
+    assert_eq!(wander(World::builder().seed(7)).digest().to_string(), "89eadc8b4db70de9");
     assert_ne!(wander(World::builder().seed(8)).digest(), wander(World::builder().seed(7)).digest());
 }
 

@@ -17,6 +17,10 @@ pub trait Message: Clone + Serialize + DeserializeOwned + Send + Sync + 'static 
 
 impl<T: Clone + Serialize + DeserializeOwned + Send + Sync + 'static> Message for T {}
 
+/// The sender, which this object [watches](crate::Context::watch), has been despawned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
+pub struct Gone;
+
 pub(crate) type Payload = SmallBox<dyn Any + Send, S2>;
 
 #[inline]
@@ -39,6 +43,8 @@ pub(crate) struct Tag(u64);
 
 impl Tag {
     pub const HANDLERS: usize = 1 << 14;
+    /// No object sends as many.
+    pub const LAST_COUNT: u64 = u64::MAX >> 16;
     /// A timer's record is paused.
     pub const PAUSED: u64 = 1 << 14;
     /// An event was a timer's firing.

@@ -15,6 +15,7 @@ pub(crate) enum Change {
     Leave(Group, Id),
     SetParent { child: Id, parent: Option<Id>, by: Id, handling: Handling },
     Despawn(Id),
+    Watch { watcher: Id, target: Id },
     SetStride { kind: usize, stride: u32 },
 }
 

@@ -6,8 +6,12 @@ use super::World;
 use crate::executor::Runner;
 use crate::hash::{self, fold};
 use crate::object::Work;
-use crate::state::{Birth, Change, Counters, Lane, SPARE_ROOM, lock};
-use crate::{Error, Fault, Id, Time};
+use crate::state::{Birth, Change, Counters, Event, Lane, SPARE_ROOM, Tag, lock, payload};
+use crate::{Error, Fault, Gone, Group, Id, Time};
+
+fn watchers(id: Id) -> Group {
+    const { Group::named("desk.watchers") }.numbered(id.bits())
+}
 
 impl World {
     /// Moves a new object from its nursery into the world, and has its hook run by `due`.
@@ -83,6 +87,8 @@ impl World {
                 }
             }
             Change::Despawn(_) => {}
+            Change::Watch { watcher, target } if self.exists(target) => self.common.relations.join(watchers(target), watcher),
+            Change::Watch { watcher, target } => self.tell_gone(watcher, target),
             Change::SetStride { kind, stride } => {
                 self.books[kind].cohorts.set_stride(stride, self.common.now, &mut self.lane.alarms);
                 self.lane.alarms.drain(..).for_each(|alarm| self.agenda.set_alarm(alarm));
@@ -91,7 +97,18 @@ impl World {
         Ok(())
     }
 
+    fn tell_gone(&mut self, target: Id, sender: Id) {
+        if let Some(handler) = self.common.catalog.handler(target, std::any::TypeId::of::<Gone>()) {
+            let (time, tag) = (self.common.now, Tag::new(Tag::LAST_COUNT, handler));
+            self.agenda.immediate.push(Event { time, target, sender, tag, payload: Some(payload(Gone)) });
+        }
+    }
+
     fn remove(&mut self, id: Id) {
+        for watcher in self.common.relations.members(watchers(id)).collect::<Vec<_>>() {
+            self.common.relations.leave(watchers(id), watcher);
+            self.tell_gone(watcher, id);
+        }
         let books = &mut self.books[id.kind()];
         if let Some(timers) = books.timers.get_mut(id.slot() as usize) {
             let ended = std::mem::take(timers).iter().count();

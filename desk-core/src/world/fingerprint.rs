@@ -1,7 +1,7 @@
 //! The digest of a world.
 //!
 //! It covers all that decides what happens next, and nothing else: not the layout of the queues,
-//! ended timers, costs, or inputs that have yet to land.
+//! ended timers, costs, inputs that have yet to land, or how many have.
 
 use super::World;
 use crate::Digest;
@@ -13,7 +13,7 @@ impl World {
     /// everything, so it costs about as much as a save.
     pub fn digest(&self) -> Digest {
         let mut digester = Digester::default();
-        digester.add(&(self.now(), &self.common.relations, &self.inbox.counts));
+        digester.add(&(self.now(), &self.common.relations));
         for kind in 0..self.stores.len() {
             self.digest_kind(kind, &mut digester);
         }

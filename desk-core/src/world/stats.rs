@@ -108,6 +108,12 @@ impl World {
         }
     }
 
+    /// How many rounds have run. Unlike [`stats`](Self::stats) it costs nothing, so a loop can use it to
+    /// see whether anything has happened.
+    pub fn rounds(&self) -> u64 {
+        self.rounds
+    }
+
     /// The share of kind `T`, if it is registered.
     pub fn stats_of<T: crate::Object>(&self) -> Option<KindStats> {
         Some(self.stats().kinds.swap_remove(self.common.catalog.kind_of::<T>()?))

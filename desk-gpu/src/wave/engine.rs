@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::Region;
 use super::cells::Cells;
 use super::grid::Sides;
 use crate::Error;
@@ -43,6 +44,6 @@ pub(super) trait Engine: Send {
 
     fn cells(&self) -> Result<Cells, Error>;
 
-    /// The domain, for drawing at no more than about `detail` cells across.
-    fn field(&self, detail: usize) -> Field;
+    /// A part of the domain, for drawing at no more than about `detail` cells across.
+    fn field(&self, region: Region, detail: usize) -> Field;
 }

@@ -174,9 +174,11 @@ impl Wave {
         domain.cells().map(|cell| cells.now[cells.grid.index(cell)]).collect()
     }
 
-    /// The domain, to be drawn about `pixels` across. On the GPU it is not copied.
-    pub fn field(&self, pixels: u32) -> Field {
-        self.solver.field(pixels as usize)
+    /// The part of `region` that is in the domain, if any, to be drawn about `pixels` across. On the GPU
+    /// it is not copied.
+    pub fn field(&self, region: Region, pixels: u32) -> Option<Field> {
+        let region = region.overlap(self.domain());
+        (region.width() > 0 && region.height() > 0).then(|| self.solver.field(region, pixels as usize))
     }
 
     /// Why the wave left the GPU, once.

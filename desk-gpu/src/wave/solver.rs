@@ -220,8 +220,8 @@ impl Solver {
         }
     }
 
-    pub fn field(&self, detail: usize) -> Field {
-        self.engine.field(detail)
+    pub fn field(&self, region: Region, detail: usize) -> Field {
+        self.engine.field(region, detail)
     }
 
     fn recover(&mut self, loss: Error) {

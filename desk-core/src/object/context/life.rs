@@ -3,7 +3,7 @@
 use super::Context;
 use crate::object::arena::Stamp;
 use crate::state::{Birth, Change, lock};
-use crate::{Fault, Group, Id, Object};
+use crate::{Fault, Gone, Group, Id, Object};
 
 impl<T: Object> Context<'_, T> {
     /// Makes a new object. It can be sent to at once, and read from the next microstep.
@@ -56,6 +56,15 @@ impl<T: Object> Context<'_, T> {
     /// Takes this object out of `group` at the end of the round.
     pub fn leave(&mut self, group: Group) {
         self.change(Change::Leave(group, self.me));
+    }
+
+    /// Has `target` send this object a [`Gone`] when it is despawned, after all its other
+    /// messages of that instant. If it has gone already, that comes in the next microstep.
+    pub fn watch(&mut self, target: Id) {
+        if !self.handles::<Gone>(self.me) {
+            self.scene.common.catalog.unhandled(self.me, "Gone").raise();
+        }
+        self.change(Change::Watch { watcher: self.me, target });
     }
 
     pub(super) fn change(&mut self, change: Change) {

@@ -51,6 +51,12 @@ impl<'a, T: Object> Context<'a, T> {
         self.scene.common.catalog.is::<U>(id)
     }
 
+    /// Whether the kind of `id` has a handler for messages of type `M`.
+    #[inline]
+    pub fn handles<M: Any>(&self, id: Id) -> bool {
+        self.scene.common.catalog.handler(id, std::any::TypeId::of::<M>()).is_some()
+    }
+
     /// The only object of kind `U`, or `None` if there is none or more than one.
     #[inline]
     pub fn only<U: Object>(&self) -> Option<Id> {

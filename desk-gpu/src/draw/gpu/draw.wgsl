@@ -104,7 +104,7 @@ fn field(pixel: Pixel) -> @location(0) vec4<f32> {
     let share = at - vec2<f32>(low);
     let upper = mix(value_at(low.x, low.y), value_at(high.x, low.y), share.x);
     let value = mix(upper, mix(value_at(low.x, high.y), value_at(high.x, high.y), share.x), share.y);
-    let strength = abs(value) / (abs(value) + pixel.last_and_level.z);
+    let strength = value * value / (value * value + pixel.last_and_level.z * pixel.last_and_level.z);
     let colour = select(pixel.second, pixel.colour, value > 0.0);
     return colour * strength * cover(pixel.local, pixel.half_and_first.xy, 0.0, 0.0);
 }

@@ -10,6 +10,8 @@ use crate::draw::field::Values;
 use crate::draw::picture::Source;
 use crate::draw::{Field, Image, Picture};
 
+type Uploaded = (Weak<Vec<[u8; 4]>>, wgpu::BindGroup);
+
 pub(super) struct Painter {
     gpu: Arc<Handles>,
     pipelines: Pipelines,
@@ -17,7 +19,7 @@ pub(super) struct Painter {
     common: wgpu::BindGroup,
     shapes: wgpu::Buffer,
     /// By address, which the weak reference keeps from being used again.
-    images: HashMap<usize, (Weak<Vec<[u8; 4]>>, wgpu::BindGroup)>,
+    images: HashMap<usize, Uploaded>,
     /// For each field of a picture: its shape, and room for its values if they are on the host.
     fields: Vec<[wgpu::Buffer; 2]>,
 }

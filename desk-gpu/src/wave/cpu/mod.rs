@@ -18,7 +18,7 @@ use row::{Block, Constants, Memory, Row};
 use super::cells::Cells;
 use super::engine::{Batch, Done, Engine};
 use super::grid::{Grid, LAYER, Sides};
-use super::layer;
+use super::{Region, layer};
 use crate::Error;
 use crate::draw::Field;
 
@@ -187,12 +187,13 @@ impl Engine for CpuEngine {
         Ok(Cells { grid: self.grid, now: field(self.parity), before: field(1 - self.parity), memory })
     }
 
-    fn field(&self, detail: usize) -> Field {
-        let (width, height) = (self.grid.domain.width() as usize, self.grid.domain.height() as usize);
+    fn field(&self, region: Region, detail: usize) -> Field {
+        let (width, height) = (region.width() as usize, region.height() as usize);
+        let first = (region.corner() - self.grid.corner()).as_usizevec2();
         let every = width.max(height).div_ceil(detail.max(1));
         let mut values = Vec::with_capacity(width.div_ceil(every) * height.div_ceil(every));
-        for row in self.rows[1 + LAYER..][..height].iter().step_by(every) {
-            match &row.flat(self.parity)[LAYER..][..width] {
+        for row in self.rows[1 + first.y..][..height].iter().step_by(every) {
+            match &row.flat(self.parity)[first.x..][..width] {
                 cells if every == 1 => values.extend_from_slice(cells),
                 cells => values.extend(cells.iter().step_by(every)),
             }
@@ -207,7 +208,7 @@ mod tests {
     use glam::ivec2;
 
     use super::*;
-    use crate::wave::{Region, Walls};
+    use crate::wave::Walls;
 
     #[test]
     fn every_simd_width_thread_count_and_cut_gives_the_same_bits() {

@@ -12,8 +12,8 @@ use waiter::{Submitted, Waiter};
 
 use super::cells::Cells;
 use super::engine::{Batch, Done, Engine, MOST_STEPS, TINY};
-use super::grid::{Grid, LAYER, Sides};
-use super::layer;
+use super::grid::{Grid, Sides};
+use super::{Region, layer};
 use crate::Error;
 use crate::draw::Field;
 
@@ -163,9 +163,13 @@ impl Engine for GpuEngine {
         Ok(Cells { grid: self.grid, now, before, memory: download(&self.memory)? })
     }
 
-    fn field(&self, _: usize) -> Field {
-        let (domain, stride) = (self.grid.domain, self.grid.width() as u32);
-        let shape = [domain.width(), domain.height(), stride, LAYER as u32 * (stride + 1)];
+    fn field(&self, region: Region, _: usize) -> Field {
+        let shape = [
+            region.width(),
+            region.height(),
+            self.grid.width() as u32,
+            self.grid.index(region.corner()) as u32,
+        ];
         Field::on_device(&self.shaders.gpu, &self.fields[self.parity], shape)
     }
 }

@@ -1,0 +1,159 @@
+//! What may give way in a game, and how each turn reaches it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::acoustics::Listener;
+use crate::governor::Knob;
+use crate::wave::Wave;
+use crate::{Door, Error, Kind, Message, Object, Result, World};
+
+/// The source of the governor's inputs.
+pub(crate) const SOURCE: u16 = u16::MAX;
+
+/// What a turn can reach.
+pub(crate) struct Reach<'a> {
+    pub world: &'a mut World,
+    pub listener: Option<&'a mut Listener>,
+}
+
+impl Reach<'_> {
+    fn send(&self, message: impl Message) {
+        Door::source(&self.world.door(), SOURCE).broadcast(self.world.now(), message);
+    }
+}
+
+pub(crate) type Apply = Box<dyn FnMut(f64, &mut Reach) -> Result + Send>;
+type Make = Box<dyn FnOnce(&mut Reach) -> Result<(Knob, Apply)> + Send>;
+
+/// A [`Knob`] of the governor, joined to what it turns. A turn that touches the world goes in through
+/// the door, so an adaptive run replays.
+#[must_use]
+pub struct Dial {
+    make: Make,
+    importance: Option<f64>,
+}
+
+impl Dial {
+    fn new(make: impl FnOnce(&mut Reach) -> Result<(Knob, Apply)> + Send + 'static) -> Self {
+        Self { make: Box::new(make), importance: None }
+    }
+
+    /// The sampling rate of kind `T`, from its [own](Kind::rate) down to no less than `slowest` hertz.
+    /// Its messages and timers stay exact.
+    pub fn rate<T: Object>(slowest: f64) -> Self {
+        Self::new(move |reach| {
+            let kind = reach
+                .world
+                .stats_of::<T>()
+                .and_then(|kind| Some((kind.name, kind.rate?.as_hz(), kind.stride)));
+            let Some((name, hz, stride)) = kind.filter(|&(_, hz, _)| slowest > 0.0 && slowest <= hz) else {
+                let kind = std::any::type_name::<T>();
+                let fix = "register the kind, and give it a `kind.rate(..)` of at least that";
+                return Err(Error::other(format!("the rate of `{kind}` cannot fall to {slowest} Hz; {fix}")));
+            };
+            let strides = std::iter::successors(Some(1.0), |stride: &f64| Some((stride * 1.1).ceil()));
+            let rates = strides.map(|stride| hz / stride).take_while(|&rate| rate >= slowest).take(100);
+            let knob = Knob::new(name, rates).scales(name).starting_at(hz / f64::from(stride));
+            let apply = move |value: f64, reach: &mut Reach| {
+                reach.send(SetStride { kind: name.to_owned(), stride: (hz / value).round() as u32 });
+                Ok(())
+            };
+            Ok((knob, Box::new(apply)))
+        })
+    }
+
+    /// The side of the wave's domain, in powers of two from `least` to `most` cells. It covers more or
+    /// less ground at the same cell size.
+    pub fn wave(least: u32, most: u32) -> Self {
+        Self::new(move |reach| {
+            let Some(listener) = &reach.listener else {
+                return Err(Error::other(
+                    "there is a dial for the wave, but no wave; add one with `acoustics`",
+                ));
+            };
+            let (domain, sides) = (listener.wave.domain(), least.max(1)..=most.min(Wave::MAX_SIDE));
+            let start = domain.width().max(domain.height());
+            let sides = (0..16).map(|power| 1 << power).filter(|side| sides.contains(side)).chain([start]);
+            let knob =
+                Knob::new("wave", sides.map(f64::from)).power(2.0).scales("wave").starting_at(start.into());
+            let apply = move |side: f64, reach: &mut Reach| {
+                let [width, height] =
+                    [domain.width(), domain.height()].map(|own| (own * side as u32 / start).max(1));
+                reach.listener.as_mut().map_or(Ok(()), |listener| listener.resize(width, height))
+            };
+            Ok((knob, Box::new(apply)))
+        })
+    }
+
+    /// A knob inside the world, such as a population. Each turn is sent, as `message(value)`, to every
+    /// object that handles it.
+    pub fn message<M: Message>(knob: Knob, message: impl Fn(f64) -> M + Send + 'static) -> Self {
+        Self::new(move |reach| {
+            if !reach.world.handles::<M>() {
+                let (name, message) = (knob.name(), std::any::type_name::<M>());
+                return Err(Error::other(format!(
+                    "no kind handles `{message}`, which the dial `{name}` sends"
+                )));
+            }
+            let apply = move |value, reach: &mut Reach| {
+                reach.send(message(value));
+                Ok(())
+            };
+            Ok((knob, Box::new(apply)))
+        })
+    }
+
+    /// A knob outside the world, such as the detail of the picture. `turn` is given each new value.
+    pub fn outside(knob: Knob, mut turn: impl FnMut(f64) + Send + 'static) -> Self {
+        let apply = move |value, _: &mut Reach| {
+            turn(value);
+            Ok(())
+        };
+        Self::new(|_| Ok((knob, Box::new(apply))))
+    }
+
+    /// See [`Knob::importance`].
+    pub fn importance(mut self, importance: f64) -> Self {
+        self.importance = Some(importance);
+        self
+    }
+
+    pub(crate) fn make(self, reach: &mut Reach) -> Result<(Knob, Apply)> {
+        let (knob, apply) = (self.make)(reach)?;
+        match self.importance {
+            None => Ok((knob, apply)),
+            Some(importance) if importance > 0.0 && importance.is_finite() => {
+                Ok((knob.importance(importance), apply))
+            }
+            Some(bad) => Err(Error::other(format!(
+                "the importance of `{}` is {bad}; it must be positive",
+                knob.name()
+            ))),
+        }
+    }
+}
+
+impl fmt::Debug for Dial {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Dial").field("importance", &self.importance).finish_non_exhaustive()
+    }
+}
+
+/// The governor's hand inside the world.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Throttle;
+
+#[derive(Clone, Serialize, Deserialize)]
+struct SetStride {
+    kind: String,
+    stride: u32,
+}
+
+impl Object for Throttle {
+    fn define(kind: &mut Kind<Self>) {
+        kind.named("desk.throttle")
+            .on("stride", |_, order: SetStride, cx| cx.set_stride(&order.kind, order.stride));
+    }
+}

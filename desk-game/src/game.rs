@@ -1,0 +1,169 @@
+//! The description of a game.
+
+use std::fmt;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use crate::acoustics::Acoustics;
+use crate::draw::Canvas;
+use crate::{Clock, Dial, Effect, Object, Options, Report, Result, Session, View, World, WorldBuilder};
+
+type Setup = Box<dyn FnOnce(&mut World) -> Result + Send>;
+type Draw = Box<dyn FnMut(&View, &mut Canvas) + Send>;
+pub(crate) type OnEffect = Box<dyn FnMut(&Effect) + Send>;
+type Summary = Box<dyn FnMut(&View, &mut Report) -> Result + Send>;
+
+/// Kinds, a first scene and a way to draw it.
+#[must_use]
+pub struct Game {
+    pub(crate) name: String,
+    pub(crate) size: [u32; 2],
+    pub(crate) world: WorldBuilder,
+    pub(crate) setups: Vec<Setup>,
+    pub(crate) script: Option<Setup>,
+    pub(crate) draws: Vec<Draw>,
+    pub(crate) is_still: Box<dyn Fn(&View) -> bool + Send>,
+    pub(crate) on_effects: Vec<OnEffect>,
+    pub(crate) summaries: Vec<Summary>,
+    pub(crate) dials: Vec<Dial>,
+    pub(crate) acoustics: Option<Acoustics>,
+    pub(crate) lasts: Duration,
+    pub(crate) catch_up: Duration,
+    pub(crate) budget: Option<Duration>,
+}
+
+impl Game {
+    /// An empty game, with this title on its window.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            size: [1280, 720],
+            world: World::builder(),
+            setups: Vec::new(),
+            script: None,
+            draws: Vec::new(),
+            is_still: Box::new(|_| false),
+            on_effects: Vec::new(),
+            summaries: Vec::new(),
+            dials: Vec::new(),
+            acoustics: None,
+            lasts: Duration::from_secs(10),
+            catch_up: Duration::from_millis(250),
+            budget: None,
+        }
+    }
+
+    /// Registers a kind. In each round, kinds run in the order in which they were first registered.
+    pub fn kind<T: Object>(self) -> Self {
+        self.world(WorldBuilder::kind::<T>)
+    }
+
+    /// Puts an object in the first scene, and registers its kind.
+    pub fn spawn<T: Object>(self, object: T) -> Self {
+        self.kind::<T>().setup(|world| Ok(world.spawn(object).map(drop)?))
+    }
+
+    /// Adds to the first scene. Calls of this and [`spawn`](Self::spawn) take effect in order.
+    pub fn setup(mut self, setup: impl FnOnce(&mut World) -> Result + Send + 'static) -> Self {
+        self.setups.push(Box::new(setup));
+        self
+    }
+
+    /// Gives the object that plays in the player's place when there is no window, and registers its kind.
+    pub fn script<T: Object>(mut self, script: T) -> Self {
+        self.script = Some(Box::new(|world| Ok(world.spawn(script).map(drop)?)));
+        self.kind::<T>()
+    }
+
+    /// Changes the world's other settings, such as its start or its limits. The seed and the threads
+    /// come from the [`Options`].
+    pub fn world(mut self, change: impl FnOnce(WorldBuilder) -> WorldBuilder) -> Self {
+        self.world = change(self.world);
+        self
+    }
+
+    /// Draws a frame, once for each refresh of the screen. Later calls draw on top.
+    pub fn draw(mut self, draw: impl FnMut(&View, &mut Canvas) + Send + 'static) -> Self {
+        self.draws.push(Box::new(draw));
+        self
+    }
+
+    /// Says when the picture will stay as it is until something happens. The game then sleeps.
+    pub fn still_when(mut self, is_still: impl Fn(&View) -> bool + Send + 'static) -> Self {
+        self.is_still = Box::new(is_still);
+        self
+    }
+
+    /// Is given each `E` that a handler [emits](crate::Context::emit): to play a sound, say.
+    pub fn on_effect<E: 'static>(mut self, mut handler: impl FnMut(&E, &Effect) + Send + 'static) -> Self {
+        self.on_effects
+            .push(Box::new(move |effect| effect.get().into_iter().for_each(|value| handler(value, effect))));
+        self
+    }
+
+    /// Adds to the report at the end of a run.
+    pub fn report(mut self, report: impl FnMut(&View, &mut Report) -> Result + Send + 'static) -> Self {
+        self.summaries.push(Box::new(report));
+        self
+    }
+
+    /// Names something that may give way to hold the frame rate.
+    pub fn dial(mut self, dial: Dial) -> Self {
+        self.dials.push(dial);
+        self
+    }
+
+    /// Runs a wave beside the world.
+    pub fn acoustics(mut self, acoustics: Acoustics) -> Self {
+        self.acoustics = Some(acoustics);
+        self
+    }
+
+    /// The size of the window in points, and of a headless screenshot. The default is 1280 x 720.
+    pub fn size(mut self, width: u32, height: u32) -> Self {
+        self.size = [width, height];
+        self
+    }
+
+    /// How long a headless run lasts without `--seconds`, unless a handler
+    /// [quits](crate::Control::Quit) first. The default is 10 s.
+    pub fn lasts(mut self, duration: Duration) -> Self {
+        self.lasts = duration;
+        self
+    }
+
+    /// The most wall time that the world makes up for in one frame, after a stall or a sleep. The rest
+    /// is dropped, so the game slows down and skips no event. The default is 250 ms.
+    pub fn catch_up(mut self, most: Duration) -> Self {
+        self.catch_up = most.min(Duration::from_secs(1 << 32));
+        self
+    }
+
+    /// How long a frame's work may take. The default is one refresh.
+    pub fn budget(mut self, budget: Duration) -> Self {
+        self.budget = Some(budget);
+        self
+    }
+
+    /// Plays it as the command line says, prints the report or the error, and gives `main` its result.
+    /// For flags of its own, a game uses [`run`](crate::run).
+    pub fn run(self) -> ExitCode {
+        crate::runner::run_plain(self)
+    }
+
+    /// Plays it to the end.
+    pub fn play(self, options: Options) -> Result<Report> {
+        crate::runner::play(self, options)
+    }
+
+    /// Builds its world, for the caller to drive.
+    pub fn start(self, options: Options, clock: Clock) -> Result<Session> {
+        Session::new(self, options, clock, None)
+    }
+}
+
+impl fmt::Debug for Game {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Game").field("name", &self.name).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,86 @@
+//! The flags that every game gets.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::{BoolishValueParser, RangedU64ValueParser};
+
+use crate::{Pool, Rate, Time};
+
+/// How to run a game. Each field is a flag of the runner.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(about = None, long_about = None, next_help_heading = "Options of every game")]
+#[non_exhaustive]
+pub struct Options {
+    /// Open no window, and run as fast as possible with the game's script in the player's place
+    #[arg(long)]
+    pub headless: bool,
+
+    /// With --headless: follow the wall clock and build each frame's draw list, as a window would
+    #[arg(long)]
+    pub realtime: bool,
+
+    /// Stop when the world's clock has run this long from the game's start
+    #[arg(long, value_name = "S", value_parser = seconds)]
+    pub seconds: Option<Duration>,
+
+    /// Seed the random streams
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+
+    /// Work on this many threads, rather than one for each core. Results do not change
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=Pool::MAX_THREADS as u64))]
+    pub threads: Option<usize>,
+
+    /// Make frames at this rate, such as 75, 59.94 or 60000/1001, rather than the monitor's or 60
+    #[arg(long, value_name = "HZ", value_parser = refresh)]
+    pub refresh: Option<Rate>,
+
+    /// Let the governor trade quality for frame rate. It is on in a window and off when headless
+    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    pub adapt: Option<bool>,
+
+    /// Write the last frame as a PNG file
+    #[arg(long, value_name = "F.png")]
+    pub screenshot: Option<PathBuf>,
+
+    /// Print the report as one line of JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl Options {
+    /// Reads flags as the runner does: `Options::parse("--headless --seconds 3".split(' '))`.
+    pub fn parse(
+        flags: impl IntoIterator<Item = impl Into<std::ffi::OsString> + Clone>,
+    ) -> crate::Result<Self> {
+        use clap::{Args, FromArgMatches};
+        let command = Self::augment_args(clap::Command::new("game").no_binary_name(true));
+        command
+            .try_get_matches_from(flags)
+            .and_then(|found| Self::from_arg_matches(&found))
+            .map_err(crate::Error::other)
+    }
+
+    pub(crate) fn has_frames(&self) -> bool {
+        self.realtime || !self.headless
+    }
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.trim().parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds
+        .filter(|&seconds| Time::ZERO + seconds <= Time::MAX)
+        .ok_or_else(|| "give a number from 0 to 9e9".to_owned())
+}
+
+fn refresh(text: &str) -> Result<Rate, String> {
+    let (frames, seconds) = text.split_once('/').unwrap_or((text, "1"));
+    let [frames, seconds] = [frames, seconds].map(|number| number.trim().parse().unwrap_or(f64::NAN));
+    usable_refresh(Rate::hz(frames / seconds))
+        .ok_or_else(|| "give a rate from 1 to 10000, such as 59.94 or 60000/1001".to_owned())
+}
+
+pub(crate) fn usable_refresh(rate: Rate) -> Option<Rate> {
+    (rate.is_valid() && (1.0..=10_000.0).contains(&rate.as_hz())).then_some(rate)
+}

@@ -1,0 +1,9 @@
+//! Maps of tiles, and shortest paths on them.
+
+mod map;
+mod moving_ai;
+mod search;
+
+pub use map::TileMap;
+pub use moving_ai::Query;
+pub use search::{Moves, Progress, Search};

@@ -1,0 +1,228 @@
+//! A running game, with no window and no thread of its own.
+
+mod adapter;
+mod player;
+mod stage;
+
+use std::fmt;
+use std::time::Duration;
+
+use adapter::Adapter;
+use crossbeam_channel::{Receiver, Sender};
+use player::Player;
+pub use player::Signal;
+use stage::Stage;
+
+use crate::draw::{Canvas, Picture};
+use crate::pacer::Pacer;
+use crate::{Clock, Control, Game, Gpu, Options, Rate, Report, Result, Time, View, World};
+
+/// A [`Game`] that its caller drives: sleep until [`next_turn`](Self::next_turn), take a
+/// [`turn`](Self::turn), and show the [picture](Self::take_picture) if there is one.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// use desk_game::{Clock, Game, Options};
+///
+/// let clock = Clock::fake(|_, _| Duration::from_millis(1));
+/// let mut session = Game::new("empty").start(Options::parse(["--seconds=2"])?, clock.clone())?;
+/// while let Some(time) = session.next_turn() {
+///     clock.sleep_until(time);
+///     session.turn()?;
+///     session.take_picture();
+/// }
+/// assert_eq!(session.finish()?.get("frames"), Some(120));
+/// # Ok::<(), desk_game::Error>(())
+/// ```
+pub struct Session {
+    game: Game,
+    options: Options,
+    clock: Clock,
+    started: Duration,
+    stage: Stage,
+    pacer: Pacer,
+    adapter: Adapter,
+    player: Player,
+    /// Holds the finished frame that waits to be shown.
+    pictures: (Sender<Picture>, Receiver<Picture>),
+    frames: u64,
+    refreshes: u64,
+    /// The count of rounds at the last frame, if that frame stays right until there is another.
+    still_at: Option<u64>,
+}
+
+impl Session {
+    pub(crate) fn new(mut game: Game, options: Options, clock: Clock, gpu: Option<Gpu>) -> Result<Self> {
+        let mut stage = Stage::new(&mut game, &options, gpu)?;
+        let (refresh, started) =
+            (options.refresh.and_then(crate::options::usable_refresh).unwrap_or(Rate::hz(60)), clock.now());
+        let adapter = Adapter::new(&mut game, &options, &mut stage, refresh)?;
+        Ok(Self {
+            pacer: Pacer::new(refresh, game.catch_up, started, stage.world.now()),
+            player: Player::new(game.size),
+            pictures: crossbeam_channel::bounded(1),
+            frames: 0,
+            refreshes: 0,
+            still_at: None,
+            game,
+            options,
+            clock,
+            started,
+            stage,
+            adapter,
+        })
+    }
+
+    /// The world.
+    pub fn world(&self) -> &World {
+        &self.stage.world
+    }
+
+    /// All that drawing sees.
+    pub fn view(&self) -> View<'_> {
+        View {
+            world: &self.stage.world,
+            listener: self.stage.listener.as_ref(),
+            governor: self.adapter.governor(),
+            pointer: self.player.pointer(),
+            frames: self.frames,
+            tardiness: self.adapter.recent,
+            speed: if self.pacer.is_paused { 0.0 } else { self.pacer.speed },
+        }
+    }
+
+    /// Whether the run has ended.
+    pub fn is_over(&self) -> bool {
+        self.stage.world.now() >= self.stage.end
+    }
+
+    /// When on its [`Clock`] it next has work. `None` if it is over, or has none until a
+    /// [signal](Self::signal) or an input comes.
+    pub fn next_turn(&mut self) -> Option<Duration> {
+        if self.is_over() {
+            return None;
+        }
+        if !self.options.has_frames() {
+            return Some(self.clock.now());
+        }
+        let wake = match self.wants_frame() {
+            true => Some(self.pacer.next_refresh()),
+            false => self.stage.next_deadline().and_then(|time| self.pacer.refresh_for(time)),
+        };
+        self.pacer.expect(wake, self.clock.now());
+        wake
+    }
+
+    /// Brings the world up to the last refresh, and draws it unless a frame is still waiting. Between
+    /// two refreshes it does nothing. A headless run that is not in real time just goes a little further.
+    pub fn turn(&mut self) -> Result {
+        let (before, began) = (self.stage.world.now(), self.clock.now());
+        let target = if self.is_over() {
+            return Ok(());
+        } else if self.options.has_frames() {
+            let Some((time, refreshes)) = self.pacer.turn(began) else { return Ok(()) };
+            self.refreshes += refreshes;
+            time
+        } else if self.adapter.governor().is_some() {
+            self.pacer.refresh.next_after(before)
+        } else {
+            self.stage.next_deadline().map_or(Time::MAX, |time| time + Duration::from_secs(1))
+        };
+        let controls = self.stage.advance_to(target, &mut self.game.on_effects)?;
+        let parts = self.adapter.measure(&mut self.stage, &self.clock, self.clock.now() - began);
+        for control in controls {
+            self.control(control, self.clock.now(), self.stage.world.now());
+        }
+        if self.options.has_frames() && self.wants_frame() && self.pictures.1.is_empty() {
+            let picture = self.draw();
+            self.clock.charge("draw", picture.shapes() as f64, Duration::ZERO);
+            self.frames += 1;
+            let is_still = self.pacer.is_paused || (self.game.is_still)(&self.view());
+            self.still_at = is_still.then(|| self.stage.activity());
+            let _ = self.pictures.0.try_send(picture);
+        }
+        let covered = (self.stage.world.now() - before).div_duration_f64(self.pacer.refresh.period())
+            / self.pacer.speed;
+        let is_frame = self.options.has_frames() || self.adapter.governor().is_some();
+if is_frame && covered > 0.0 && !self.player.is_hidden() {
+            self.adapter.steer(&mut self.stage, parts, self.clock.now() - began, covered)?;
+        }
+        Ok(())
+    }
+
+    fn wants_frame(&self) -> bool {
+        !self.player.is_hidden() && self.still_at != Some(self.stage.activity())
+    }
+
+    /// Takes the frame that waits to be shown. Until it is taken, no other is drawn.
+    pub fn take_picture(&mut self) -> Option<Picture> {
+        self.pictures.1.try_recv().ok()
+    }
+
+    #[cfg(feature = "window")]
+    pub(crate) fn pictures(&self) -> Receiver<Picture> {
+        self.pictures.1.clone()
+    }
+
+    /// Draws the world as it stands, outside the run of frames.
+    pub fn draw(&mut self) -> Picture {
+        let (mut draws, mut canvas): (_, Canvas) =
+            (std::mem::take(&mut self.game.draws), self.player.canvas());
+        draws.iter_mut().for_each(|draw| draw(&self.view(), &mut canvas));
+        self.game.draws = draws;
+        let picture = canvas.finish();
+        self.player.aim_by(&picture);
+        picture
+    }
+
+    /// Applies a control at `wall`, when the world's clock reads `time`.
+    fn control(&mut self, control: Control, wall: Duration, mut time: Time) {
+        match control {
+            Control::Pause | Control::Resume => self.pacer.is_paused = control == Control::Pause,
+            Control::Step => {
+                self.pacer.is_paused = true;
+                time = self.stage.world.next_deadline().map_or(time, |next| next.max(time));
+            }
+            Control::Speed(speed) if speed.is_nan() => {}
+            Control::Speed(speed) => self.pacer.speed = speed.clamp(1.0 / 1024.0, 1024.0),
+            Control::Quit => self.stage.end = self.stage.world.now(),
+        }
+        self.pacer.anchor(wall, time);
+        self.still_at = None;
+    }
+
+    /// Ends the run: writes the files that the options ask for, and makes the report.
+    pub fn finish(mut self) -> Result<Report> {
+        let wall = self.clock.now() - self.started;
+        self.stage.settle();
+        if let Some(path) = self.options.screenshot.clone() {
+            let (picture, gpu) = (self.draw(), self.stage.gpu.clone().or_else(|| Gpu::open().ok()));
+            picture.render(gpu.as_ref()).or_else(|_| self.draw().render(None))?.save(path)?;
+        }
+        let (mut report, stats) = (Report::default(), self.world().stats());
+        report
+            .set("digest", self.world().digest().to_string())
+            .set("sim_seconds", (self.world().now() - self.stage.start).as_secs_f64())
+            .set("wall_seconds", wall.as_secs_f64())
+            .set("events", stats.events)
+            .set("samples", stats.samples)
+            .set("undeliverable", stats.undeliverable)
+            .set("frames", self.frames)
+            .set("frames_skipped", self.refreshes - self.frames);
+        if self.options.has_frames() {
+            report.set("dropped_seconds", self.pacer.dropped.as_secs_f64());
+        }
+        self.adapter.report(&mut report, self.options.has_frames());
+        std::mem::take(&mut self.game.summaries)
+            .iter_mut()
+            .try_for_each(|summary| summary(&self.view(), &mut report))?;
+        Ok(report)
+    }
+}
+
+impl fmt::Debug for Session {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Session of {} at {}", self.game.name, self.world().now())
+    }
+}

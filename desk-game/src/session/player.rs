@@ -1,0 +1,133 @@
+//! From what a window sees to messages and controls.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::Session;
+use crate::draw::{Canvas, Picture};
+use crate::input::{Button, PointerMoved, Press, Release};
+use crate::options::usable_refresh;
+use crate::{Control, DVec2, Rate, Time};
+
+/// Something that happened outside a [`Session`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Signal {
+    /// A button went down.
+    Press(Button),
+    /// A button came up.
+    Release(Button),
+    /// The pointer moved to this pixel.
+    Pointer(DVec2),
+    /// The window lost the focus, so every button counts as released.
+    FocusLost,
+    /// The window has this width and height in pixels, and this many pixels to a point.
+    Resized(u32, u32, f64),
+    /// The window can or cannot be seen.
+    Visible(bool),
+    /// The picture has to be drawn again.
+    Exposed,
+    /// The monitor has this rate. One that makes no sense counts as 60 Hz.
+    Refresh(Rate),
+    /// A frame took this long to draw on the screen.
+    Shown(Duration),
+    /// The player asked for this.
+    Control(Control),
+}
+
+pub(super) struct Player {
+    size: [u32; 2],
+    density: f64,
+    is_visible: bool,
+    pixel: Option<DVec2>,
+    locate: Box<dyn Fn(DVec2) -> DVec2 + Send>,
+    /// With the stamps of their presses.
+    down: BTreeMap<Button, Time>,
+}
+
+impl Player {
+    pub fn new(size: [u32; 2]) -> Self {
+        Self {
+            size,
+            density: 1.0,
+            is_visible: true,
+            pixel: None,
+            locate: Box::new(|pixel| pixel),
+            down: BTreeMap::new(),
+        }
+    }
+
+    pub fn is_hidden(&self) -> bool {
+        !self.is_visible || self.size.contains(&0)
+    }
+
+    pub fn canvas(&self) -> Canvas {
+        Canvas::dense(self.size[0], self.size[1], self.density)
+    }
+
+    pub fn aim_by(&mut self, picture: &Picture) {
+        self.locate = Box::new(picture.locator());
+    }
+
+    pub fn pointer(&self) -> Option<DVec2> {
+        self.pixel.map(&self.locate)
+    }
+}
+
+impl Session {
+    /// Takes in something that happened when the session's [`Clock`](crate::Clock) read `wall`.
+    pub fn signal(&mut self, wall: Duration, signal: Signal) {
+        if let Signal::Shown(took) = signal {
+            self.adapter.presenting = took;
+            return;
+        }
+        let now = self.stage.world.now();
+        let stamp = if self.options.has_frames() { self.pacer.stamp(wall) } else { now };
+        let (door, at) = (self.stage.world.door(), self.player.pointer().unwrap_or_default());
+        let release =
+            |button, pressed: Time| door.broadcast(stamp, Release { button, at, held: stamp - pressed });
+        self.still_at = None;
+        match signal {
+            Signal::Press(Button::Function(key @ 5..=8)) => {
+                let pause = if self.pacer.is_paused { Control::Resume } else { Control::Pause };
+                let [slower, faster] = [0.5, 2.0].map(|factor| Control::Speed(factor * self.pacer.speed));
+                self.control(
+                    [pause, Control::Step, slower, faster][usize::from(key - 5)],
+                    wall,
+                    stamp.max(now),
+                );
+            }
+            Signal::Press(button) if self.player.down.contains_key(&button) => {}
+            Signal::Press(button) => {
+                self.player.down.insert(button, stamp);
+                door.broadcast(stamp, Press { button, at });
+            }
+            Signal::Release(button) => {
+                self.player.down.remove(&button).into_iter().for_each(|pressed| release(button, pressed))
+            }
+            Signal::FocusLost => std::mem::take(&mut self.player.down)
+                .into_iter()
+                .for_each(|(button, pressed)| release(button, pressed)),
+            Signal::Pointer(pixel) => {
+                self.player.pixel = Some(pixel);
+                if self.stage.world.handles::<PointerMoved>() {
+                    door.broadcast(stamp, PointerMoved { at: (self.player.locate)(pixel) });
+                }
+            }
+            Signal::Resized(width, height, density) => {
+                (self.player.size, self.player.density) = ([width, height], density)
+            }
+            Signal::Visible(is_visible) => self.player.is_visible = is_visible,
+            Signal::Refresh(rate) => {
+                let rate =
+                    self.options.refresh.or(Some(rate)).and_then(usable_refresh).unwrap_or(Rate::hz(60));
+                if rate != self.pacer.refresh {
+                    self.pacer.set_refresh(rate, wall);
+                    self.adapter.set_refresh(rate);
+                }
+            }
+            Signal::Control(control) => self.control(control, wall, stamp.max(now)),
+            Signal::Exposed | Signal::Shown(_) => {}
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! What drawing may look at.
+
+use std::ops::Deref;
+
+use crate::acoustics::Listener;
+use crate::governor::Governor;
+use crate::wave::Wave;
+use crate::{DVec2, World};
+
+/// The world, which stands still while it is drawn and can only be read, and what is around it.
+#[derive(Clone, Copy, Debug)]
+pub struct View<'a> {
+    pub(crate) world: &'a World,
+    pub(crate) listener: Option<&'a Listener>,
+    pub(crate) governor: Option<&'a Governor>,
+    pub(crate) pointer: Option<DVec2>,
+    pub(crate) frames: u64,
+    pub(crate) tardiness: f64,
+    pub(crate) speed: f64,
+}
+
+impl<'a> View<'a> {
+    /// The wave, if the game [has one](crate::Game::acoustics).
+    pub fn wave(&self) -> Option<&'a Wave> {
+        self.listener.map(|listener| &listener.wave)
+    }
+
+    /// For each [traced](crate::acoustics::Acoustics::trace) cell, its value after each substep from
+    /// none on. It is NaN while the cell is outside the domain.
+    pub fn traces(&self) -> impl Iterator<Item = &'a [f32]> + use<'a> {
+        self.listener.into_iter().flat_map(Listener::traces)
+    }
+
+    /// The governor, if this run adapts.
+    pub fn governor(&self) -> Option<&'a Governor> {
+        self.governor
+    }
+
+    /// Where the pointer is, by the last frame's camera.
+    pub fn pointer(&self) -> Option<DVec2> {
+        self.pointer
+    }
+
+    /// How many frames have been drawn.
+    pub fn frames(&self) -> u64 {
+        self.frames
+    }
+
+    /// Executed time over the budget, in recent frames.
+    pub fn tardiness(&self) -> f64 {
+        self.tardiness
+    }
+
+    /// How fast the world's clock runs against the wall's: zero while paused.
+    pub fn speed(&self) -> f64 {
+        self.speed
+    }
+}
+
+impl Deref for View<'_> {
+    type Target = World;
+
+    fn deref(&self) -> &World {
+        self.world
+    }
+}

@@ -1,0 +1,136 @@
+//! The whole loop in one scene: grenades set off a wave among buildings, people and windows feel it
+//! when it reaches them, and debris runs in parallel. Under load, the governor slows the debris's
+//! sampling and shrinks the wave's domain.
+
+mod bystanders;
+mod city;
+mod debris;
+mod grenades;
+mod picture;
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+pub use bystanders::{Pane, Person};
+use city::City;
+use clap::builder::PossibleValuesParser;
+use debris::{Dust, Rubble, Spark};
+use desk_game::acoustics::Acoustics;
+use desk_game::prelude::*;
+use desk_game::wave::{Region, Wave};
+use desk_game::{Backend, Error, IVec2, Options, Report, Result, ivec2};
+use grenades::{Charge, Flash, Grenade, Script, Thrower};
+
+const SUBSTEP: Duration = Duration::from_micros(1650);
+
+/// Click in a city to set off a shock wave.
+#[derive(Clone, Debug, clap::Args)]
+pub struct Flags {
+    /// The side of the starting domain, in cells of 1 m. The default is 512, or the size of the map
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(128..=4096))]
+    size: Option<u32>,
+    /// Where the wave runs. With auto, wherever it is measured to be faster
+    #[arg(long, default_value = "auto", ignore_case = true, value_parser = PossibleValuesParser::new(["auto", "cpu", "gpu"]))]
+    backend: String,
+    /// The buildings: a Moving AI map, a PNG mask in which they are dark, city or empty
+    #[arg(long, value_name = "F.map|F.png|city|empty", default_value = "city")]
+    map: PathBuf,
+    /// Set off one pulse in this cell at the start, in place of the script's grenades
+    #[arg(long, value_name = "X,Y", value_parser = cell, allow_hyphen_values = true)]
+    source: Option<IVec2>,
+    /// The frequency of the Ricker pulses. The default is 10 for --source and 20 for grenades
+    #[arg(long, value_name = "HZ")]
+    frequency: Option<f64>,
+    /// Give this cell a column of the CSV file. May be repeated
+    #[arg(long, value_name = "X,Y", value_parser = cell, allow_hyphen_values = true)]
+    probe: Vec<IVec2>,
+    /// Stop after this many substeps of 0.00165 s. This turns adaptation off
+    #[arg(long, value_name = "N")]
+    steps: Option<u32>,
+    /// Write each probe's value after each substep
+    #[arg(long, value_name = "F")]
+    csv: Option<PathBuf>,
+    /// How many pieces of debris each blast throws
+    #[arg(long, value_name = "N", default_value_t = 3000, value_parser = clap::value_parser!(u32).range(..=2_000_000))]
+    debris: u32,
+}
+
+fn cell(text: &str) -> Result<IVec2, &'static str> {
+    let parsed =
+        text.split_once(',').and_then(|(x, y)| Some(ivec2(x.trim().parse().ok()?, y.trim().parse().ok()?)));
+    parsed.ok_or("give two whole numbers, such as 128,64")
+}
+
+/// The game.
+pub fn game(flags: Flags, options: &mut Options) -> Result<Game> {
+    let city = City::open(&flags.map, flags.size)?;
+    let mut wave = Wave::builder(Region::square(city.side)).walls(city.walls());
+    match &*flags.backend.to_lowercase() {
+        "cpu" => wave = wave.backend(Backend::Cpu),
+        "gpu" => wave = wave.backend(Backend::Gpu),
+        _ => {}
+    }
+    if let Some(steps) = flags.steps {
+        (options.seconds, options.adapt) = (Some(SUBSTEP * steps), Some(false));
+    }
+    let charge = Charge { frequency: flags.frequency.unwrap_or(20.0), debris: flags.debris };
+    let game = Game::new("shockwave")
+        .spawn(city.clone())
+        .spawn(Thrower::new(&city, charge))
+        .kind::<Grenade>()
+        .kind::<Flash>()
+        .kind::<Spark>()
+        .kind::<Dust>()
+        .kind::<Rubble>()
+        .kind::<Person>()
+        .kind::<Pane>()
+        .setup(move |world| bystanders::settle(&city, world))
+        .acoustics(flags.probe.iter().copied().fold(Acoustics::new(wave), Acoustics::trace))
+        .dial(Dial::wave(128, 4096))
+        .dial(Dial::rate::<Spark>(10.0))
+        .dial(Dial::rate::<Dust>(10.0))
+        .dial(Dial::rate::<Rubble>(10.0))
+        .lasts(Duration::from_millis(3900))
+        .draw(picture::draw)
+        .report(summarise);
+    let game = match flags.source {
+        Some(cell) => {
+            game.spawn(Flash::new(cell, Charge { frequency: flags.frequency.unwrap_or(10.0), ..charge }))
+        }
+        None => game.script(Script),
+    };
+    Ok(game.report(move |view, _| flags.csv.iter().try_for_each(|path| write_csv(path, &flags.probe, view))))
+}
+
+/// The rate of the kind of debris that is sampled least.
+fn debris_hz(world: &World) -> f64 {
+    let kinds = [world.stats_of::<Spark>(), world.stats_of::<Dust>(), world.stats_of::<Rubble>()]
+        .into_iter()
+        .flatten();
+    kinds.filter_map(|kind| Some(kind.rate?.as_hz() / f64::from(kind.stride))).fold(f64::INFINITY, f64::min)
+}
+
+fn summarise(view: &View, report: &mut Report) -> Result {
+    report
+        .set("size", view.wave().map(|wave| wave.domain().width()))
+        .set("debris_hz", debris_hz(view))
+        .set("backend", view.wave().map(|wave| wave.backend().to_string()))
+        .set("parallel_rounds", view.stats().parallel_rounds)
+        .set("people_felled", view.all::<Person>().map(|(_, person)| person.falls).sum::<u32>())
+        .set("windows_broken", view.all::<Pane>().filter(|(_, pane)| pane.broken.is_some()).count());
+    Ok(())
+}
+
+/// A probe's cell is empty while it is outside the domain.
+fn write_csv(path: &Path, probes: &[IVec2], view: &View) -> Result {
+    let mut text = probes
+        .iter()
+        .fold("step,t".to_owned(), |header, probe| format!("{header},u_{}_{}", probe.x, probe.y));
+    for step in 0..=view.wave().map_or(0, Wave::steps) as usize {
+        let _ = write!(text, "\n{step},{:.5}", step as f64 * SUBSTEP.as_secs_f64());
+        for value in view.traces().map(|trace| trace[step]) {
+            let _ = if value.is_nan() { write!(text, ",") } else { write!(text, ",{value:.7e}") };
+        }
+    }
+    std::fs::write(path, text + "\n").map_err(|error| Error::file(path, None, error))
+}
