@@ -1,4 +1,56 @@
-//! x
-pub use desk_core::*;
-pub use desk_gpu::{Backend, Gpu, draw, wave};
+//! Games on the DESK kernel: frames, input, a window, and a runner with a command line.
+//!
+//! A [`Game`] lists its kinds of [`Object`], lays out a [`World`] and says how to draw it.
+//! [`Game::run`] then plays it in a window, or headless where there is none. A [`Session`] is the same
+//! game with no window and no thread of its own, for tests and for other people's loops.
+//!
+//! This crate re-exports `desk-core` and `desk-gpu`, so a game needs one `use`: the [`prelude`].
+
+pub mod acoustics;
+mod clock;
+mod dial;
+mod error;
+mod game;
+pub mod input;
+mod options;
+mod pacer;
+pub mod paths;
+mod report;
+mod runner;
+mod session;
+pub mod space;
+mod text;
+mod view;
+#[cfg(feature = "window")]
+mod window;
+
+pub use clock::Clock;
+pub use desk_core::{Error as WorldError, *};
+pub use desk_gpu::{Backend, Error as GpuError, Gpu, Placement, draw, wave};
+pub use dial::Dial;
+pub use error::{Error, Result};
+pub use game::Game;
 pub use glam::{DVec2, IVec2, dvec2, ivec2};
+pub use options::Options;
+pub use pacer::Control;
+pub use report::Report;
+pub use runner::run;
+pub use session::{Session, Signal};
+pub use text::read_text;
+pub use view::View;
+
+/// What most games use.
+pub mod prelude {
+    pub use std::process::ExitCode;
+    pub use std::time::Duration;
+
+    pub use serde::{Deserialize, Serialize};
+
+    pub use crate::draw::{Camera, Canvas, Colour, Text};
+    pub use crate::input::{Button, PointerMoved, Press, Release};
+    pub use crate::space::{Body, Contact, Disc, Material, Space, Wall, Zone};
+    pub use crate::{
+        Chance, Context, Control, DVec2, Dial, Exponential, Game, Group, Id, Kind, Object, Rate, Time, Timer,
+        View, World, dvec2, math,
+    };
+}

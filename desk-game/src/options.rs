@@ -13,39 +13,39 @@ use crate::{Pool, Rate, Time};
 #[non_exhaustive]
 pub struct Options {
     /// Open no window, and run as fast as possible with the game's script in the player's place
-    #[arg(long)]
+    #[arg(long, global = true)]
     pub headless: bool,
 
     /// With --headless: follow the wall clock and build each frame's draw list, as a window would
-    #[arg(long)]
+    #[arg(long, global = true)]
     pub realtime: bool,
 
     /// Stop when the world's clock has run this long from the game's start
-    #[arg(long, value_name = "S", value_parser = seconds)]
+    #[arg(long, global = true, value_name = "S", value_parser = seconds)]
     pub seconds: Option<Duration>,
 
     /// Seed the random streams
-    #[arg(long, value_name = "N", default_value_t = 0)]
+    #[arg(long, global = true, value_name = "N", default_value_t = 0)]
     pub seed: u64,
 
     /// Work on this many threads, rather than one for each core. Results do not change
-    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=Pool::MAX_THREADS as u64))]
+    #[arg(long, global = true, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=Pool::MAX_THREADS as u64))]
     pub threads: Option<usize>,
 
     /// Make frames at this rate, such as 75, 59.94 or 60000/1001, rather than the monitor's or 60
-    #[arg(long, value_name = "HZ", value_parser = refresh)]
+    #[arg(long, global = true, value_name = "HZ", value_parser = refresh)]
     pub refresh: Option<Rate>,
 
     /// Let the governor trade quality for frame rate. It is on in a window and off when headless
-    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    #[arg(long, global = true, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     pub adapt: Option<bool>,
 
     /// Write the last frame as a PNG file
-    #[arg(long, value_name = "F.png")]
+    #[arg(long, global = true, value_name = "F.png")]
     pub screenshot: Option<PathBuf>,
 
     /// Print the report as one line of JSON
-    #[arg(long)]
+    #[arg(long, global = true)]
     pub json: bool,
 }
 

@@ -118,7 +118,7 @@ impl Pacer {
     pub fn expect(&mut self, wake: Option<Duration>, now: Duration) {
         let before = |wake| self.tick(self.last_refresh(wake).saturating_sub(1));
         let planned = wake.map_or(Duration::MAX, |wake| (before(wake) + self.catch_up).max(wake));
-self.due_by = planned.max(self.due_by.min(now + self.catch_up));
+        self.due_by = planned.max(self.due_by.min(now + self.catch_up));
     }
 
     /// From `wall` on, the world goes on from `time`.

@@ -73,7 +73,8 @@ fn all_published_lengths_are_matched() {
     let files = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let mut count = 0;
     for scenario in files.filter(|path| path.extension().is_some_and(|extension| extension == "scen")) {
-        let map = TileMap::load(scenario.with_extension("").to_string_lossy().replace("-random-1", ".map")).unwrap();
+        let map = TileMap::load(scenario.with_extension("").to_string_lossy().replace("-random-1", ".map"))
+            .unwrap();
         let queries = Query::load(&scenario, &map).unwrap();
         count += queries.len();
         Pool::default().for_each(queries.chunks(200), |queries| {

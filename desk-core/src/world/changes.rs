@@ -87,7 +87,9 @@ impl World {
                 }
             }
             Change::Despawn(_) => {}
-            Change::Watch { watcher, target } if self.exists(target) => self.common.relations.join(watchers(target), watcher),
+            Change::Watch { watcher, target } if self.exists(target) => {
+                self.common.relations.join(watchers(target), watcher)
+            }
             Change::Watch { watcher, target } => self.tell_gone(watcher, target),
             Change::SetStride { kind, stride } => {
                 self.books[kind].cohorts.set_stride(stride, self.common.now, &mut self.lane.alarms);

@@ -145,7 +145,7 @@ impl Session {
         let covered = (self.stage.world.now() - before).div_duration_f64(self.pacer.refresh.period())
             / self.pacer.speed;
         let is_frame = self.options.has_frames() || self.adapter.governor().is_some();
-if is_frame && covered > 0.0 && !self.player.is_hidden() {
+        if is_frame && covered > 0.0 && !self.player.is_hidden() {
             self.adapter.steer(&mut self.stage, parts, self.clock.now() - began, covered)?;
         }
         Ok(())

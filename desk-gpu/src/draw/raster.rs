@@ -42,7 +42,8 @@ pub(super) fn render(picture: &Picture) -> Result<Image, Error> {
                     let [width, height, stride, start] = field.shape.map(|count| count as i32);
                     let at = |cell: IVec2| values[(start + cell.y * stride + cell.x) as usize];
                     let value = blend(within(place(local)), ivec2(width, height), at);
-                    let strength = value * value / (value * value + level.x * level.x) * cover(local, half, 0.0, 0.0);
+                    let strength =
+                        value * value / (value * value + level.x * level.x) * cover(local, half, 0.0, 0.0);
                     if value > 0.0 { colour * strength } else { second * strength }
                 }),
                 (Shape::IMAGE_TRIANGLE, Source::Image(image)) => {

@@ -1,0 +1,188 @@
+//! Leases and plans.
+//!
+//! A lease is long where little is near, so a bullet crosses empty ground in a few steps, and it is
+//! short in a crowd, or for a disc that will soon be steered again.
+
+use std::time::Duration;
+
+use super::rest::NEAR;
+use super::state::{Barrier, Plan};
+use super::{Engine, Mode, Mover, State};
+use crate::space::index::Key;
+use crate::space::path::{Bounds, Path, later, no_earlier, seconds};
+use crate::space::roots::{first_beyond, first_on_line, first_within};
+use crate::{DVec2, Time};
+
+/// The shortest reach, in radii. The box is then at most two diameters across.
+const LEAST_REACH: f64 = 1.9;
+/// Counts of boxes looked at: the reach grows at the first, shrinks past the second, and is cut at once
+/// past the third.
+const CROWDS: [usize; 3] = [1, 20, 64];
+
+impl Engine {
+    /// Each disc looks only at those that have a plan, so a pair is predicted once.
+    #[inline]
+    pub(super) fn plan_dirty(&mut self, now: Time) {
+        for at in 0..self.state.dirty.len() {
+            let number = self.state.dirty[at];
+            if self.state.discs.get(number).is_some_and(|disc| disc.is_dirty) {
+                let own = self.lease(number, now);
+                let (due, plan) = self.state.earliest(number, own, &self.found, now);
+                let disc = &mut self.state.discs[number];
+                (disc.due, disc.plan, disc.is_dirty) = (due, plan, false);
+                self.disc_times.set(number, due);
+            }
+        }
+        self.state.dirty.clear();
+    }
+
+    /// Takes a new lease, and finds what it overlaps. Gives the event that ends it.
+    fn lease(&mut self, number: u32, now: Time) -> (Time, Plan) {
+        let disc = &mut self.state.discs[number];
+        let (path, least, has_expired) = (disc.path.from(now), LEAST_REACH * disc.radius, disc.lease <= now);
+        let mut own = match disc.mode {
+            Mode::Sliding { until, .. } | Mode::Held { until, .. } => (until, Plan::ModeEnd),
+            _ => (Time::MAX, Plan::Renew),
+        };
+        if let (Some((end, _)), None, Mode::Free) = (disc.window, self.state.exact, disc.mode)
+            && disc.pull != DVec2::ZERO
+        {
+            own = (end.max(now), Plan::WindowEnd);
+        }
+        loop {
+            disc.reach = disc.reach.max(least);
+            let mut end = own;
+            if !path.is_still() {
+                let steered = if disc.steered[1] > now { disc.steered[1] } else { Time::MAX };
+                end = end.min((
+                    later(now, path.time_within(disc.reach)).min(steered).max(now + Duration::from_nanos(1)),
+                    Plan::Renew,
+                ));
+            }
+            // The nanosecond is for a contact whose time is rounded down to the lease's end. The margin
+            // lets a support that goes find what rests on it.
+            let bounds = path
+                .sweep(seconds(now, end.0) + 1e-9)
+                .grown(disc.radius * if disc.mode == Mode::Free { 1.0 } else { 1.0 + 2.0 * NEAR });
+            let Some(seen) = self.index.find(
+                &bounds,
+                if disc.reach > least { CROWDS[2] } else { usize::MAX },
+                &mut self.found,
+            ) else {
+                disc.reach /= 4.0;
+                continue;
+            };
+            (disc.lease, disc.bounds) = (end.0, bounds);
+            self.index.set(disc.node, bounds);
+            if seen > CROWDS[1] || !has_expired {
+                disc.reach /= 2.0;
+            } else if seen <= CROWDS[0] {
+                disc.reach = (4.0 * disc.reach).min(1e24);
+            }
+            return end;
+        }
+    }
+}
+
+impl State {
+    /// The horizons do not shrink as events are found, so the order of `near` cannot change a bit.
+    fn earliest(&self, number: u32, mut best: (Time, Plan), near: &[Key], now: Time) -> (Time, Plan) {
+        let disc = &self.discs[number];
+        let (path, until) = (disc.path.from(now), |lease: Time| seconds(now, lease.min(disc.lease)) + 1e-9);
+        let crossing = |zone: u32, is_inside| {
+            let area = &self.zones[zone];
+            let (path, reach) =
+                (Path { at: path.at - area.zone.centre, ..path }, area.zone.radius + disc.radius);
+            let t = if is_inside {
+                first_beyond(&path, reach, until(Time::MAX))
+            } else {
+                first_within(&path, reach, until(Time::MAX))
+            };
+            Some((no_earlier(now, t?), Plan::Cross { zone, version: area.version }))
+        };
+        for &key in near {
+            let found = match key {
+                Key::Disc(other) => {
+                    let its = &self.discs[other];
+                    if its.is_dirty || !disc.filter.meets(its.filter) {
+                        continue;
+                    }
+                    let t = first_within(
+                        &path.relative_to(&its.path.from(now)),
+                        disc.radius + its.radius,
+                        until(its.lease),
+                    );
+                    let t = t.filter(|_| !(disc.is_fixed() && its.is_fixed()));
+                    t.map(|t| (later(now, t), Plan::Disc { other, version: its.version }))
+                }
+                Key::Face(wall, face) => {
+                    let its = &self.walls[wall];
+                    let t = self.first_at_face(disc, (wall, its), face, now, until(its.goal.1));
+                    t.map(|t| (later(now, t), Plan::Face { wall, face, version: its.version }))
+                }
+                Key::Zone(zone)
+                    if disc.filter.layers & self.zones[zone].zone.mask == 0
+                        || disc.inside.contains(&zone) =>
+                {
+                    None
+                }
+                Key::Zone(zone) => crossing(zone, false),
+            };
+            best = found.map_or(best, |found| found.min(best));
+        }
+        let strays = disc.anchor.and_then(|anchor| {
+            first_beyond(&Path { at: path.at - anchor, ..path }, NEAR * disc.radius, until(Time::MAX))
+        });
+        let leaves = disc.inside.iter().filter_map(|&zone| crossing(zone, true));
+        leaves.chain(strays.map(|t| (no_earlier(now, t), Plan::Stray))).fold(best, Ord::min)
+    }
+
+    fn first_at_face(
+        &self,
+        disc: &Mover,
+        (wall, barrier): (u32, &Barrier),
+        face: u32,
+        now: Time,
+        limit: f64,
+    ) -> Option<f64> {
+        let (path, ends) = (disc.path.from(now), barrier.face(face, now));
+        let path = Path { velocity: path.velocity - barrier.path.velocity, ..path };
+        if !disc.filter.meets(barrier.wall.filter) || disc.is_fixed() || path.is_still() {
+            return None;
+        }
+        // What is level with its support, or below, is no obstacle to a disc that slides.
+        let mut stands_out = [true; 2];
+        if let Mode::Sliding { wall: under, face: floor, .. } = disc.mode
+            && (under == wall || self.walls[under].path.velocity == barrier.path.velocity)
+        {
+            let [a, b] = self.walls[under].face(floor, now);
+            let up = (b - a).normalize().perp();
+            let (up, slop) = (
+                up * up.dot(path.at - a).signum(),
+                1e-14 * a.abs().max(b.abs()).max_element() + 1e-9 * disc.radius,
+            );
+            stands_out = ends.map(|end| up.dot(end - a) > slop);
+        }
+        let (length, along) = (ends[0].distance(ends[1]), (ends[1] - ends[0]).normalize());
+        let from_first = Path { at: path.at - ends[0], ..path };
+        let side = |up: DVec2| {
+            let t = first_on_line(
+                up.dot(from_first.at) - disc.radius,
+                up.dot(path.velocity),
+                up.dot(path.acceleration),
+            )?;
+            let at = from_first.after(t);
+            (t <= limit
+                && up.dot(at) > 0.0
+                && (0.0..=length).contains(&along.dot(at))
+                && stands_out != [false; 2])
+                .then_some(t)
+        };
+        let swept = path.sweep(limit).grown(disc.radius);
+        let tip = |end: usize| {
+            let is_near = stands_out[end] && swept.overlaps(&Bounds::around(ends[end], 0.0));
+            is_near.then(|| first_within(&Path { at: path.at - ends[end], ..path }, disc.radius, limit))?
+        };
+        [side(along.perp()), side(-along.perp()), tip(0), tip(1)].into_iter().flatten().reduce(f64::min)
+    }
+}

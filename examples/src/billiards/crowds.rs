@@ -1,0 +1,123 @@
+//! Many discs in a box.
+
+use desk_game::prelude::*;
+use desk_game::{Random, Report};
+
+use super::{Puck, contacts};
+
+/// The side of a gas's box, and each disc's place and velocity. They start on a staggered lattice.
+pub fn gas_discs(discs: u32, fill: f64, speed: f64, seed: u64) -> (f64, Vec<(DVec2, DVec2)>) {
+    let (mut side, mut random) =
+        ((f64::from(discs) * std::f64::consts::FRAC_PI_4 / fill).sqrt(), Random::new(seed));
+    // The steps across and down, and the distance between neighbours, for this many columns.
+    let lattice = |columns: u32, side: f64| {
+        let step =
+            (side - 1.001) / dvec2(f64::from(columns) - 0.5, f64::from(discs.div_ceil(columns).max(2) - 1));
+        (step, step.x.min(2.0 * step.y).min((step * dvec2(0.5, 1.0)).length()))
+    };
+    let roomiest = |side| {
+        (1..=2 * discs.isqrt())
+            .max_by(|a, b| lattice(*a, side).1.total_cmp(&lattice(*b, side).1))
+            .unwrap_or(1)
+    };
+    // A few discs cannot cover as much of a box as many can.
+    while lattice(roomiest(side), side).1 <= 1.001 {
+        side *= 1.002;
+    }
+    let (columns, (step, _)) = (roomiest(side), lattice(roomiest(side), side));
+    let disc = |number: u32| {
+        let (column, row) = (number % columns, number / columns);
+        let at = step * dvec2(f64::from(column) + 0.5 * f64::from(row % 2), row.into()) + 0.5005;
+        (at, speed * DVec2::from_angle(random.draw(0.0..std::f64::consts::TAU)))
+    };
+    (side, (0..discs).map(disc).collect())
+}
+
+/// The width of a pile's box, and the place of each disc of radius 0.1 m above its floor.
+pub fn pile_discs(discs: u32, seed: u64) -> (f64, Vec<DVec2>) {
+    let (columns, mut random) = ((2 * discs).isqrt().max(discs / 40), Random::new(seed));
+    let place = |number: u32| {
+        0.25 * dvec2((number % columns).into(), (number / columns).into())
+            + dvec2(0.125 + random.draw(-0.02..0.02), 0.5)
+    };
+    (0.25 * f64::from(columns), (0..discs).map(place).collect())
+}
+
+fn energy(world: &World) -> f64 {
+    world
+        .all::<Puck>()
+        .map(|(_, puck)| 0.5 * puck.body.mass() * puck.body.velocity(world).length_squared())
+        .sum()
+}
+
+/// Reports the worst overlap, in radii, and how many discs are outside the box from the origin to `far`.
+fn inspect(world: &World, far: DVec2, report: &mut Report) {
+    let (space, mut worst, mut escaped) = (Space::of(world), 0.0_f64, 0);
+    for body in space.bodies() {
+        let clearance = body.at.min(far - body.at).min_element();
+        let others = space.within(body.at, body.radius).into_iter().filter(|other| other.id != body.id);
+        let nearest =
+            others.map(|other| other.at.distance(body.at) - other.radius).fold(clearance.abs(), f64::min);
+        (worst, escaped) = (worst.max(1.0 - nearest / body.radius), escaped + u32::from(clearance < 0.0));
+    }
+    report.set("worst_overlap", worst).set("escaped", escaped);
+}
+
+/// Keeps the energy that was measured at the start, so that a save holds it.
+#[derive(Clone, Serialize, Deserialize)]
+struct Gauge(f64);
+
+impl Object for Gauge {
+    fn define(kind: &mut Kind<Self>) {
+        kind.named("gauge");
+    }
+}
+
+pub fn gas(discs: u32, fill: f64, speed: f64) -> (Game, [DVec2; 2]) {
+    let far = DVec2::splat(gas_discs(discs, fill, speed, 0).0);
+    let game = Game::new("gas")
+        .spawn(Space::new().exact(10_000).wall(Wall::rect(DVec2::ZERO, far)))
+        .kind::<Puck>()
+        .kind::<Gauge>();
+    let game = game.setup(move |world| {
+        let puck = |(at, velocity)| {
+            Puck::new(Disc::new(at, 0.5).velocity(velocity).mass(1.0).material(Material::ELASTIC))
+        };
+        world.spawn_all(gas_discs(discs, fill, speed, world.seed()).1.into_iter().map(puck))?;
+        Ok(world.spawn(Gauge(energy(world))).map(drop)?)
+    });
+    let game = game.report(move |view, report| {
+        let at_start = view.all::<Gauge>().map(|(_, gauge)| gauge.0).next();
+        inspect(
+            view,
+            far,
+            report
+                .set("collisions", contacts(view))
+                .set("energy_start", at_start)
+                .set("energy_end", energy(view)),
+        );
+        Ok(())
+    });
+    (game, [DVec2::ZERO, far])
+}
+
+pub fn pile(discs: u32) -> (Game, [DVec2; 2]) {
+    let (width, places) = pile_discs(discs, 0);
+    let far = dvec2(width, places.last().map_or(0.0, |top| top.y) + 0.5);
+    let space = Space::new().gravity(dvec2(0.0, -9.81)).wall(Wall::rect(DVec2::ZERO, far));
+    let game =
+        Game::new("pile").spawn(space).kind::<Puck>().lasts(Duration::from_secs(60)).setup(move |world| {
+            Ok(world
+                .spawn_all(
+                    pile_discs(discs, world.seed()).1.into_iter().map(|at| Puck::new(Disc::new(at, 0.1))),
+                )
+                .map(drop)?)
+        });
+    let game = game.report(move |view, report| {
+        let rested = view.all::<Puck>().map(|(_, puck)| puck.rested.filter(|_| puck.body.is_resting(view)));
+        let last = rested.collect::<Option<Vec<_>>>().and_then(|times| times.into_iter().max());
+        inspect(view, far, report.set("asleep_s", last.map(Time::as_secs_f64)));
+        Ok(())
+    });
+    (game, [DVec2::ZERO, far])
+}

@@ -1,0 +1,88 @@
+//! The player, and the script that stands in for one.
+
+use desk_game::prelude::*;
+
+use super::projectiles::{Burned, flying};
+use super::{Ball, Bullet, Grenade, Missile};
+
+pub const HAND: DVec2 = dvec2(3.0, 4.6);
+
+/// The further away the pointer is, the harder the throw.
+pub fn throw(aim: DVec2) -> DVec2 {
+    (1.3 * (aim - HAND)).clamp_length_max(26.0)
+}
+
+/// Throws and shoots, and keeps the score.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Player {
+    /// How many grenades have been thrown.
+    pub thrown: u32,
+    /// For each that has exploded, the time from its throw to its blast.
+    pub fuses: Vec<Duration>,
+}
+
+impl Player {
+    fn press(&mut self, Press { button, at, .. }: Press, cx: &mut Context<Self>) {
+        let toward = (at - HAND).normalize_or(DVec2::X);
+        match button {
+            Button::MouseLeft => {
+                self.thrown += 1;
+                cx.spawn(Grenade::new(HAND, throw(at), cx.now()));
+            }
+            Button::MouseRight => {
+                let metal = Material::new(0.6, 0.5);
+                cx.spawn(Bullet(Body::new(flying(HAND, 300.0 * toward, 0.05).mass(0.2).material(metal))));
+            }
+            Button::Key('b') => {
+                let soft = Material::new(0.7, 0.2).squashes(Duration::from_millis(30));
+                cx.spawn(Ball(Body::new(flying(HAND, throw(at), 0.35).mass(1.0).material(soft))));
+            }
+            Button::Key('m') => {
+                _ = cx.spawn(Missile {
+                    body: Body::new(flying(HAND, 4.0 * toward, 0.14).weightless()),
+                    goal: at,
+                })
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Object for Player {
+    fn define(kind: &mut Kind<Self>) {
+        kind.named("player")
+            .on("press", Self::press)
+            .on("burned", |player, Burned(fuse), _| player.fuses.push(fuse));
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Script {
+    pub grenades: u32,
+}
+
+impl Object for Script {
+    fn define(kind: &mut Kind<Self>) {
+        kind.named("script");
+    }
+
+    fn spawned(&mut self, cx: &mut Context<Self>) {
+        let Some(player) = cx.only::<Player>() else { return };
+        for _ in 0..self.grenades {
+            let aim = HAND + DVec2::from_angle(cx.random(0.35..1.1)) * cx.random(9.0..17.0);
+            cx.send_after(
+                player,
+                cx.random(Duration::ZERO..Duration::from_secs(2)),
+                Press::new(Button::MouseLeft, aim),
+            );
+        }
+        for (millis, button, aim) in [
+            (200, Button::MouseRight, dvec2(38.0, 8.6)),
+            (500, Button::MouseRight, dvec2(28.0, 9.0)),
+            (900, Button::Key('b'), dvec2(8.0, 9.0)),
+            (1700, Button::Key('m'), dvec2(24.0, 5.6)),
+        ] {
+            cx.send_after(player, Duration::from_millis(millis), Press::new(button, aim));
+        }
+    }
+}
