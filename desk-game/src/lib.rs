@@ -16,6 +16,8 @@ mod options;
 mod pacer;
 pub mod paths;
 mod report;
+#[cfg(feature = "rapier")]
+pub mod rigid;
 mod runner;
 mod session;
 pub mod space;

@@ -25,6 +25,11 @@ pub trait Contender {
     /// Does a slice of the work, and says how many units that was.
     fn turn(&mut self) -> Result<f64>;
 
+    /// Gets ready for the next turn. It is not timed.
+    fn prepare(&mut self) -> Result<()> {
+        Ok(())
+    }
+
     /// Measures of the work done, on which the two sides must agree. It is not timed.
     fn work(&mut self) -> Result<Vec<Measure>>;
 }
@@ -45,11 +50,12 @@ pub struct Outcome {
 
 pub fn run(mut sides: [Side; 2], unit: Unit) -> Result<Outcome> {
     for _ in 0..WARM_UP_TURNS {
-        sides.iter_mut().try_for_each(|side| side.turn().map(drop))?;
+        sides.iter_mut().try_for_each(|side| side.prepare().and_then(|()| side.turn().map(drop)))?;
     }
     let (mut costs, started) = ([Vec::new(), Vec::new()], Instant::now());
     while costs[0].len() < FEWEST_TURNS || (costs[0].len() < MOST_TURNS && started.elapsed() < TIME) {
         for (side, costs) in sides.iter_mut().zip(&mut costs) {
+            side.prepare()?;
             let started = Instant::now();
             let units = side.turn()?;
             costs.push(started.elapsed().as_secs_f64() * unit.per_second / units);

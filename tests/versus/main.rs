@@ -2,6 +2,8 @@
 
 mod duel;
 mod kernel;
+mod motion;
+mod paths;
 mod sampling;
 
 use std::process::ExitCode;
@@ -42,7 +44,8 @@ fn main() -> ExitCode {
 }
 
 fn run(flags: &Flags) -> Result<()> {
-    let all: Vec<_> = [kernel::PAIRS, sampling::PAIRS].into_iter().flatten().collect();
+    let all: Vec<_> =
+        [kernel::PAIRS, sampling::PAIRS, motion::PAIRS, paths::PAIRS].into_iter().flatten().collect();
     let wanted = flags.workload.as_deref().unwrap_or_default();
     let is_exact = all.iter().any(|pair| pair.workload == wanted);
     let matches = |name: &str| if is_exact { name == wanted } else { name.starts_with(wanted) };

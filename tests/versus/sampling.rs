@@ -28,7 +28,7 @@ fn against_bevy(sleepers: usize, movers: usize, rates: &[u32]) -> Result<[Side; 
 }
 
 /// Advances a frame at a time, as a game would.
-fn frames(world: &mut World, count: u32) -> Result<f64> {
+pub fn frames(world: &mut World, count: u32) -> Result<f64> {
     let start = world.now();
     for frame in 1..=count {
         world.advance_to(start + Duration::from_secs(frame.into()) / 60)?;

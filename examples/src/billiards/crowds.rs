@@ -35,12 +35,13 @@ pub fn gas_discs(discs: u32, fill: f64, speed: f64, seed: u64) -> (f64, Vec<(DVe
 
 /// The width of a pile's box, and the place of each disc of radius 0.1 m above its floor.
 pub fn pile_discs(discs: u32, seed: u64) -> (f64, Vec<DVec2>) {
-    let (columns, mut random) = ((2 * discs).isqrt().max(discs / 40), Random::new(seed));
+    let (columns, mut random) = ((3 * discs / 2).isqrt().max(discs / 40), Random::new(seed));
     let place = |number: u32| {
-        0.25 * dvec2((number % columns).into(), (number / columns).into())
-            + dvec2(0.125 + random.draw(-0.02..0.02), 0.5)
+        let (column, row) = (number % columns, number / columns);
+        let jitter = dvec2(random.draw(-0.045..0.045), random.draw(-0.045..0.045));
+        0.3 * dvec2(f64::from(column) + 0.5 * f64::from(row % 2), row.into()) + dvec2(0.15, 0.5) + jitter
     };
-    (0.25 * f64::from(columns), (0..discs).map(place).collect())
+    (0.3 * f64::from(columns) + 0.15, (0..discs).map(place).collect())
 }
 
 fn energy(world: &World) -> f64 {

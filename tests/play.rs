@@ -1,0 +1,12 @@
+//! Runs the example that `GAME` names, for tests that need a process of its own.
+
+use desk_examples::{billiards, grenade, shockwave};
+use desk_game::run;
+
+fn main() -> std::process::ExitCode {
+    match std::env::var("GAME").as_deref() {
+        Ok("billiards") => run(billiards::game),
+        Ok("shockwave") => run(shockwave::game),
+        _ => run(grenade::game),
+    }
+}
