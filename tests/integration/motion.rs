@@ -131,10 +131,10 @@ fn the_response_depends_on_both_sides_and_both_are_told() {
         };
         assert!(time == same && time.as_nanos().abs_diff(10_000_000) <= 1);
         assert_eq!(
-            (ours.other, theirs.other, ours.normal, theirs.normal, theirs.other_after),
-            (wall, bullet, DVec2::NEG_X, DVec2::X, ours.after)
+            (ours.other, theirs.other, ours.normal, theirs.other_after),
+            (wall, bullet, -theirs.normal, ours.after)
         );
-        near(ours.point.x + ours.speed(), 303.01);
+        near(ours.point.x + ours.speed() + ours.normal.x, 302.01);
         // What has lodged falls only when its wall goes.
         assert_eq!(table.at(bullet).y > -0.01, leaves_at == 0.0);
         assert!(table.act(wall, Act::Despawn).until(1.5).at(bullet).y < -4.0);

@@ -44,6 +44,9 @@ impl Agenda {
     /// Queues a lane's messages and alarms.
     #[inline]
     pub fn take_from(&mut self, lane: &mut Lane, common: &Common) -> Result<(), Fault> {
+        if lane.sends.len() > 256 {
+            self.take_many(lane, common.now);
+        }
         // Backwards is as good as any order, since rounds are sorted.
         while let Some(event) = lane.sends.pop() {
             if event.time == common.now { self.immediate.push(event) } else { self.messages.push(event) }
@@ -55,6 +58,14 @@ impl Agenda {
             Err(Fault::too_many_events(common.settings.max_pending))
         } else {
             Ok(())
+        }
+    }
+
+    /// Keeps their order, because a crowd's messages to one object are then sorted already.
+    #[inline(never)]
+    fn take_many(&mut self, lane: &mut Lane, now: Time) {
+        for event in lane.sends.drain(..) {
+            if event.time == now { self.immediate.push(event) } else { self.messages.push(event) }
         }
     }
 

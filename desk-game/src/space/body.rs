@@ -128,8 +128,7 @@ impl Body {
     #[inline]
     fn mover<'a>(&self, world: &'a impl Reader) -> Option<&'a Mover> {
         let engine = &world.space()?.engine;
-        Some(&engine.state.discs[*engine.disc_of.get(&self.owner?)?])
-            .filter(|mover| mover.orders == self.orders)
+        Some(&engine.state.discs[engine.find_disc(self.owner?)?]).filter(|mover| mover.orders == self.orders)
     }
 
     #[inline]

@@ -156,9 +156,9 @@ impl Index {
                 while cells != 0 {
                     let mut number = tile.heads[cells.trailing_zeros() as usize % 64];
                     while let Some(node) = self.nodes.get(number as usize) {
-                        if node.bounds.overlaps(bounds) {
-                            found.push(node.key);
-                        }
+                        // No branch, because this one cannot be predicted.
+                        found.push(node.key);
+                        found.truncate(found.len() - usize::from(!node.bounds.overlaps(bounds)));
                         (number, seen) = (node.next, seen + usize::from(grid.level <= own_level));
                     }
                     cells &= cells - 1;

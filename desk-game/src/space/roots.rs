@@ -19,6 +19,12 @@ pub(super) fn first_on_line(gap: f64, speed: f64, pull: f64) -> Option<f64> {
 /// The first such moment within `limit` seconds at which `path` comes within `reach` of the origin.
 #[inline]
 pub(super) fn first_within(path: &Path, reach: f64, limit: f64) -> Option<f64> {
+    first_within_before(path, reach, limit, limit)
+}
+
+/// The same, but may give `None` for a moment after `useful`. That changes no bit of any other answer.
+#[inline]
+pub(super) fn first_within_before(path: &Path, reach: f64, limit: f64, useful: f64) -> Option<f64> {
     let Path { at, velocity, acceleration, .. } = *path;
     if acceleration == DVec2::ZERO {
         let (closing, squared, miss) = (at.dot(velocity), velocity.length_squared(), at.perp_dot(velocity));
@@ -34,7 +40,7 @@ pub(super) fn first_within(path: &Path, reach: f64, limit: f64) -> Option<f64> {
     // The distance is at least its part along the present line of sight, which is a parabola.
     let distance = at.length();
     let soonest = first_on_line(distance * (distance - reach), at.dot(velocity), at.dot(acceleration));
-    if distance > reach && soonest.is_none_or(|t| t > limit) {
+    if distance > reach && soonest.is_none_or(|t| t > limit.min(useful)) {
         None
     } else {
         first_of_quartic(path, reach, 1.0, limit)

@@ -63,10 +63,18 @@ impl Engine {
         self.state.discs.remove(number);
     }
 
+    /// A crowd is sampled in the order in which it entered, so the next few are fetched ahead.
+    #[inline]
+    pub fn find_disc(&self, owner: Id) -> Option<u32> {
+        let number = *self.disc_of.get(&owner)?;
+        self.state.discs.get(number + 4).inspect(|soon| soon.prefetch());
+        Some(number)
+    }
+
     /// Counts an order, and has `change` alter the disc's place, velocity and own acceleration.
     #[inline]
     pub fn steer(&mut self, owner: Id, now: Time, change: impl FnOnce(&mut Path)) {
-        let Some(&number) = self.disc_of.get(&owner) else { return };
+        let Some(number) = self.find_disc(owner) else { return };
         let disc = &mut self.state.discs[number];
         let old = disc.motion(now);
         let mut new = old;

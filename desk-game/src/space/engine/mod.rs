@@ -113,7 +113,7 @@ impl Engine {
                 self.cross(disc, zone)
             }
             Plan::ModeEnd => self.end_mode(disc, now),
-            Plan::WindowEnd => self.end_window(disc, now),
+            Plan::WindowEnd => _ = self.end_window(disc, now),
             Plan::Stray => self.stray(disc, now),
             _ => {}
         }

@@ -10,7 +10,7 @@ use super::state::{Barrier, Plan};
 use super::{Engine, Mode, Mover, State};
 use crate::space::index::Key;
 use crate::space::path::{Bounds, Path, later, no_earlier, seconds};
-use crate::space::roots::{first_beyond, first_on_line, first_within};
+use crate::space::roots::{first_beyond, first_on_line, first_within, first_within_before};
 use crate::{DVec2, Time};
 
 /// The shortest reach, in radii. The box is then at most two diameters across.
@@ -25,6 +25,11 @@ impl Engine {
     pub(super) fn plan_dirty(&mut self, now: Time) {
         for at in 0..self.state.dirty.len() {
             let number = self.state.dirty[at];
+            self.state
+                .dirty
+                .get(at + 4)
+                .and_then(|&soon| self.state.discs.get(soon))
+                .inspect(|soon| soon.prefetch());
             if self.state.discs.get(number).is_some_and(|disc| disc.is_dirty) {
                 let own = self.lease(number, now);
                 let (due, plan) = self.state.earliest(number, own, &self.found, now);
@@ -107,11 +112,9 @@ impl State {
                     if its.is_dirty || !disc.filter.meets(its.filter) {
                         continue;
                     }
-                    let t = first_within(
-                        &path.relative_to(&its.path.from(now)),
-                        disc.radius + its.radius,
-                        until(its.lease),
-                    );
+                    let (path, useful) =
+                        (path.relative_to(&its.path.from(now)), 1.001 * until(best.0) + 1e-6);
+                    let t = first_within_before(&path, disc.radius + its.radius, until(its.lease), useful);
                     let t = t.filter(|_| !(disc.is_fixed() && its.is_fixed()));
                     t.map(|t| (later(now, t), Plan::Disc { other, version: its.version }))
                 }

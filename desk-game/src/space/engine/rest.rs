@@ -27,6 +27,8 @@ const MOST_CONTACTS: u32 = 64;
 /// A supported disc sleeps after this many contacts near one spot. Barely moving is not enough: a slow
 /// slider does that, and so does a ball at the top of its bounce.
 const CONTACTS_TO_SLEEP: u32 = 8;
+/// The sine of the slope within which a neighbour is beside a disc rather than below it.
+const LEVEL: f64 = 0.05;
 /// Near, in radii.
 pub(super) const NEAR: f64 = 0.02;
 
@@ -74,25 +76,31 @@ impl Engine {
         }
     }
 
-    pub(super) fn end_window(&mut self, number: u32, now: Time) {
+    /// Says whether it has fallen asleep.
+    pub(super) fn end_window(&mut self, number: u32, now: Time) -> bool {
         let disc = &mut self.state.discs[number];
         disc.window = None;
         let is_jammed = disc.spot.1 >= CONTACTS_TO_SLEEP
             && disc.path.from(now).at.distance(disc.spot.0) <= NEAR * disc.radius;
-        if is_jammed && self.is_supported(number, now) {
+        let sleeps = is_jammed && self.state.exact.is_none() && self.is_supported(number, now);
+        if sleeps {
             self.rest(number, Mode::Asleep, DVec2::ZERO, now);
         }
+        sleeps
     }
 
-    /// Whether something that stands still is just below it.
-    fn is_supported(&self, number: u32, now: Time) -> bool {
+    /// Whether something that stands still is just below it, or it is wedged between two such things.
+    fn is_supported(&mut self, number: u32, now: Time) -> bool {
         let disc = &self.state.discs[number];
         let (at, reach) = (disc.path.from(now).at, (1.0 + NEAR) * disc.radius);
-        let holds = |point: DVec2, radius: f64| {
-            point.distance(at) <= reach + radius
-                && (point - at).normalize_or_zero().dot(disc.pull.normalize_or_zero()) > 0.05
+        let (Some(down), mut wedged) = (disc.pull.try_normalize(), [false; 2]) else { return false };
+        let mut holds = |point: DVec2, radius: f64| {
+            let (toward, touches) = ((point - at).normalize_or_zero(), point.distance(at) <= reach + radius);
+            wedged[usize::from(toward.perp_dot(down) > 0.0)] |= touches && toward.dot(down) > -LEVEL;
+            (touches && toward.dot(down) > LEVEL) || wedged == [true; 2]
         };
-        self.index.sorted(&Bounds::around(at, reach)).into_iter().any(|key| match key {
+        self.index.find(&Bounds::around(at, reach), usize::MAX, &mut self.found);
+        self.found.iter().any(|&key| match key {
             Key::Disc(other) => {
                 let other = &self.state.discs[other];
                 other.mode.is_resting()
@@ -132,7 +140,7 @@ impl Engine {
             if other != number
                 && its.mode == Mode::Asleep
                 && toward.length() <= gap
-                && toward.dot(its.pull) > 0.0
+                && toward.dot(its.pull) > -2.0 * LEVEL * gap * its.pull.length()
             {
                 self.launch(other, DVec2::ZERO, now);
             }
@@ -144,6 +152,7 @@ impl Engine {
         match mode {
             Mode::Sliding { wall, face, stops: true, .. }
                 if self.slide(number, wall, face, self.state.walls[wall].path.velocity, now) => {}
+            Mode::Held { wall: None, .. } if self.end_window(number, now) => {}
             Mode::Held { then, .. } => self.launch(number, then, now),
             _ => self.launch(number, self.state.discs[number].path.from(now).velocity, now),
         }

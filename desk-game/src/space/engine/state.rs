@@ -24,36 +24,33 @@ pub(in crate::space) struct State {
     pub pins: u64,
 }
 
-/// What a neighbour's prediction reads comes first.
+/// The fields that are read most come first, in as few cache lines as may be.
 #[derive(Clone, Serialize, Deserialize)]
-#[repr(C)]
+#[repr(C, align(64))]
 pub(in crate::space) struct Mover {
     pub path: Path,
+    /// How many of its owner's orders have arrived.
+    pub orders: u32,
+    pub is_dirty: bool,
+    /// Whether its owner handles contacts.
+    pub listens: bool,
     pub radius: f64,
     pub lease: Time,
     pub version: u64,
     pub filter: Filter,
-    pub is_dirty: bool,
-    /// Whether its owner handles contacts.
-    pub listens: bool,
-    #[serde(skip)]
-    pub node: u32,
-    pub bounds: Bounds,
-    /// How far a lease may let it go.
-    pub reach: f64,
-    /// When it was last steered, and so when it is likely to be next.
-    pub steered: [Time; 2],
-    pub plan: Plan,
-    pub due: Time,
-    pub mode: Mode,
-    pub owner: Id,
-    /// How many of its owner's orders have arrived.
-    pub orders: u32,
     /// Its acceleration in free flight.
     pub pull: DVec2,
     pub gravity: DVec2,
-    pub mass: f64,
-    pub material: Material,
+    /// When it was last steered, and so when it is likely to be next.
+    pub steered: [Time; 2],
+    pub mode: Mode,
+    /// How far a lease may let it go.
+    pub reach: f64,
+    #[serde(skip)]
+    pub node: u32,
+    pub bounds: Bounds,
+    pub plan: Plan,
+    pub due: Time,
     /// When its window of contacts ends, and how many are in it.
     pub window: Option<(Time, u32)>,
     /// A place, and how many contacts it has made near it without leaving.
@@ -61,6 +58,9 @@ pub(in crate::space) struct Mover {
     /// Where it lay while others may have come to rest on it.
     pub anchor: Option<DVec2>,
     pub inside: Vec<u32>,
+    pub owner: Id,
+    pub mass: f64,
+    pub material: Material,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -155,4 +155,20 @@ pub(in crate::space) struct Area {
     pub version: u64,
     #[serde(skip)]
     pub node: u32,
+}
+
+impl Mover {
+    /// Starts to bring from memory what a plan needs.
+    #[inline]
+    pub fn prefetch(&self) {
+        fn fetch<T>(field: &T) {
+            prefetch_index::prefetch_index(std::slice::from_ref(field), 0);
+        }
+        fetch(&self.path);
+        fetch(&self.radius);
+        fetch(&self.steered);
+        fetch(&self.node);
+        fetch(&self.window);
+        fetch(&self.inside);
+    }
 }
