@@ -6,6 +6,7 @@ use desk_game::run;
 fn main() -> std::process::ExitCode {
     match std::env::var("GAME").as_deref() {
         Ok("billiards") => run(billiards::game),
+        Ok("duel") => run(desk_examples::duel::game),
         Ok("shockwave") => run(shockwave::game),
         _ => run(grenade::game),
     }

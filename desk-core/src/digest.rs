@@ -23,8 +23,15 @@ impl fmt::Debug for Digest {
     }
 }
 
+/// A hash, and a count of bytes.
 #[derive(Default)]
-pub(crate) struct Digester(u64);
+pub(crate) struct Digester(u64, usize);
+
+impl Digest {
+    pub(crate) fn bits(self) -> u64 {
+        self.0
+    }
+}
 
 /// Closes a sequence, so that `[[1], [2]]` and `[[1, 2], []]` differ.
 const END: u64 = 0x656e_645f_6f66_5f69;
@@ -41,7 +48,13 @@ impl Digester {
         Digest(self.0)
     }
 
+    /// About how much memory all that was added takes.
+    pub fn bytes(&self) -> usize {
+        self.1
+    }
+
     fn word(&mut self, word: u64) -> fmt::Result {
+        self.1 += 8;
         self.0 = hash::fold(self.0, word);
         Ok(())
     }
@@ -99,6 +112,7 @@ impl<'a> ser::Serializer for &'a mut Digester {
     }
 
     fn serialize_bytes(self, value: &[u8]) -> fmt::Result {
+        self.1 += value.len();
         self.word(hash::bytes(value))
     }
 

@@ -31,6 +31,10 @@ impl Error {
         Self(Box::new(Details { fault, time, culprit }))
     }
 
+    pub(crate) fn file(path: Option<&std::path::Path>, cause: String) -> Self {
+        Self::new(Fault::File { path: path.map(Into::into), cause }, Time::ZERO, None)
+    }
+
     /// What went wrong.
     pub fn fault(&self) -> &Fault {
         &self.0.fault
@@ -54,6 +58,7 @@ impl fmt::Display for Error {
             Some(Culprit { id, kind, handling }) => {
                 write!(f, "{kind}{id} at {time}, handling `{handling}`: {fault}")
             }
+            None if matches!(fault, Fault::File { .. }) => write!(f, "{fault}"),
             None => write!(f, "at {time}: {fault}"),
         }
     }
@@ -127,6 +132,32 @@ pub enum Fault {
     #[error("kind `{kind}` {problem}")]
     #[non_exhaustive]
     BadDefinition { kind: &'static str, problem: String },
+
+    #[error("{}: {cause}", path.as_ref().map_or("the save or journal".into(), |path| path.to_string_lossy()))]
+    #[non_exhaustive]
+    File { path: Option<std::path::PathBuf>, cause: String },
+
+    #[error(
+        "the replay does not match its journal, as it did at {matched}; the game has changed, or is not deterministic"
+    )]
+    #[non_exhaustive]
+    Diverged { matched: Time },
+
+    #[error(
+        "a rerun {rerun} first differs here; look for a wall clock, `HashMap` order, state outside the objects, \
+         or a field that is not saved"
+    )]
+    #[non_exhaustive]
+    NotDeterministic { rerun: &'static str },
+
+    #[error(
+        "the world's history does not reach {requested}; call `keep_history` earlier, or with more memory"
+    )]
+    #[non_exhaustive]
+    OutOfHistory { requested: Time },
+
+    #[error("the snapshot is of another world; use a save to move a world")]
+    ForeignSnapshot,
 
     /// Raised with [`Context::fail`](crate::Context::fail).
     #[error("{message}")]

@@ -41,6 +41,7 @@
 mod digest;
 mod error;
 mod executor;
+mod file;
 pub mod governor;
 mod hash;
 mod id;
@@ -59,11 +60,12 @@ mod world;
 
 pub use digest::Digest;
 pub use error::{Error, Fault};
+pub use file::{Journal, Save};
 pub use id::{Group, Id, Ids};
 pub use object::{Context, Kind, Object};
 pub use random::{Chance, Distribution, Exponential, Random, Uniform};
 pub use state::{Effect, Gone, Message, Timer};
 pub use tasks::Pool;
 pub use time::{Rate, Time};
-pub use trace::{Call, Step};
-pub use world::{Door, KindStats, Stats, World, WorldBuilder};
+pub use trace::{Call, Cause, Step};
+pub use world::{Chain, Door, KindStats, Pending, Snapshot, Stats, World, WorldBuilder};

@@ -18,6 +18,33 @@ pub struct Step {
     pub kind: &'static str,
     /// What the handler was called for.
     pub call: Call,
+    /// What brought it about, for [`World::why`](crate::World::why).
+    pub cause: Cause,
+    pub(crate) hash: u64,
+}
+
+/// The name of one thing that an object or an input source did, such as a send.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Cause {
+    pub(crate) sender: Id,
+    pub(crate) count: u64,
+}
+
+impl Cause {
+    /// In place of a count: the sender's last choice of a rate.
+    pub(crate) const SAMPLING: u64 = u64::MAX;
+}
+
+impl Step {
+    /// The name of the handler or hook.
+    pub fn name(&self) -> &'static str {
+        match self.call {
+            Call::Sample => "sample",
+            Call::Spawned => "spawned",
+            Call::Despawned => "despawned",
+            Call::Message { name, .. } => name,
+        }
+    }
 }
 
 /// Why a handler ran.
@@ -46,13 +73,7 @@ pub enum Call {
 
 impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { time, microstep, object, kind, call } = self;
-        let name = match call {
-            Call::Sample => "sample",
-            Call::Spawned => "spawned",
-            Call::Despawned => "despawned",
-            Call::Message { name, .. } => name,
-        };
+        let (Self { time, microstep, object, kind, .. }, name) = (self, self.name());
         write!(f, "{kind}{object} handling `{name}` at {time}, microstep {microstep}")
     }
 }

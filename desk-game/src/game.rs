@@ -27,6 +27,8 @@ pub struct Game {
     pub(crate) summaries: Vec<Summary>,
     pub(crate) dials: Vec<Dial>,
     pub(crate) acoustics: Option<Acoustics>,
+    #[cfg(feature = "ggrs")]
+    pub(crate) net: Option<crate::net::Netplay>,
     pub(crate) lasts: Duration,
     pub(crate) catch_up: Duration,
     pub(crate) budget: Option<Duration>,
@@ -47,6 +49,8 @@ impl Game {
             summaries: Vec::new(),
             dials: Vec::new(),
             acoustics: None,
+            #[cfg(feature = "ggrs")]
+            net: None,
             lasts: Duration::from_secs(10),
             catch_up: Duration::from_millis(250),
             budget: None,
@@ -116,6 +120,14 @@ impl Game {
     /// Runs a wave beside the world.
     pub fn acoustics(mut self, acoustics: Acoustics) -> Self {
         self.acoustics = Some(acoustics);
+        self
+    }
+
+    /// Plays with peers. Each player's presses reach every world, from the source with that player's
+    /// number. Such a game has no wave, does not adapt, and always follows the wall clock.
+    #[cfg(feature = "ggrs")]
+    pub fn online(mut self, net: crate::net::Netplay) -> Self {
+        self.net = Some(net);
         self
     }
 

@@ -12,6 +12,10 @@ mod dial;
 mod error;
 mod game;
 pub mod input;
+#[cfg(feature = "window")]
+mod inspector;
+#[cfg(feature = "ggrs")]
+pub mod net;
 mod options;
 mod pacer;
 pub mod paths;

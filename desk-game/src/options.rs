@@ -44,6 +44,30 @@ pub struct Options {
     #[arg(long, global = true, value_name = "F.png")]
     pub screenshot: Option<PathBuf>,
 
+    /// Write a journal of all that comes into the world, as the game runs
+    #[arg(long, global = true, value_name = "F")]
+    pub record: Option<PathBuf>,
+
+    /// Play a journal back. The seed and the first scene come from the file
+    #[arg(long, global = true, value_name = "F", conflicts_with = "load")]
+    pub replay: Option<PathBuf>,
+
+    /// Write the whole world at the end
+    #[arg(long, global = true, value_name = "F")]
+    pub save: Option<PathBuf>,
+
+    /// Start from a saved world
+    #[arg(long, global = true, value_name = "F")]
+    pub load: Option<PathBuf>,
+
+    /// Write the last 400,000 calls of handlers as a Chrome trace, which Perfetto opens
+    #[arg(long, global = true, value_name = "F.json")]
+    pub trace: Option<PathBuf>,
+
+    /// Run again on other threads, in other calls and with reloads; name the first event that differs
+    #[arg(long, global = true)]
+    pub check_determinism: bool,
+
     /// Print the report as one line of JSON
     #[arg(long, global = true)]
     pub json: bool,

@@ -8,7 +8,7 @@ use clap::Parser;
 use crate::{Clock, Game, Options, Report, Result};
 
 #[derive(Parser)]
-#[command(about = None, allow_negative_numbers = true, after_help = "In a window, F5 pauses, F6 steps, F7 slows down and F8 speeds up.")]
+#[command(about = None, allow_negative_numbers = true, after_help = "In a window, F1 opens the inspector, F5 pauses, F6 steps, F7 slows down and F8 speeds up.")]
 struct CommandLine<F: clap::Args> {
     #[command(flatten)]
     own: F,

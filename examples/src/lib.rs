@@ -2,6 +2,7 @@
 //! timed. The files in `examples/` only call them.
 
 pub mod billiards;
+pub mod duel;
 pub mod grenade;
 mod panel;
 pub mod shockwave;

@@ -6,13 +6,16 @@ mod governor;
 mod mistakes;
 mod motion;
 mod needs;
+mod netplay;
 mod paths;
 mod pictures;
 mod puppet;
 mod random_games;
 mod random_scenes;
+mod replays;
 #[cfg(feature = "rapier")]
 mod rigid;
+mod saves;
 mod shockwave;
 mod testing;
 mod things;

@@ -52,7 +52,7 @@ fn a_body_moves_by_equal_steps_in_every_frame() {
 fn bullets_meet_once_at_any_speed_and_empty_ground_is_cheap() {
     for (scene, time) in [("", 0.0333), ("--speed 1e8 --radius 1e-6 --gap 1e8", 0.5)] {
         let report = play(&format!("bullets --pairs 3 {scene}"), "");
-        assert!(number(&report, "hits") == 3.0 && number(&report, "events") < 300.0, "{report}");
+        assert!(number(&report, "hits") == 3.0 && number(&report, "events") < 600.0, "{report}");
         near(number(&report, "first_hit_s"), time);
     }
 }

@@ -4,6 +4,7 @@ mod duel;
 mod kernel;
 mod motion;
 mod paths;
+mod recording;
 mod sampling;
 
 use std::process::ExitCode;
@@ -44,8 +45,10 @@ fn main() -> ExitCode {
 }
 
 fn run(flags: &Flags) -> Result<()> {
-    let all: Vec<_> =
-        [kernel::PAIRS, sampling::PAIRS, motion::PAIRS, paths::PAIRS].into_iter().flatten().collect();
+    let all: Vec<_> = [kernel::PAIRS, sampling::PAIRS, motion::PAIRS, paths::PAIRS, recording::PAIRS]
+        .into_iter()
+        .flatten()
+        .collect();
     let wanted = flags.workload.as_deref().unwrap_or_default();
     let is_exact = all.iter().any(|pair| pair.workload == wanted);
     let matches = |name: &str| if is_exact { name == wanted } else { name.starts_with(wanted) };

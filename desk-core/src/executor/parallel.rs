@@ -19,7 +19,7 @@ pub(crate) struct Executor {
     pub meters: Vec<Meters>,
     pub parallel_rounds: u64,
     /// Nanoseconds of work that are worth waking a worker for.
-    threshold: u64,
+    pub threshold: u64,
     planner: Planner,
     spare_lanes: Mutex<Vec<Lane>>,
 }

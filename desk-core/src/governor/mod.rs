@@ -24,6 +24,7 @@ mod knob;
 mod learning;
 mod load;
 
+use std::collections::VecDeque;
 use std::fmt;
 use std::time::Duration;
 
@@ -82,6 +83,7 @@ pub struct Governor {
     frames: u64,
     gross_frames: u32,
     late_frames: u32,
+    turns: VecDeque<Turn>,
 }
 
 impl Governor {
@@ -96,6 +98,7 @@ impl Governor {
             frames: 0,
             gross_frames: 0,
             late_frames: 0,
+            turns: VecDeque::new(),
         }
     }
 
@@ -171,7 +174,15 @@ impl Governor {
             load: used,
             blame: load.cost_of(knob).map(|cost| cost.div_duration_f64(budget)),
         });
-        turns.inspect(|turn| tracing::debug!(%turn)).collect()
+        let turns: Vec<_> = turns.inspect(|turn| tracing::debug!(%turn)).collect();
+        self.turns.extend(turns.iter().cloned());
+        self.turns.drain(..self.turns.len().saturating_sub(64));
+        turns
+    }
+
+    /// The last 64 turns, oldest first.
+    pub fn turns(&self) -> impl DoubleEndedIterator<Item = &Turn> {
+        self.turns.iter()
     }
 }
 

@@ -9,9 +9,9 @@ use prefetch_index::prefetch_index;
 use super::kind::Code;
 use super::run::{Columns, Part, Rows};
 use super::{Object, Scene, Work};
-use crate::Id;
 use crate::digest::Digester;
 use crate::state::{Event, Lane, Nursery};
+use crate::{Id, file};
 
 /// An object's generation and stage of life. Never zero, so a vacant slot costs no extra byte.
 #[derive(Clone, Copy)]
@@ -126,6 +126,30 @@ pub(crate) trait Store: Any + Send + Sync {
 
     /// Hashes the object in `slot`.
     fn digest(&self, slot: u32, digester: &mut Digester);
+
+    fn show(&self, slot: u32) -> String;
+
+    /// Writes the object in `slot`, if there is one.
+    fn encode(&self, slot: u32, into: &mut Vec<u8>) -> Result<(), String>;
+
+    /// Adds a slot: a vacant one, or one for the object with this id, which may be unborn.
+    fn decode(&mut self, id: Option<(Id, bool)>, bytes: &mut &[u8]) -> Result<(), String>;
+
+    /// Reads an object into `nursery`.
+    fn admit(
+        &self,
+        bytes: &mut &[u8],
+        nursery: &mut Nursery,
+        limit: usize,
+        is_fresh: bool,
+    ) -> Result<Id, String>;
+
+    /// An empty arena for the same kind.
+    fn blank(&self) -> Box<dyn Store>;
+
+    fn copy(&self) -> Box<dyn Store>;
+
+    fn copy_from(&mut self, other: &dyn Store);
 }
 
 impl dyn Store {
@@ -186,5 +210,46 @@ impl<T: Object> Store for Arena<T> {
 
     fn digest(&self, slot: u32, digester: &mut Digester) {
         digester.add(&self.slots[slot as usize].as_ref().map(|entry| &entry.object));
+    }
+
+    fn show(&self, slot: u32) -> String {
+        self.slots[slot as usize].as_ref().map_or_else(String::new, |entry| file::show(&entry.object))
+    }
+
+    fn encode(&self, slot: u32, into: &mut Vec<u8>) -> Result<(), String> {
+        self.slots[slot as usize].iter().try_for_each(|entry| file::encode(&entry.object, into))
+    }
+
+    fn decode(&mut self, id: Option<(Id, bool)>, bytes: &mut &[u8]) -> Result<(), String> {
+        let stamp =
+            id.map(|(id, is_unborn)| Stamp::new(id.generation() | if is_unborn { Stamp::UNBORN } else { 0 }));
+        let entry =
+            stamp.map(|stamp| file::decode(bytes).map(|object| Entry { stamp, object })).transpose()?;
+        self.slots.push(entry);
+        Ok(())
+    }
+
+    fn admit(
+        &self,
+        bytes: &mut &[u8],
+        nursery: &mut Nursery,
+        limit: usize,
+        is_fresh: bool,
+    ) -> Result<Id, String> {
+        let object: T = file::decode(bytes)?;
+        if is_fresh { nursery.admit_fresh(object, limit) } else { nursery.admit(object, limit) }
+            .map_err(|fault| fault.to_string())
+    }
+
+    fn blank(&self) -> Box<dyn Store> {
+        Box::new(Self::new(self.kind, Arc::clone(&self.code)))
+    }
+
+    fn copy(&self) -> Box<dyn Store> {
+        Box::new(Self { kind: self.kind, slots: self.slots.clone(), code: Arc::clone(&self.code) })
+    }
+
+    fn copy_from(&mut self, other: &dyn Store) {
+        self.slots.clone_from(&Self::of(other).expect("snapshots have the same kinds").slots);
     }
 }

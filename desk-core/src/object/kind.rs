@@ -28,6 +28,8 @@ pub struct Kind<T> {
 /// The part of a definition that does not depend on the kind's type.
 struct Outline {
     name: &'static str,
+    aliases: Vec<&'static str>,
+    handler_aliases: Vec<[&'static str; 2]>,
     messages: Vec<MessageInfo>,
     rate: Option<Rate>,
     parallel: bool,
@@ -40,6 +42,18 @@ impl<T: Object> Kind<T> {
     /// random streams. The default is the type's name.
     pub fn named(&mut self, name: &'static str) -> &mut Self {
         self.outline.name = name;
+        self
+    }
+
+    /// A name that this kind has had, so that older saves and journals still load.
+    pub fn alias(&mut self, old: &'static str) -> &mut Self {
+        self.outline.aliases.push(old);
+        self
+    }
+
+    /// The same for the handler that is now called `new`.
+    pub fn handler_alias(&mut self, old: &'static str, new: &'static str) -> &mut Self {
+        self.outline.handler_aliases.push([old, new]);
         self
     }
 
@@ -109,8 +123,17 @@ pub(crate) struct Definition {
 impl Definition {
     pub fn of<T: Object>(index: usize) -> Self {
         let type_name = short_name(type_name::<T>());
-        let (messages, reads, spawns) = Default::default();
-        let outline = Outline { name: type_name, messages, rate: None, parallel: false, reads, spawns };
+        let (aliases, handler_aliases, messages, reads, spawns) = Default::default();
+        let outline = Outline {
+            name: type_name,
+            aliases,
+            handler_aliases,
+            messages,
+            rate: None,
+            parallel: false,
+            reads,
+            spawns,
+        };
         let mut kind = Kind { code: Code { handlers: Vec::new(), sampler: None }, outline };
         T::define(&mut kind);
         Self {
@@ -123,13 +146,25 @@ impl Definition {
         }
     }
 
+    /// Its name, and those that it has had.
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        [self.outline.name].into_iter().chain(self.outline.aliases.iter().copied())
+    }
+
     /// Checks the definition against itself and the world's `kinds`.
     pub fn resolve(self, kinds: &TypeMap<usize>) -> Result<(KindInfo, Box<dyn Store>, Nursery), Fault> {
         let Self { type_id, type_name, outline, has_sampler, store, nursery } = self;
-        let Outline { name, messages, rate, parallel, reads, spawns } = outline;
+        let Outline { name, aliases, handler_aliases, mut messages, rate, parallel, reads, spawns } = outline;
         let bad = |problem: String| Fault::BadDefinition { kind: name, problem };
         if messages.len() > Tag::HANDLERS {
             return Err(bad(format!("has more than {} handlers; merge some messages", Tag::HANDLERS)));
+        }
+        for [old, new] in handler_aliases {
+            let message = messages.iter_mut().find(|message| message.name == new);
+            message
+                .ok_or_else(|| bad(format!("has an alias for `{new}`, but no handler of that name")))?
+                .aliases
+                .push(old);
         }
         let mut handlers = TypeMap::default();
         for (index, message) in messages.iter().enumerate() {
@@ -157,7 +192,8 @@ impl Definition {
             Ok(flags)
         };
         let access = Some(Access { reads: listed(reads)?, spawns: listed(spawns)? }).filter(|_| parallel);
-        let info = KindInfo { name, type_name, type_id, messages, handlers, has_sampler, rate, access };
+        let info =
+            KindInfo { name, aliases, type_name, type_id, messages, handlers, has_sampler, rate, access };
         Ok((info, store, nursery))
     }
 }

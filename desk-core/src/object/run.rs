@@ -9,10 +9,9 @@ use super::arena::{Entry, Slot, Stamp};
 use super::kind::Code;
 use super::{Context, Object, Store};
 use crate::state::{
-    Birth, Cohorts, Common, Counters, Event, Handling, Lane, Payload, Record, Tag, Timers, Turnstile,
+    Birth, Cohorts, Common, Counters, Event, Handling, Lane, Noted, Payload, Record, Tag, Timers, Turnstile,
 };
-use crate::trace::Call;
-use crate::{Fault, Id, Time};
+use crate::{Cause, Fault, Id, Time};
 
 /// Calls to make on one kind, in slot order.
 pub(crate) enum Work<'a> {
@@ -24,7 +23,7 @@ pub(crate) enum Work<'a> {
     },
     Births(&'a [Birth]),
     Messages(&'a mut [Event]),
-    Farewell(Id),
+    Farewell(Birth),
 }
 
 impl Work<'_> {
@@ -43,7 +42,7 @@ impl Work<'_> {
             Self::Samples { slots, .. } => slots[index],
             Self::Births(births) => births[index].id.slot(),
             Self::Messages(events) => events[index].target.slot(),
-            Self::Farewell(id) => id.slot(),
+            Self::Farewell(doomed) => doomed.id.slot(),
         }
     }
 
@@ -161,7 +160,22 @@ impl<T: Object> Rows<'_, T> {
         let me = Id::new(scene.kind, slot, stamp.generation());
         let (counters, timers) = (self.columns.counters.get_mut(index)?, self.columns.timers.get_mut(index));
         let sent = scene.common.now;
-        Some((object, Context { me, sender: me, sent, stamp, before, after, counters, timers, scene, lane }))
+        Some((
+            object,
+            Context {
+                me,
+                sender: me,
+                number: Cause::SAMPLING,
+                sent,
+                stamp,
+                before,
+                after,
+                counters,
+                timers,
+                scene,
+                lane,
+            },
+        ))
     }
 
     fn sample(
@@ -175,12 +189,6 @@ impl<T: Object> Rows<'_, T> {
         let Some(sampler) = &self.code.sampler else { return };
         let common = scene.common;
         lane.handling = Handling::Sample;
-        if common.keep_steps {
-            for &slot in slots {
-                let id = self.open(slot, scene, lane).map(|(_, cx)| cx.me);
-                lane.steps.extend(id.map(|id| common.step(id, Call::Sample)));
-            }
-        }
         for &(odd, its_since) in exceptions {
             let at = slots.iter().take_while(|&&slot| slot < odd).count();
             sampler(self, &slots[..at], common.now - since, scene, lane);
@@ -201,12 +209,13 @@ impl<T: Object> Rows<'_, T> {
             {
                 cx.lane.slot = birth.id.slot();
                 cx.stamp.clear(Stamp::UNBORN);
-                cx.sender = birth.by;
-                cx.note(Call::Spawned);
+                (cx.sender, cx.number) = (birth.by, birth.count);
+                let begun = cx.begin(Noted::Spawned);
                 if let Some(rate) = rate {
                     cx.sample_at(rate);
                 }
                 object.spawned(&mut cx);
+                cx.end(begun, object);
             }
         }
     }
@@ -228,27 +237,27 @@ impl<T: Object> Rows<'_, T> {
         }
         let (handler, tag) = (event.tag.handler(), event.tag);
         event.tag = tag.with(Tag::HANDLED, true);
-        (cx.sender, cx.sent) = (event.sender, event.time);
+        (cx.sender, cx.number, cx.sent) = (event.sender, tag.count(), event.time);
         cx.lane.handling = Handling::Message(handler as u16);
-        if scene.common.keep_steps {
-            let name = scene.common.catalog.kinds[scene.kind].messages[handler].name;
-            cx.note(Call::Message {
-                name,
-                sender: cx.sender,
-                count: tag.count(),
-                timer: tag.has(Tag::TIMER),
-            });
-        }
+        let begun = cx.begin(if tag.has(Tag::TIMER) {
+            Noted::Timer(handler as u16)
+        } else {
+            Noted::Message(handler as u16)
+        });
         code.handlers[handler](object, &mut event.payload, &mut cx);
+        cx.end(begun, object);
     }
 
-    fn see_off(&mut self, id: Id, scene: &Scene, lane: &mut Lane) {
+    fn see_off(&mut self, Birth { id, by, count }: Birth, scene: &Scene, lane: &mut Lane) {
         (lane.slot, lane.handling) = (id.slot(), Handling::Despawned);
         if let Some((object, mut cx)) = self.open(id.slot(), scene, lane)
             && !cx.stamp.has(Stamp::UNBORN)
         {
-            cx.note(Call::Despawned);
+            (cx.sender, cx.number) = (by, count);
+            let begun = cx.begin(Noted::Despawned);
+            cx.sender = id;
             object.despawned(&mut cx);
+            cx.end(begun, object);
         }
     }
 }
@@ -274,6 +283,9 @@ pub(super) fn sample_all<T: Object>(
     scene: &Scene,
     lane: &mut Lane,
 ) {
+    if scene.common.takes_notes {
+        return sample_with_notes(handler, rows, slots, dt, scene, lane);
+    }
     // A local copy with columns of one length stays in registers and needs one bounds check.
     let Rows { code, base, slots: objects, columns: Columns { counters, timers } } = rows;
     let columns = Columns { counters: &mut counters[..objects.len()], timers };
@@ -294,6 +306,25 @@ pub(super) fn sample_all<T: Object>(
             (start..end).for_each(call);
         }
         _ => slots.iter().for_each(|&slot| call(slot as usize - base)),
+    }
+}
+
+#[inline(never)]
+fn sample_with_notes<T: Object>(
+    handler: &dyn Fn(&mut T, Duration, &mut Context<T>),
+    rows: &mut Rows<T>,
+    slots: &[u32],
+    dt: Duration,
+    scene: &Scene,
+    lane: &mut Lane,
+) {
+    for &slot in slots {
+        lane.slot = slot;
+        if let Some((object, mut cx)) = rows.open(slot, scene, lane) {
+            let begun = cx.begin(Noted::Sample);
+            handler(object, dt, &mut cx);
+            cx.end(begun, object);
+        }
     }
 }
 

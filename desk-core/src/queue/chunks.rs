@@ -41,6 +41,15 @@ impl<E> Chunks<E> {
         Self { all: Vec::new(), free: NONE }
     }
 
+    /// Frees every chunk.
+    pub fn clear(&mut self) {
+        self.free = NONE;
+        for (index, chunk) in self.all.iter_mut().enumerate().rev() {
+            chunk.entries.clear();
+            chunk.next = std::mem::replace(&mut self.free, index as u32);
+        }
+    }
+
     #[inline]
     pub fn push(&mut self, list: &mut List, home: Home, entry: E) {
         match self.all.get_mut(list.head as usize) {

@@ -57,6 +57,13 @@ impl<E: Timed> Wheel<E> {
         }
     }
 
+    /// Empties it and moves it to `start`, keeping its memory.
+    pub fn clear(&mut self, start: u64) {
+        let mut old = std::mem::replace(self, Self::new(start));
+        old.chunks.clear();
+        (self.chunks, self.moved) = (old.chunks, old.moved);
+    }
+
     pub fn len(&self) -> usize {
         self.len
     }

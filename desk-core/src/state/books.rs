@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use super::cohorts::Cohorts;
-use super::{Lane, Record, Timers};
+use super::{Alarm, Lane, MessageInfo, Record, Timers};
 use crate::{Id, Time};
 
 /// What each handler may count on, whether or not the object has timers or is sampled.
@@ -29,6 +29,37 @@ impl Books {
     pub fn new(kind: usize, handlers: usize) -> Self {
         let cohorts = Cohorts::new(kind);
         Self { counters: Vec::new(), timers: Vec::new(), cohorts, handled: vec![0; handlers], samples: 0 }
+    }
+
+    pub fn copy(&self, messages: &[MessageInfo]) -> Self {
+        let Self { counters, timers, cohorts, handled, samples } = self;
+        let timers = timers.iter().map(|timers| timers.copy(messages)).collect();
+        Self {
+            counters: counters.clone(),
+            timers,
+            cohorts: cohorts.clone(),
+            handled: handled.clone(),
+            samples: *samples,
+        }
+    }
+
+    /// As [`Books::copy`], into the memory that it has. Gives `set` the alarms that the copy needs.
+    pub fn copy_from(
+        &mut self,
+        other: &Self,
+        messages: &[MessageInfo],
+        owner: impl Fn(u32) -> Option<Id>,
+        mut set: impl FnMut(Alarm),
+    ) {
+        (self.cohorts, self.handled, self.samples) =
+            (other.cohorts.clone(), other.handled.clone(), other.samples);
+        self.counters.clone_from(&other.counters);
+        self.cohorts.alarms().for_each(&mut set);
+        self.timers.clear();
+        self.timers.extend(other.timers.iter().map(|timers| timers.copy(messages)));
+        for (slot, timers) in (0..).zip(&mut self.timers) {
+            owner(slot).into_iter().for_each(|owner| timers.wind_up(owner, &mut set));
+        }
     }
 
     /// A timer of whatever is in `owner`'s slot. A slot's send count runs on through its generations,

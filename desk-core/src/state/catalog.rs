@@ -2,7 +2,7 @@
 
 use std::any::{Any, TypeId};
 
-use super::{Message, Payload, payload};
+use super::{Event, Message, Payload, payload};
 use crate::digest::Digester;
 use crate::error::short_name;
 use crate::hash::TypeMap;
@@ -29,6 +29,12 @@ impl Catalog {
         self.kinds.get(target.kind())?.handlers.get(&message).copied()
     }
 
+    #[inline]
+    pub fn copy(&self, event: &Event) -> Event {
+        let copy = self.kinds[event.target.kind()].messages[event.tag.handler()].copy;
+        Event { payload: event.payload.as_ref().map(|message| copy(&**message)), ..*event }
+    }
+
     pub fn kind_name(&self, id: Id) -> &'static str {
         self.kinds.get(id.kind()).map_or("input", |kind| kind.name)
     }
@@ -46,6 +52,7 @@ impl Catalog {
 
 pub(crate) struct KindInfo {
     pub name: &'static str,
+    pub aliases: Vec<&'static str>,
     pub type_name: &'static str,
     pub type_id: TypeId,
     pub messages: Vec<MessageInfo>,
@@ -57,6 +64,15 @@ pub(crate) struct KindInfo {
     pub access: Option<Access>,
 }
 
+impl KindInfo {
+    /// The name of what stands in for a saved kind that the game no longer has, so that ids stay right.
+    pub const RETIRED: &'static str = "desk.retired";
+
+    pub fn is_retired(&self) -> bool {
+        self.name == Self::RETIRED
+    }
+}
+
 /// What a parallel kind may touch, indexed by kind.
 pub(crate) struct Access {
     pub reads: Vec<bool>,
@@ -66,6 +82,9 @@ pub(crate) struct Access {
 pub(crate) struct MessageInfo {
     pub name: &'static str,
     pub type_id: TypeId,
+    pub aliases: Vec<&'static str>,
+    pub encode: fn(&dyn Any, &mut Vec<u8>) -> Result<(), String>,
+    pub decode: fn(&mut &[u8]) -> Result<Payload, String>,
     pub copy: fn(&dyn Any) -> Payload,
     pub digest: fn(&dyn Any, &mut Digester),
 }
@@ -78,6 +97,9 @@ impl MessageInfo {
         Self {
             name,
             type_id: TypeId::of::<M>(),
+            aliases: Vec::new(),
+            encode: |message, into| crate::file::encode(cast::<M>(message), into),
+            decode: |bytes| crate::file::decode::<M>(bytes).map(payload),
             copy: |message| payload(cast::<M>(message).clone()),
             digest: |message, digester| digester.add(cast::<M>(message)),
         }

@@ -20,6 +20,7 @@ struct Seat {
     since: Time,
 }
 
+#[derive(Clone)]
 struct Cohort {
     grid: Grid,
     size: u32,
@@ -43,6 +44,7 @@ pub(crate) struct Firing {
     pub exceptions: Vec<(u32, Time)>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Cohorts {
     kind: u16,
     /// Only ticks whose index is a multiple of this are sampled.
@@ -104,6 +106,18 @@ impl Cohorts {
             tidy(&mut cohort.joined, index, &self.seats);
         }
         alarm
+    }
+
+    /// As [`Cohorts::assign`], for an object from a save.
+    pub fn resume(&mut self, slot: u32, grid: Option<Grid>, since: Time, now: Time) {
+        self.assign(slot, grid, now);
+        self.seats[slot as usize].since = since;
+    }
+
+    /// The alarm that each cohort expects.
+    pub fn alarms(&self) -> impl Iterator<Item = Alarm> {
+        let live = (0..).zip(&self.all).filter(|(_, cohort)| cohort.next != Time::NEVER);
+        live.map(|(index, cohort)| Alarm { time: cohort.next, wake: Wake::Cohort { kind: self.kind, index } })
     }
 
     fn found(&mut self, grid: Grid, now: Time) -> (u32, Option<Alarm>) {

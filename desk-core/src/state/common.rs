@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use super::{Catalog, Handling, Nursery, Relations};
+use super::{Catalog, Handling, Note, Noted, Nursery, Relations};
 use crate::error::Culprit;
 use crate::trace::{Call, Step};
 use crate::{Error, Fault, Id, Time};
@@ -20,6 +20,11 @@ pub(crate) struct Common {
     pub now: Time,
     pub microstep: u32,
     pub keep_steps: bool,
+    /// Whether calls are noted at all: for steps, for causes or both.
+    pub takes_notes: bool,
+    pub hashes_calls: bool,
+    /// If calls are timed, when that began.
+    pub epoch: Option<std::time::Instant>,
     pub settings: Settings,
     pub catalog: Arc<Catalog>,
     pub relations: Relations,
@@ -27,9 +32,24 @@ pub(crate) struct Common {
 }
 
 impl Common {
-    #[cold]
-    pub fn step(&self, object: Id, call: Call) -> Step {
-        Step { time: self.now, microstep: self.microstep, object, kind: self.catalog.kind_name(object), call }
+    pub fn step(&self, note: &Note) -> Option<Step> {
+        let (&Note { time, microstep, object, cause, hash, .. }, kind) =
+            (note, &self.catalog.kinds[note.object.kind()]);
+        let message = |handler: u16, timer| Call::Message {
+            name: kind.messages[usize::from(handler)].name,
+            sender: cause.sender,
+            count: cause.count,
+            timer,
+        };
+        let call = match note.what {
+            Noted::Sample => Call::Sample,
+            Noted::Spawned => Call::Spawned,
+            Noted::Despawned => Call::Despawned,
+            Noted::Message(handler) => message(handler, false),
+            Noted::Timer(handler) => message(handler, true),
+            Noted::Because => return None,
+        };
+        Some(Step { time, microstep, object, kind: kind.name, call, cause, hash })
     }
 
     #[cold]

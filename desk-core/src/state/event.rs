@@ -135,11 +135,13 @@ impl Timed for Alarm {
     }
 }
 
-/// A new object whose `spawned` hook has yet to run.
+/// A new object whose `spawned` hook has yet to run, or one that is to go.
 #[derive(Clone, Copy)]
 pub(crate) struct Birth {
     pub id: Id,
     pub by: Id,
+    /// The send count of `by` when it asked for that.
+    pub count: u64,
 }
 
 /// Something that left the world: a sound to play, a blast for the wave field, a line for the log.
@@ -157,6 +159,11 @@ pub struct Effect {
 }
 
 impl Effect {
+    /// What [`World::why`](crate::World::why) takes.
+    pub fn cause(&self) -> crate::Cause {
+        crate::Cause { sender: self.emitter, count: self.count }
+    }
+
     /// The value that was emitted, if it is an `E`.
     pub fn get<E: Any>(&self) -> Option<&E> {
         self.value.downcast_ref()

@@ -3,9 +3,8 @@
 //! Invariant: a lane is in event order, and lanes join the world's own in contract order. That is why
 //! the thread that ran a handler makes no difference.
 
-use super::{Alarm, Birth, Effect, Event, Timers};
+use super::{Alarm, Birth, Effect, Event, Note, Timers};
 use crate::time::Grid;
-use crate::trace::Step;
 use crate::{Group, Id};
 
 /// A change that takes effect at the round's end.
@@ -14,7 +13,7 @@ pub(crate) enum Change {
     Join(Group, Id),
     Leave(Group, Id),
     SetParent { child: Id, parent: Option<Id>, by: Id, handling: Handling },
-    Despawn(Id),
+    Despawn(Birth),
     Watch { watcher: Id, target: Id },
     SetStride { kind: usize, stride: u32 },
 }
@@ -48,7 +47,7 @@ pub(crate) struct Lane {
     /// Timers of objects whose slot is past the end of the timer column.
     pub first_timers: Vec<(u32, Timers)>,
     pub rates: Vec<(u32, Option<Grid>)>,
-    pub steps: Vec<Step>,
+    pub notes: Vec<Note>,
     pub tally: Tally,
     /// The slot whose handler is running and what it is handling, to name it should it fail.
     pub slot: u32,
@@ -67,7 +66,7 @@ pub(crate) enum Handling {
 impl Lane {
     /// Moves all of `later` to the end of this lane.
     pub fn append(&mut self, later: &mut Self) {
-        let Self { sends, alarms, births, changes, effects, first_timers, rates, steps, tally, .. } = later;
+        let Self { sends, alarms, births, changes, effects, first_timers, rates, notes, tally, .. } = later;
         (self.slot, self.handling) = (later.slot, later.handling);
         self.sends.append(sends);
         self.alarms.append(alarms);
@@ -76,7 +75,7 @@ impl Lane {
         self.effects.append(effects);
         self.first_timers.append(first_timers);
         self.rates.append(rates);
-        self.steps.append(steps);
+        self.notes.append(notes);
         self.tally.absorb(tally);
     }
 }

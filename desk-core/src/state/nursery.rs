@@ -21,11 +21,27 @@ pub(crate) struct Nursery {
     pub fresh: u32,
     /// A `Vec<(Id, T)>`.
     waiting: Box<dyn Any + Send>,
+    make: fn(usize) -> Self,
 }
 
 impl Nursery {
     pub fn new<T: Any + Send>(kind: usize) -> Self {
-        Self { kind, free: Vec::new(), fresh: 0, waiting: Box::new(Vec::<(Id, T)>::new()) }
+        Self {
+            kind,
+            free: Vec::new(),
+            fresh: 0,
+            waiting: Box::new(Vec::<(Id, T)>::new()),
+            make: Self::new::<T>,
+        }
+    }
+
+    /// An empty one for the same kind.
+    pub fn blank(&self) -> Self {
+        (self.make)(self.kind)
+    }
+
+    pub fn reset(&mut self, free: &[Id], fresh: u32) {
+        *self = Self { free: free.to_vec(), fresh, ..self.blank() };
     }
 
     pub fn admit<T: Any>(&mut self, object: T, limit: usize) -> Result<Id, Fault> {

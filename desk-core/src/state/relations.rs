@@ -79,6 +79,26 @@ impl Relations {
         self.parents.get(&child).copied()
     }
 
+    pub fn memberships(&self) -> impl Iterator<Item = (Group, Id)> {
+        self.members.0.iter().flat_map(|(group, members)| members.iter().map(|id| (*group, *id)))
+    }
+
+    /// Each child, with its parent.
+    pub fn parents(&self) -> impl Iterator<Item = (Id, Id)> {
+        self.parents.iter().map(|(child, parent)| (*child, *parent))
+    }
+
+    /// Whether some child cannot be reached from a root.
+    pub fn has_cycle(&self) -> bool {
+        let mut reached: Vec<_> =
+            self.children.0.keys().copied().filter(|&id| self.parent(id).is_none()).collect();
+        let mut children = 0;
+        while let Some(id) = reached.pop() {
+            reached.extend(self.children(id).inspect(|_| children += 1));
+        }
+        children < self.parents.len()
+    }
+
     /// Whether `id` is `root` or lies below it.
     pub fn is_within(&self, id: Id, root: Id) -> bool {
         // Asking for children first keeps the building of a long chain linear.

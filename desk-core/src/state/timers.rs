@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Alarm, Payload, Tag, Wake};
+use super::{Alarm, MessageInfo, Payload, Tag, Wake};
 use crate::{Id, Time};
 
 /// A handle to a timer, for the object that set it. The default handle names no timer, and acts as
@@ -116,6 +116,38 @@ impl Timers {
                 let record = position(records, count).and_then(|at| records[at].1.take())?;
                 *live -= 1;
                 Some(record)
+            }
+        }
+    }
+
+    #[inline]
+    pub fn copy(&self, messages: &[MessageInfo]) -> Self {
+        let copy = |record: &Record| Record {
+            payload: (messages[record.tag.handler()].copy)(&*record.payload),
+            ..*record
+        };
+        match self {
+            Self::One(record) => Self::One(copy(record)),
+            Self::Many { live, .. } => Self::Many {
+                records: self.iter().map(|it| (it.tag.count(), Some(copy(it)))).collect(),
+                live: *live,
+            },
+        }
+    }
+
+    /// Gives each running timer an alarm, for a queue that is empty.
+    #[inline]
+    pub fn wind_up(&mut self, owner: Id, mut set: impl FnMut(Alarm)) {
+        let mut wind = |record: &mut Record| {
+            record.queued = Time::NEVER;
+            if !record.is_paused() {
+                record.run_until(owner, record.due).into_iter().for_each(&mut set);
+            }
+        };
+        match self {
+            Self::One(record) => wind(record),
+            Self::Many { records, .. } => {
+                records.iter_mut().filter_map(|(_, record)| record.as_mut()).for_each(wind)
             }
         }
     }

@@ -13,6 +13,8 @@ use crossbeam_channel::{Receiver, Sender, select_biased, unbounded};
 use super::gate::{Gate, lend};
 use crate::state::lock;
 
+thread_local!(static WORKER: std::cell::Cell<usize> = const { std::cell::Cell::new(0) });
+
 /// Does a short slice of work, and says whether any is left.
 type Background = Box<dyn FnMut() -> bool + Send>;
 
@@ -46,6 +48,11 @@ impl Pool {
     /// How many threads work at once.
     pub fn threads(&self) -> usize {
         self.0.threads
+    }
+
+    /// The number of the worker that is calling, or zero on any other thread.
+    pub fn worker() -> usize {
+        WORKER.get()
     }
 
     /// Calls `work` on each item, on as many threads as are free, and returns when all are done. Items
@@ -95,7 +102,13 @@ impl Pool {
             let start = |number: &usize| {
                 let (invitations, background) = (self.0.invitations.1.clone(), self.0.background.clone());
                 let thread = std::thread::Builder::new().name(format!("desk-worker-{number}"));
-                thread.spawn(move || work(&invitations, &background)).is_ok()
+                let number = *number;
+                thread
+                    .spawn(move || {
+                        WORKER.set(number);
+                        work(&invitations, &background);
+                    })
+                    .is_ok()
             };
             (1..self.0.threads).take_while(start).count()
         })

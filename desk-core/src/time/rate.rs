@@ -89,6 +89,12 @@ impl Rate {
         if self.is_valid() { self.grid.next_after(time, 1) } else { Time::NEVER }
     }
 
+    /// `None` unless it is what [`Grid::rate`] gives.
+    pub(crate) fn as_grid(self) -> Option<Grid> {
+        let Grid { span, ticks, phase } = self.grid;
+        (self.is_valid() && gcd(span, ticks) == 1 && phase < span).then_some(self.grid)
+    }
+
     /// The ticks of the object in `slot`, with its share of the stagger worked in.
     pub(crate) fn grid(self, slot: u32) -> Grid {
         let Grid { span, ticks, phase } = self.grid;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::World;
+use super::{Replay, World};
 use crate::executor::Runner;
 use crate::state::{Handling, Lane};
 use crate::{Error, Fault, Time};
@@ -20,6 +20,13 @@ impl World {
             return Err(Error::new(fault, self.now(), None));
         }
         let _span = tracing::debug_span!("advance", to = time.as_nanos()).entered();
+        self.leave_past()?;
+        let outcome = self.pass_stops(time).and_then(|()| self.finish(time));
+        self.extend_timeline();
+        outcome.and(self.record_progress())
+    }
+
+    pub(super) fn finish(&mut self, time: Time) -> Result<(), Error> {
         self.run(time, false)?;
         (self.common.now, self.open) = (time, time + Duration::from_nanos(1));
         self.agenda.tidy(time, &mut self.lane, &mut self.books);
@@ -34,14 +41,25 @@ impl World {
     /// Runs the next round, however far off it is. Returns `false` if nothing is pending.
     pub fn step(&mut self) -> Result<bool, Error> {
         self.prepare()?;
+        self.leave_past()?;
+        while let Some(stop) = self.replay.as_ref().and_then(Replay::next_stop)
+            && self.next_event().is_none_or(|event| stop < event)
+        {
+            self.pass_stops(stop)?;
+        }
         // Without a limit, the queues would run ahead of the clock through their stale alarms.
-        self.next_deadline().map_or(Ok(false), |time| self.run(time, true).map(|()| true))
+        let outcome = self.next_event().map_or(Ok(false), |time| self.run(time, true).map(|()| true));
+        outcome.inspect_err(|_| drop(self.record_progress()))
     }
 
     /// When the next message, timer, sample or input is due. A loop with nothing to draw can sleep
     /// until then.
     pub fn next_deadline(&mut self) -> Option<Time> {
-        self.inbox.collect(self.open);
+        self.next_event().into_iter().chain(self.replay.as_ref().and_then(Replay::next_stop)).min()
+    }
+
+    fn next_event(&mut self) -> Option<Time> {
+        self.take_in();
         let inside = self.agenda.next_deadline(self.now(), &self.books);
         Some(inside.min(self.inbox.next)).filter(|&time| time <= Time::MAX)
     }
@@ -51,12 +69,16 @@ impl World {
         self.failure.as_ref()
     }
 
-    fn prepare(&mut self) -> Result<(), Error> {
+    pub(super) fn prepare(&mut self) -> Result<(), Error> {
         self.failure.clone().map_or_else(|| self.collect_inputs(), Err)
     }
 
     fn run(&mut self, limit: Time, once: bool) -> Result<(), Error> {
-        self.run_rounds(limit, once).inspect_err(|error| self.failure = Some(error.clone()))
+        let outcome = self.run_rounds(limit, once).inspect_err(|error| self.failure = Some(error.clone()));
+        if !self.lane.notes.is_empty() {
+            self.file_notes();
+        }
+        outcome
     }
 
     fn run_rounds(&mut self, limit: Time, once: bool) -> Result<(), Error> {
@@ -136,6 +158,9 @@ impl World {
     fn close_round(&mut self) -> Result<(), Error> {
         if !self.lane.births.is_empty() || !self.lane.changes.is_empty() {
             self.end_round()?;
+        }
+        if self.lane.notes.len() >= STRETCH {
+            self.file_notes();
         }
         self.agenda.tidy(self.common.now, &mut self.lane, &mut self.books);
         Ok(())

@@ -41,6 +41,17 @@ impl Agenda {
         }
     }
 
+    pub fn clear(&mut self, start: Time) {
+        self.messages.clear(start.as_nanos());
+        self.alarms.clear(start.as_nanos());
+        self.immediate.clear();
+    }
+
+    /// The messages that are pending, in no order.
+    pub fn events(&self) -> impl Iterator<Item = &Event> {
+        self.messages.iter().chain(&self.immediate)
+    }
+
     /// Queues a lane's messages and alarms.
     #[inline]
     pub fn take_from(&mut self, lane: &mut Lane, common: &Common) -> Result<(), Fault> {

@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use super::{Agenda, Inbox, World};
 use crate::executor::Executor;
+use crate::file::SavedKind;
 use crate::hash::TypeMap;
-use crate::object::Definition;
-use crate::state::{Books, Catalog, Common, Relations, Settings};
+use crate::object::{Definition, Store};
+use crate::state::{Books, Catalog, Common, KindInfo, Nursery, Relations, Settings};
 use crate::time::nanos;
-use crate::{Error, Fault, Id, Object, Pool, Time};
+use crate::{Error, Fault, Id, Kind, Object, Pool, Time};
 
 /// The kinds and settings of a [`World`].
 #[derive(Clone)]
@@ -108,6 +109,23 @@ impl WorldBuilder {
         self.assemble().map_err(|fault| Error::new(fault, start, None))
     }
 
+    /// Puts the kinds of a save first, in its order.
+    pub(super) fn in_order_of(mut self, saved: &[SavedKind]) -> Result<Self, String> {
+        let mut rest: Vec<_> =
+            self.kinds.drain(..).map(|kind| (kind.1(0).names().collect::<Vec<_>>(), kind)).collect();
+        for SavedKind { name, slots, .. } in saved {
+            self.kinds.push(match rest.iter().position(|(names, _)| names.contains(&name.as_str())) {
+                Some(at) => rest.remove(at).1,
+                None if slots.iter().all(|slot| slot.0 == 0) => {
+                    (TypeId::of::<Retired>(), Definition::of::<Retired>)
+                }
+                None => return Err(unknown_kind(name)),
+            });
+        }
+        self.kinds.extend(rest.into_iter().map(|(_, kind)| kind));
+        Ok(self)
+    }
+
     fn assemble(self) -> Result<World, Fault> {
         if self.start > Time::MAX {
             return Err(Fault::TimeOverflow);
@@ -118,43 +136,99 @@ impl WorldBuilder {
         let by_type: TypeMap<_> =
             self.kinds.iter().enumerate().map(|(index, kind)| (kind.0, index)).collect();
         let mut catalog = Catalog { kinds: Vec::new(), by_type };
-        let (mut stores, mut books, mut nurseries) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut stores, mut nurseries) = (Vec::new(), Vec::new());
         for (index, (_, define)) in self.kinds.iter().enumerate() {
             let (info, store, nursery) = define(index).resolve(&catalog.by_type)?;
-            if catalog.kinds.iter().any(|earlier| earlier.name == info.name) {
+            if !info.is_retired() && catalog.kinds.iter().any(|earlier| earlier.name == info.name) {
                 let problem = "is the name of two types; give one another with `kind.named(..)`".to_owned();
                 return Err(Fault::BadDefinition { kind: info.name, problem });
             }
-            books.push(Books::new(index, info.messages.len()));
             stores.push(store);
-            nurseries.push(Mutex::new(nursery));
+            nurseries.push(nursery);
             catalog.kinds.push(info);
         }
-        Ok(World {
-            executor: Executor::new(
-                self.pool.unwrap_or_default(),
-                nanos(self.parallel_threshold),
-                stores.len(),
-            ),
+        let executor =
+            Executor::new(self.pool.unwrap_or_default(), nanos(self.parallel_threshold), stores.len());
+        Ok(World::new(Arc::new(catalog), stores, nurseries, self.settings, self.start, executor))
+    }
+}
+
+pub(super) fn unknown_kind(name: &str) -> String {
+    format!(
+        "it holds objects of kind `{name}`, which this game does not have; if it was renamed, add `kind.alias(..)`"
+    )
+}
+
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+struct Retired;
+
+impl Object for Retired {
+    fn define(kind: &mut Kind<Self>) {
+        kind.named(KindInfo::RETIRED);
+    }
+}
+
+impl World {
+    fn new(
+        catalog: Arc<Catalog>,
+        stores: Vec<Box<dyn Store>>,
+        nurseries: Vec<Nursery>,
+        settings: Settings,
+        start: Time,
+        executor: Executor,
+    ) -> Self {
+        Self {
+            executor,
+            books: catalog
+                .kinds
+                .iter()
+                .enumerate()
+                .map(|(index, kind)| Books::new(index, kind.messages.len()))
+                .collect(),
             common: Common {
-                now: self.start,
+                now: start,
                 microstep: 0,
                 keep_steps: false,
-                settings: self.settings,
-                catalog: Arc::new(catalog),
+                takes_notes: false,
+                hashes_calls: false,
+                epoch: None,
+                settings,
+                catalog,
                 relations: Relations::new(stores.len()),
-                nurseries,
+                nurseries: nurseries.into_iter().map(Mutex::new).collect(),
             },
             stores,
-            books,
-            agenda: Agenda::new(self.start),
+            agenda: Agenda::new(start),
             inbox: Inbox::new(),
-            open: self.start,
+            open: start,
             round: Default::default(),
             lane: Default::default(),
             doomed: Vec::new(),
             rounds: 0,
             failure: None,
-        })
+            log: Default::default(),
+            recorder: None,
+            replay: None,
+            timeline: None,
+        }
+    }
+
+    /// An empty world with the same kinds, settings and threads.
+    pub(super) fn blank(&self) -> Self {
+        self.blank_on(self.pool().clone(), self.executor.threshold)
+    }
+
+    pub(super) fn blank_on(&self, pool: Pool, threshold: u64) -> Self {
+        let Common { catalog, nurseries, settings, now, .. } = &self.common;
+        let stores = self.stores.iter().map(|store| store.blank()).collect();
+        let nurseries = nurseries.iter().map(|nursery| crate::state::lock(nursery).blank()).collect();
+        Self::new(
+            Arc::clone(catalog),
+            stores,
+            nurseries,
+            *settings,
+            *now,
+            Executor::new(pool, threshold, self.stores.len()),
+        )
     }
 }

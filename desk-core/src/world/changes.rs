@@ -45,13 +45,14 @@ impl World {
             changes.shrink_to(SPARE_ROOM);
             (self.lane.births, self.lane.changes) = (births, changes);
 
-            for &id in &doomed[std::mem::replace(&mut seen_off, doomed.len())..] {
+            for &going in &doomed[std::mem::replace(&mut seen_off, doomed.len())..] {
                 let Self { common, stores, books, agenda, lane, .. } = self;
                 let flush = |lane: &mut Lane| agenda.take_from(lane, common);
-                Runner::alone(id.kind(), stores, books, common, lane, flush).whole(Work::Farewell(id))?;
+                Runner::alone(going.id.kind(), stores, books, common, lane, flush)
+                    .whole(Work::Farewell(going))?;
             }
         }
-        doomed.drain(..).for_each(|id| self.remove(id));
+        doomed.drain(..).for_each(|going| self.remove(going.id));
         self.doomed = doomed;
         Ok(())
     }
@@ -61,7 +62,7 @@ impl World {
         self.stores.get(id.kind()).is_some_and(|store| store.stays(id))
     }
 
-    fn apply(&mut self, change: Change, doomed: &mut Vec<Id>) -> Result<(), Error> {
+    fn apply(&mut self, change: Change, doomed: &mut Vec<Birth>) -> Result<(), Error> {
         match change {
             Change::Join(group, id) => self.common.relations.join(group, id),
             Change::Leave(group, id) => self.common.relations.leave(group, id),
@@ -76,13 +77,19 @@ impl World {
                 }
                 self.common.relations.set_parent(child, parent);
             }
-            Change::Despawn(root) if self.stays(root) => {
+            Change::Despawn(root) if self.stays(root.id) => {
                 // The list is its own queue, so a subtree goes level by level and needs no stack.
                 let mut next = doomed.len();
                 doomed.push(root);
-                while let Some(&id) = doomed.get(next) {
+                while let Some(&Birth { id, .. }) = doomed.get(next) {
                     self.stores[id.kind()].condemn(id);
-                    doomed.extend(self.common.relations.children(id).filter(|&child| self.stays(child)));
+                    doomed.extend(
+                        self.common
+                            .relations
+                            .children(id)
+                            .filter(|&child| self.stays(child))
+                            .map(|id| Birth { id, ..root }),
+                    );
                     next += 1;
                 }
             }

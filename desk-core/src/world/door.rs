@@ -48,18 +48,20 @@ impl Door {
     }
 }
 
-struct Input {
-    source: u16,
-    target: Option<Id>,
-    stamp: Time,
-    type_name: &'static str,
-    payload: Payload,
+pub(super) struct Input {
+    pub source: u16,
+    pub target: Option<Id>,
+    pub stamp: Time,
+    pub type_name: &'static str,
+    pub payload: Payload,
 }
+
+/// By landing time, then by arrival.
+type Waiting = BTreeMap<(Time, u64), Input>;
 
 pub(super) struct Inbox {
     channel: (Sender<Input>, Receiver<Input>),
-    /// By landing time, then by arrival.
-    waiting: BTreeMap<(Time, u64), Input>,
+    waiting: Waiting,
     arrivals: u64,
     /// When the first of them lands.
     pub next: Time,
@@ -90,12 +92,35 @@ impl Inbox {
     /// Gives what has arrived its landing time: its stamp, or `open` if that is later.
     pub fn collect(&mut self, open: Time) {
         // Counting first keeps a busy sender from holding the world here.
-        for input in self.channel.1.try_iter().take(self.channel.1.len()) {
-            let lands = input.stamp.max(open);
-            self.next = self.next.min(lands);
-            self.waiting.insert((lands, self.arrivals), input);
-            self.arrivals += 1;
+        for _ in 0..self.channel.1.len() {
+            self.channel.1.try_recv().into_iter().for_each(|input| self.add(input.stamp.max(open), input));
         }
+    }
+
+    pub fn add(&mut self, lands: Time, input: Input) {
+        self.next = self.next.min(lands);
+        self.waiting.insert((lands, self.arrivals), input);
+        self.arrivals += 1;
+    }
+
+    pub fn waiting(&self) -> impl Iterator<Item = (Time, &Input)> {
+        self.waiting.iter().map(|(key, input)| (key.0, input))
+    }
+
+    pub fn set_aside(&mut self) -> Waiting {
+        self.next = Time::NEVER;
+        std::mem::take(&mut self.waiting)
+    }
+
+    pub fn take_back(&mut self, waiting: Waiting, open: Time) {
+        self.set_aside();
+        waiting.into_iter().for_each(|((lands, _), input)| self.add(lands.max(open), input));
+    }
+
+    /// After the clock has jumped.
+    pub fn put_off(&mut self, open: Time) {
+        let waiting = self.set_aside();
+        self.take_back(waiting, open);
     }
 
     /// Takes out an input that is stamped past the end of the clock, and says whether there was one.
@@ -121,8 +146,12 @@ impl World {
     /// Adds the inputs that land at `time` to the round.
     #[cold]
     pub(super) fn land_inputs(&mut self, time: Time) -> Result<(), Error> {
-        let catalog = &self.common.catalog;
-        while let Some(Input { source, target, stamp, type_name, payload }) = self.inbox.pop(time) {
+        while let Some(input) = self.inbox.pop(time) {
+            if self.is_recording() {
+                self.record_input(time, &input)?;
+            }
+            let (Input { source, target, stamp, type_name, payload }, catalog) =
+                (input, &self.common.catalog);
             let (sender, count) = (Id::of_source(source), self.inbox.counts.entry(source).or_default());
             let number = std::mem::replace(count, *count + 1);
             let event = |target, handler, payload| Event {
@@ -152,11 +181,18 @@ impl World {
                 None => self.lane.tally.unhandled += 1,
             }
         }
-        Ok(())
+        self.flush_journal()
+    }
+
+    pub(super) fn take_in(&mut self) {
+        if self.replay.as_ref().is_some_and(|replay| self.now() < replay.end) {
+            self.inbox.channel.1.try_iter().take(self.inbox.channel.1.len()).for_each(drop);
+        }
+        self.inbox.collect(self.open);
     }
 
     pub(super) fn collect_inputs(&mut self) -> Result<(), Error> {
-        self.inbox.collect(self.open);
+        self.take_in();
         if self.inbox.discard_overflow() {
             Err(Error::new(Fault::TimeOverflow, self.now(), None))
         } else {

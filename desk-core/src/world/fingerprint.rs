@@ -20,7 +20,7 @@ impl World {
         let mut births: Vec<_> = self.agenda.births.iter().map(|birth| (birth.id, birth.by)).collect();
         births.sort_unstable();
         digester.add(&births);
-        let mut events: Vec<_> = self.agenda.messages.iter().chain(&self.agenda.immediate).collect();
+        let mut events: Vec<_> = self.agenda.events().collect();
         events.sort_unstable_by_key(|event| (event.time, event.key()));
         for event in events {
             digester.add(&(event.time, event.target, event.sender));

@@ -6,6 +6,7 @@ mod builder;
 mod changes;
 mod door;
 mod fingerprint;
+mod past;
 mod stats;
 
 use std::any::Any;
@@ -16,12 +17,14 @@ use agenda::Agenda;
 pub use builder::WorldBuilder;
 pub use door::Door;
 use door::Inbox;
+pub use past::{Chain, Pending, Snapshot};
+use past::{Log, Recorder, Replay, Timeline};
 pub use stats::{KindStats, Stats};
 
 use crate::executor::{Executor, Round};
 use crate::object::{Arena, Store, objects};
 use crate::state::{Birth, Books, Common, Lane, Nursery, lock};
-use crate::{Effect, Error, Fault, Group, Id, Ids, Object, Pool, Rate, Step, Time};
+use crate::{Effect, Error, Fault, Group, Id, Ids, Object, Pool, Rate, Time};
 
 /// Objects that exchange timestamped messages, and the clock that jumps from one to the next.
 ///
@@ -36,13 +39,17 @@ pub struct World {
     /// The earliest time at which no round has run and which no call has finished.
     open: Time,
     round: Round,
-    /// What handlers have done, in event order. Its effects, steps and tally stay until asked for.
+    /// What handlers have done, in event order. Its effects and tally stay until asked for.
     lane: Lane,
     executor: Executor,
     /// Room for the objects that go at the end of a round.
-    doomed: Vec<Id>,
+    doomed: Vec<Birth>,
     rounds: u64,
     failure: Option<Error>,
+    log: Log,
+    recorder: Option<Recorder>,
+    replay: Option<Replay>,
+    timeline: Option<Timeline>,
 }
 
 impl World {
@@ -69,17 +76,21 @@ impl World {
     /// Adds an object from outside, as when laying out a level. It can be read at once; its
     /// `spawned` hook runs in the next round.
     pub fn spawn<T: Object>(&mut self, object: T) -> Result<Id, Error> {
-        self.add(|nursery, limit| nursery.admit(object, limit), self.kind_of::<T>()?)
+        self.leave_past()?;
+        let id = self.add(|nursery, limit| nursery.admit(object, limit), self.kind_of::<T>()?)?;
+        self.record_spawns(id.kind(), [id].into_iter(), false).map(|()| id)
     }
 
     /// Adds many objects of one kind, side by side. If there are too many, those that fit are added.
     pub fn spawn_all<T: Object>(&mut self, objects: impl IntoIterator<Item = T>) -> Result<Ids, Error> {
         let kind = self.kind_of::<T>()?;
         let first = lock(&self.common.nurseries[kind]).fresh;
-        for object in objects {
-            self.add(|nursery, limit| nursery.admit_fresh(object, limit), kind)?;
-        }
-        Ok(Ids::new(kind, first, lock(&self.common.nurseries[kind]).fresh - first))
+        self.leave_past()?;
+        let outcome = objects.into_iter().try_for_each(|object| {
+            self.add(|nursery, limit| nursery.admit_fresh(object, limit), kind).map(drop)
+        });
+        let ids = Ids::new(kind, first, lock(&self.common.nurseries[kind]).fresh - first);
+        self.record_spawns(kind, ids.iter(), true).and(outcome).map(|()| ids)
     }
 
     fn kind_of<T: Object>(&self) -> Result<usize, Error> {
@@ -96,7 +107,7 @@ impl World {
     ) -> Result<Id, Error> {
         let id = admit(&mut lock(&self.common.nurseries[kind]), self.common.settings.max_objects);
         let id = id.map_err(|fault| Error::new(fault, self.now(), None))?;
-        self.install(Birth { id, by: Id::of_source(0) }, self.open);
+        self.install(Birth { id, by: Id::of_source(0), count: 0 }, self.open);
         Ok(id)
     }
 
@@ -156,16 +167,6 @@ impl World {
     /// Hands over the effects emitted since the last call, in event order.
     pub fn take_effects(&mut self) -> impl Iterator<Item = Effect> {
         self.lane.effects.drain(..)
-    }
-
-    /// Starts or stops keeping a [`Step`] for each call of a handler.
-    pub fn keep_steps(&mut self, keep: bool) {
-        self.common.keep_steps = keep;
-    }
-
-    /// Hands over the steps kept since the last call, in the order of the contract.
-    pub fn take_steps(&mut self) -> Vec<Step> {
-        std::mem::take(&mut self.lane.steps)
     }
 
     /// A way in for inputs, as source 0.

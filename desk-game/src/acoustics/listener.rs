@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use super::{Acoustics, Front, Sound};
-use crate::wave::{Probe, Readings, Region, Wave};
+use crate::wave::{Probe, Readings, Region, Wave, WaveState};
 use crate::{Door, Effect, Error, Gpu, IVec2, Id, Result, Time, World, ivec2};
 
 /// The source of the wave's inputs.
@@ -26,6 +26,14 @@ struct Ear {
     loud: Option<Time>,
     /// When it stopped listening. Readings up to then may still be on their way.
     closed: Option<Time>,
+}
+
+/// What a save holds of a listener.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Memory {
+    wave: WaveState,
+    ears: BTreeMap<Probe, Ear>,
+    centre: IVec2,
 }
 
 /// What the wave did since it was last asked.
@@ -52,24 +60,46 @@ pub(crate) struct Listener {
 }
 
 impl Listener {
-    pub fn new(settings: Acoustics, world: &World, gpu: Option<Gpu>) -> Result<Self> {
+    pub fn new(settings: Acoustics, memory: Option<Memory>, world: &World, gpu: Option<Gpu>) -> Result<Self> {
         let Acoustics { wave, lag, traced } = settings;
-        let mut wave = gpu
+        let builder = gpu
             .into_iter()
             .fold(wave, |wave, gpu| wave.gpu(gpu))
             .start(world.now())
-            .pool(world.pool().clone())
-            .build()?;
+            .pool(world.pool().clone());
+        let (mut wave, ears, centre) = match memory {
+            Some(Memory { wave, ears, centre }) => (builder.resume(wave)?, ears, Some(centre)),
+            None => (builder.build()?, BTreeMap::new(), None),
+        };
         if lag < 4 * wave.substep() {
             return Err(Error::other(format!(
                 "the wave's lag is {lag:?}; it must be at least {:?}",
                 4 * wave.substep()
             )));
         }
-        let traces =
-            traced.into_iter().map(|cell| Ok((wave.add_probe(cell)?, vec![0.0]))).collect::<Result<_>>()?;
-        let (door, centre, heard) = (world.door().source(SOURCE), wave.domain().centre(), wave.time());
-        Ok(Self { wave, work: Work::default(), lag, door, centre, ears: BTreeMap::new(), traces, heard })
+        let first = if wave.steps() == 0 { 0.0 } else { f32::NAN };
+        let traces = traced
+            .into_iter()
+            .map(|cell| Ok((wave.add_probe(cell)?, vec![first; wave.steps() as usize + 1])))
+            .collect::<Result<_>>()?;
+        let (door, centre, heard) =
+            (world.door().source(SOURCE), centre.unwrap_or(wave.domain().centre()), wave.time());
+        Ok(Self { wave, work: Work::default(), lag, door, centre, ears, traces, heard })
+    }
+
+    pub fn remember(&mut self) -> Memory {
+        self.listen_until(Time::MAX);
+        Memory { wave: self.wave.state(), ears: self.ears.clone(), centre: self.centre }
+    }
+
+    /// A wave cannot be run backwards, so when the world seeks, it starts again in silence.
+    #[cfg(feature = "window")]
+    pub fn silence(&mut self, time: Time) -> Result {
+        self.wave.silence(time)?;
+        self.heard = self.wave.time();
+        self.ears.values_mut().for_each(|ear| (ear.last, ear.loud) = (0.0, None));
+        self.traces.values_mut().for_each(|trace| trace.resize(self.wave.steps() as usize + 1, f32::NAN));
+        Ok(())
     }
 
     pub fn traces(&self) -> impl Iterator<Item = &[f32]> {

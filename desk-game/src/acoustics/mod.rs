@@ -8,7 +8,7 @@ mod listener;
 
 use std::time::Duration;
 
-pub(crate) use listener::Listener;
+pub(crate) use listener::{Listener, Memory};
 use serde::{Deserialize, Serialize};
 
 use crate::wave::{Pulse, Region, WaveBuilder};

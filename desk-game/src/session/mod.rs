@@ -1,6 +1,9 @@
 //! A running game, with no window and no thread of its own.
 
 mod adapter;
+mod files;
+#[cfg(feature = "window")]
+mod inspecting;
 mod player;
 mod stage;
 
@@ -50,11 +53,19 @@ pub struct Session {
     refreshes: u64,
     /// The count of rounds at the last frame, if that frame stays right until there is another.
     still_at: Option<u64>,
+    /// The player quit.
+    is_cut_short: bool,
+    #[cfg(feature = "window")]
+    inspecting: inspecting::Inspecting,
 }
 
 impl Session {
-    pub(crate) fn new(mut game: Game, options: Options, clock: Clock, gpu: Option<Gpu>) -> Result<Self> {
+    pub(crate) fn new(mut game: Game, mut options: Options, clock: Clock, gpu: Option<Gpu>) -> Result<Self> {
         let mut stage = Stage::new(&mut game, &options, gpu)?;
+        options.realtime |= stage.is_online();
+        if stage.is_online() || options.replay.is_some() {
+            options.adapt = Some(false);
+        }
         let (refresh, started) =
             (options.refresh.and_then(crate::options::usable_refresh).unwrap_or(Rate::hz(60)), clock.now());
         let adapter = Adapter::new(&mut game, &options, &mut stage, refresh)?;
@@ -65,6 +76,9 @@ impl Session {
             frames: 0,
             refreshes: 0,
             still_at: None,
+            is_cut_short: false,
+            #[cfg(feature = "window")]
+            inspecting: Default::default(),
             game,
             options,
             clock,
@@ -90,6 +104,11 @@ impl Session {
             tardiness: self.adapter.recent,
             speed: if self.pacer.is_paused { 0.0 } else { self.pacer.speed },
         }
+    }
+
+    /// The world and its wave, as `--save` writes them.
+    pub fn save(&mut self) -> Result<crate::Save> {
+        self.stage.save()
     }
 
     /// Whether the run has ended.
@@ -129,7 +148,14 @@ impl Session {
         } else {
             self.stage.next_deadline().map_or(Time::MAX, |time| time + Duration::from_secs(1))
         };
-        let controls = self.stage.advance_to(target, &mut self.game.on_effects)?;
+        // Even an advance of no length would strike out the future of a world that has been sought back.
+        let stands = self.pacer.is_paused && target <= before;
+        let controls =
+            if stands { Vec::new() } else { self.stage.advance_to(target, &mut self.game.on_effects)? };
+        if self.stage.world.now() + 2 * Rate::hz(60).period() < target && self.stage.is_online() {
+            // The peers are behind, so this clock waits for them.
+            self.pacer.anchor(began, self.stage.world.now() + Rate::hz(60).period());
+        }
         let parts = self.adapter.measure(&mut self.stage, &self.clock, self.clock.now() - began);
         for control in controls {
             self.control(control, self.clock.now(), self.stage.world.now());
@@ -141,6 +167,8 @@ impl Session {
             let is_still = self.pacer.is_paused || (self.game.is_still)(&self.view());
             self.still_at = is_still.then(|| self.stage.activity());
             let _ = self.pictures.0.try_send(picture);
+            #[cfg(feature = "window")]
+            self.grant_wishes()?;
         }
         let covered = (self.stage.world.now() - before).div_duration_f64(self.pacer.refresh.period())
             / self.pacer.speed;
@@ -171,6 +199,8 @@ impl Session {
             (std::mem::take(&mut self.game.draws), self.player.canvas());
         draws.iter_mut().for_each(|draw| draw(&self.view(), &mut canvas));
         self.game.draws = draws;
+        #[cfg(feature = "window")]
+        self.draw_inspector(&mut canvas);
         let picture = canvas.finish();
         self.player.aim_by(&picture);
         picture
@@ -186,7 +216,8 @@ impl Session {
             }
             Control::Speed(speed) if speed.is_nan() => {}
             Control::Speed(speed) => self.pacer.speed = speed.clamp(1.0 / 1024.0, 1024.0),
-            Control::Quit => self.stage.end = self.stage.world.now(),
+            Control::Quit if self.is_over() => {}
+            Control::Quit => (self.stage.end, self.is_cut_short) = (self.stage.world.now(), true),
         }
         self.pacer.anchor(wall, time);
         self.still_at = None;
@@ -194,8 +225,9 @@ impl Session {
 
     /// Ends the run: writes the files that the options ask for, and makes the report.
     pub fn finish(mut self) -> Result<Report> {
+        self.stage.settle(self.is_cut_short, &mut self.game.on_effects)?;
         let wall = self.clock.now() - self.started;
-        self.stage.settle();
+        self.stage.end_files(&self.options)?;
         if let Some(path) = self.options.screenshot.clone() {
             let (picture, gpu) = (self.draw(), self.stage.gpu.clone().or_else(|| Gpu::open().ok()));
             picture.render(gpu.as_ref()).or_else(|_| self.draw().render(None))?.save(path)?;

@@ -83,10 +83,14 @@ impl Session {
         }
         let now = self.stage.world.now();
         let stamp = if self.options.has_frames() { self.pacer.stamp(wall) } else { now };
-        let (door, at) = (self.stage.world.door(), self.player.pointer().unwrap_or_default());
-        let release =
-            |button, pressed: Time| door.broadcast(stamp, Release { button, at, held: stamp - pressed });
         self.still_at = None;
+        #[cfg(feature = "window")]
+        if self.offer_inspector(signal, self.player.density) {
+            return;
+        }
+        let at = self.player.pointer().unwrap_or_default();
+        let mut release =
+            |button, pressed: Time| self.stage.release(stamp, Release { button, at, held: stamp - pressed });
         match signal {
             Signal::Press(Button::Function(key @ 5..=8)) => {
                 let pause = if self.pacer.is_paused { Control::Resume } else { Control::Pause };
@@ -100,7 +104,7 @@ impl Session {
             Signal::Press(button) if self.player.down.contains_key(&button) => {}
             Signal::Press(button) => {
                 self.player.down.insert(button, stamp);
-                door.broadcast(stamp, Press { button, at });
+                self.stage.press(stamp, Press { button, at });
             }
             Signal::Release(button) => {
                 self.player.down.remove(&button).into_iter().for_each(|pressed| release(button, pressed))
@@ -110,8 +114,11 @@ impl Session {
                 .for_each(|(button, pressed)| release(button, pressed)),
             Signal::Pointer(pixel) => {
                 self.player.pixel = Some(pixel);
-                if self.stage.world.handles::<PointerMoved>() {
-                    door.broadcast(stamp, PointerMoved { at: (self.player.locate)(pixel) });
+                if self.stage.world.handles::<PointerMoved>() && !self.stage.is_online() {
+                    self.stage
+                        .world
+                        .door()
+                        .broadcast(stamp, PointerMoved { at: (self.player.locate)(pixel) });
                 }
             }
             Signal::Resized(width, height, density) => {

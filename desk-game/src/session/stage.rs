@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
+use super::files::{self, Origin};
 use crate::acoustics::Listener;
 use crate::dial::Throttle;
 use crate::game::OnEffect;
-use crate::{Control, Game, Gpu, Options, Pool, Result, Time, World};
+use crate::input::{Press, Release};
+use crate::{Control, Effect, Error, Game, Gpu, Options, Pool, Result, Time, World, WorldBuilder};
 
 /// The world never runs further than this past an event before its effects are looked at. A handler's
 /// `Quit` ends the run exactly this much later, so the last state does not depend on the frames.
@@ -13,6 +15,9 @@ const SLICE: Duration = Duration::from_millis(50);
 
 pub(super) struct Stage {
     pub world: World,
+    pub builder: WorldBuilder,
+    #[cfg(feature = "ggrs")]
+    net: Option<crate::net::Netplay>,
     pub listener: Option<Listener>,
     pub gpu: Option<Gpu>,
     pub start: Time,
@@ -22,31 +27,61 @@ pub(super) struct Stage {
 impl Stage {
     pub fn new(game: &mut Game, options: &Options, mut gpu: Option<Gpu>) -> Result<Self> {
         let pool = options.threads.map_or_else(Pool::default, Pool::new);
-        let mut world = game.world.clone().kind::<Throttle>().seed(options.seed).pool(pool).build()?;
-        let start = world.now();
-        let script = game.script.take().filter(|_| options.headless);
-        game.setups.drain(..).chain(script).try_for_each(|setup| setup(&mut world))?;
-        if !game.dials.is_empty() {
-            world.spawn(Throttle)?;
-        }
+        let builder = game.world.clone().kind::<Throttle>().seed(options.seed).pool(pool);
+        let Origin { world, wave, start, end } = files::open(game, builder.clone(), options)?;
         let acoustics = game.acoustics.take();
         if gpu.is_none() && acoustics.as_ref().is_some_and(|acoustics| acoustics.wave.may_use_gpu()) {
             gpu = Gpu::open().ok();
         }
         let listener =
-            acoustics.map(|acoustics| Listener::new(acoustics, &world, gpu.clone())).transpose()?;
-        let length = options.seconds.or(options.headless.then_some(game.lasts));
-        Ok(Self {
+            acoustics.map(|acoustics| Listener::new(acoustics, wave, &world, gpu.clone())).transpose()?;
+        let mut stage = Self {
             world,
+            builder,
             listener,
             gpu,
             start,
-            end: length.map_or(Time::MAX, |length| (start + length).min(Time::MAX)),
-        })
+            end,
+            #[cfg(feature = "ggrs")]
+            net: game.net.take(),
+        };
+        if stage.is_online() && stage.listener.is_some() {
+            return Err(Error::other(
+                "a game that is online cannot have a wave, whose readings differ between machines",
+            ));
+        }
+        stage.begin_files(options).map(|()| stage)
+    }
+
+    pub fn is_online(&self) -> bool {
+        #[cfg(feature = "ggrs")]
+        return self.net.is_some();
+        #[cfg(not(feature = "ggrs"))]
+        false
+    }
+
+    /// Puts a press in, by way of the peers if there are any.
+    pub fn press(&mut self, stamp: Time, press: Press) {
+        #[cfg(feature = "ggrs")]
+        if let Some(net) = &mut self.net {
+            return net.send(stamp, crate::net::Buttons::Press(press));
+        }
+        self.world.door().broadcast(stamp, press);
+    }
+
+    pub fn release(&mut self, stamp: Time, release: Release) {
+        #[cfg(feature = "ggrs")]
+        if let Some(net) = &mut self.net {
+            return net.send(stamp, crate::net::Buttons::Release(release));
+        }
+        self.world.door().broadcast(stamp, release);
     }
 
     /// When the world or the wave next has work, or the run ends.
     pub fn next_deadline(&mut self) -> Option<Time> {
+        if self.is_online() {
+            return Some(self.world.now());
+        }
         let times =
             [self.world.next_deadline(), self.listener.as_ref().map(Listener::horizon), Some(self.end)];
         times.into_iter().flatten().min().filter(|&time| time < Time::MAX)
@@ -59,6 +94,11 @@ impl Stage {
 
     /// Gives the controls that handlers emitted on the way.
     pub fn advance_to(&mut self, target: Time, on_effects: &mut [OnEffect]) -> Result<Vec<Control>> {
+        #[cfg(feature = "ggrs")]
+        if let Some(net) = &mut self.net {
+            let effects = net.advance_to(&mut self.world, target, self.end)?;
+            return self.hand_out(effects, on_effects);
+        }
         let mut controls = Vec::new();
         loop {
             let (now, mut time) = (self.world.now(), target.min(self.end));
@@ -69,14 +109,8 @@ impl Stage {
                 time = self.world.next_deadline().map_or(time, |next| time.min(next + SLICE));
             }
             self.world.advance_to(time.max(now))?;
-            for effect in self.world.take_effects() {
-                on_effects.iter_mut().for_each(|handler| handler(&effect));
-                self.listener.iter_mut().try_for_each(|listener| listener.apply(&effect))?;
-                match effect.get() {
-                    Some(Control::Quit) => self.end = self.end.min(effect.time + SLICE),
-                    control => controls.extend(control),
-                }
-            }
+            let effects = self.world.take_effects().collect();
+            controls.extend(self.hand_out(effects, on_effects)?);
             self.listener.iter_mut().for_each(|listener| listener.follow(&self.world));
             if time >= target.min(self.end) {
                 return Ok(controls);
@@ -84,8 +118,33 @@ impl Stage {
         }
     }
 
-    /// Waits for all the wave's readings.
-    pub fn settle(&mut self) {
+    fn hand_out(&mut self, effects: Vec<Effect>, on_effects: &mut [OnEffect]) -> Result<Vec<Control>> {
+        let mut controls = Vec::new();
+        for effect in effects {
+            on_effects.iter_mut().for_each(|handler| handler(&effect));
+            self.listener.iter_mut().try_for_each(|listener| listener.apply(&effect))?;
+            match effect.get() {
+                // Online, the world may be several frames past an effect before that is confirmed.
+                Some(Control::Quit) => {
+                    self.end = self.end.min(effect.time + SLICE * if self.is_online() { 6 } else { 1 })
+                }
+                control => controls.extend(control),
+            }
+        }
+        Ok(controls)
+    }
+
+    /// Finishes the last instant, and waits for the wave and the peers.
+    pub fn settle(&mut self, is_cut_short: bool, on_effects: &mut [OnEffect]) -> Result {
+        #[cfg(feature = "ggrs")]
+        if let Some(mut net) = self.net.take() {
+            let effects = if is_cut_short { Vec::new() } else { net.finish(&mut self.world, self.end)? };
+            return self.hand_out(effects, on_effects).map(drop);
+        }
+        if !is_cut_short {
+            self.advance_to(self.world.now(), on_effects)?;
+        }
         self.listener.iter_mut().for_each(|listener| listener.listen_until(Time::MAX));
+        Ok(())
     }
 }

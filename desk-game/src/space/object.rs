@@ -87,6 +87,7 @@ impl Space {
 
     fn obey(&mut self, order: Order, cx: &mut Context<Self>) {
         let (engine, owner, now) = (&mut self.engine, cx.sender(), cx.now());
+        engine.cause = Some(cx.cause());
         if matches!(order, Order::AddDisc(..) | Order::AddWall(_) | Order::AddZone(_)) {
             cx.watch(owner);
         }
@@ -105,6 +106,13 @@ impl Space {
         self.follow_up(cx);
     }
 
+    #[inline]
+    fn steer(&mut self, cx: &mut Context<Self>, change: impl FnOnce(&mut super::path::Path)) {
+        self.engine.cause = Some(cx.cause());
+        self.engine.steer(cx.sender(), cx.now(), change);
+        self.follow_up(cx);
+    }
+
     /// Sends what there is to tell, and sets the timer. Orders only mark their discs, so those of one
     /// round are predicted together in the next.
     #[inline]
@@ -116,6 +124,7 @@ impl Space {
         }
         for (target, notice) in self.engine.notices.drain(..) {
             match notice {
+                Notice::Because(cause) => cx.because(cause),
                 Notice::Contact(message) => tell(target, message, cx),
                 Notice::Entered(message) => tell(target, message, cx),
                 Notice::Left(message) => tell(target, message, cx),
@@ -141,16 +150,13 @@ impl Object for Space {
             space.follow_up(cx);
         });
         kind.on("set velocity", |space, SetVelocity(velocity), cx| {
-            space.engine.steer(cx.sender(), cx.now(), |path| path.velocity = velocity);
-            space.follow_up(cx);
+            space.steer(cx, |path| path.velocity = velocity)
         });
         kind.on("add velocity", |space, AddVelocity(change), cx| {
-            space.engine.steer(cx.sender(), cx.now(), |path| path.velocity += change);
-            space.follow_up(cx);
+            space.steer(cx, |path| path.velocity += change)
         });
-        kind.on("set acceleration", |space, SetAcceleration(acceleration), cx| {
-            space.engine.steer(cx.sender(), cx.now(), |path| path.acceleration = acceleration);
-            space.follow_up(cx);
+        kind.on("set acceleration", |space, SetAcceleration(pull), cx| {
+            space.steer(cx, |path| path.acceleration = pull)
         });
         kind.on("gone", |space, Gone, cx| {
             space.engine.remove_disc(cx.sender(), cx.now());

@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::cells::Cells;
 use super::grid::Grid;
+use super::layer::memory_len;
 use super::solver::Solver;
-use super::{Region, Scene, Walls, Wave};
+use super::{Region, Scene, Walls, Wave, WaveState};
 use crate::{Backend, Error, Gpu};
 
 /// Past 1/√2, the scheme is unstable.
@@ -154,10 +155,32 @@ impl WaveBuilder {
             substeps: substeps as u32,
             courant: cells_per_step / substeps,
         };
-        let scene = Scene::new(timing, self.extent, self.walls);
+        let scene = Scene::new(timing, self.extent, self.walls.clone());
         scene.check_domain(self.domain)?;
-        let (cells, pool) = (Cells::silent(Grid { domain: self.domain }), self.pool.unwrap_or_default());
-        let solver = Solver::new(cells, &scene.walls, timing.courant, pool, self.gpu.as_ref(), self.backend)?;
+        self.assemble(scene, Cells::silent(Grid { domain: self.domain }))
+    }
+
+    /// Goes on from a saved wave. Of this builder, only the processors count.
+    pub fn resume(self, WaveState { scene, cells }: WaveState) -> Result<Wave, Error> {
+        let (domain, Timing { step, substeps, courant, .. }) = (cells.grid.domain, scene.timing);
+        scene.check_domain(domain)?;
+        let lengths = [cells.now.len(), cells.before.len(), cells.memory.len()];
+        let is_paced = substeps > 0
+            && step / substeps >= Duration::from_nanos(100)
+            && (0.0..=MOST_COURANT).contains(&courant);
+        if !is_paced
+            || scene.steps >= 1 << 60
+            || lengths != [cells.grid.len(), cells.grid.len(), memory_len(cells.grid)]
+        {
+            return Err(Error::setting("the saved wave", "damaged", "as it was saved"));
+        }
+        self.assemble(scene, cells)
+    }
+
+    fn assemble(&self, scene: Scene, cells: Cells) -> Result<Wave, Error> {
+        let pool = self.pool.clone().unwrap_or_default();
+        let solver =
+            Solver::new(cells, &scene.walls, scene.timing.courant, pool, self.gpu.as_ref(), self.backend)?;
         Ok(Wave { scene, solver, started: Default::default() })
     }
 }

@@ -58,6 +58,19 @@ pub struct Wave {
     started: VecDeque<Readings>,
 }
 
+/// A wave's field, walls, pulses and probes, to be saved and [resumed](WaveBuilder::resume).
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+pub struct WaveState {
+    scene: Scene,
+    cells: cells::Cells,
+}
+
+impl fmt::Debug for WaveState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "WaveState of {}", self.cells.grid.domain)
+    }
+}
+
 impl Wave {
     /// The most cells along a side of the domain.
     pub const MAX_SIDE: u32 = 4096;
@@ -179,6 +192,18 @@ impl Wave {
     pub fn field(&self, region: Region, pixels: u32) -> Option<Field> {
         let region = region.overlap(self.domain());
         (region.width() > 0 && region.height() > 0).then(|| self.solver.field(region, pixels as usize))
+    }
+
+    /// Waits for what is running, and copies all that decides how the wave goes on.
+    pub fn state(&mut self) -> WaveState {
+        WaveState { scene: self.scene.clone(), cells: self.solver.cells() }
+    }
+
+    /// Drops the field, the pulses and the readings, and sets the clock to `time`. Walls and probes stay.
+    pub fn silence(&mut self, time: Time) -> Result<(), Error> {
+        while self.wait().is_some() {}
+        self.scene.silence(time);
+        self.solver.load(cells::Cells::silent(self.solver.grid), &self.scene.walls)
     }
 
     /// Why the wave left the GPU, once.

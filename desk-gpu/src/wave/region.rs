@@ -10,6 +10,7 @@ const FAR: i32 = 1 << 29;
 
 /// A rectangle of cells. Columns count to the right and rows downwards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "(IVec2, u32, u32)", into = "(IVec2, u32, u32)")]
 pub struct Region {
     corner: IVec2,
     size: IVec2,
@@ -74,6 +75,18 @@ impl Region {
     pub fn cells(self) -> impl Iterator<Item = IVec2> {
         (self.corner.y..self.end().y)
             .flat_map(move |y| (self.corner.x..self.end().x).map(move |x| ivec2(x, y)))
+    }
+}
+
+impl From<(IVec2, u32, u32)> for Region {
+    fn from((corner, width, height): (IVec2, u32, u32)) -> Self {
+        Self::new(corner, width, height)
+    }
+}
+
+impl From<Region> for (IVec2, u32, u32) {
+    fn from(region: Region) -> Self {
+        (region.corner, region.width(), region.height())
     }
 }
 

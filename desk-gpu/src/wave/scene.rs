@@ -101,6 +101,11 @@ impl Scene {
         Self { timing, extent, walls, steps: 0, probes: BTreeMap::new(), pulses: Vec::new(), next_probe: 0 }
     }
 
+    pub fn silence(&mut self, time: Time) {
+        self.pulses.clear();
+        self.steps = self.timing.count(time);
+    }
+
     pub fn check_domain(&self, domain: Region) -> Result<(), Error> {
         if [domain.width(), domain.height()].iter().any(|side| !(1..=Wave::MAX_SIDE).contains(side)) {
             Err(Error::setting(

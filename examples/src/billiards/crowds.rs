@@ -3,7 +3,7 @@
 use desk_game::prelude::*;
 use desk_game::{Random, Report};
 
-use super::{Puck, contacts};
+use super::{Puck, Table};
 
 /// The side of a gas's box, and each disc's place and velocity. They start on a staggered lattice.
 pub fn gas_discs(discs: u32, fill: f64, speed: f64, seed: u64) -> (f64, Vec<(DVec2, DVec2)>) {
@@ -44,7 +44,7 @@ pub fn pile_discs(discs: u32, seed: u64) -> (f64, Vec<DVec2>) {
     (0.3 * f64::from(columns) + 0.15, (0..discs).map(place).collect())
 }
 
-fn energy(world: &World) -> f64 {
+pub fn energy(world: &World) -> f64 {
     world
         .all::<Puck>()
         .map(|(_, puck)| 0.5 * puck.body.mass() * puck.body.velocity(world).length_squared())
@@ -52,7 +52,7 @@ fn energy(world: &World) -> f64 {
 }
 
 /// Reports the worst overlap, in radii, and how many discs are outside the box from the origin to `far`.
-fn inspect(world: &World, far: DVec2, report: &mut Report) {
+pub fn inspect(world: &World, far: DVec2, report: &mut Report) {
     let (space, mut worst, mut escaped) = (Space::of(world), 0.0_f64, 0);
     for body in space.bodies() {
         let clearance = body.at.min(far - body.at).min_element();
@@ -64,61 +64,31 @@ fn inspect(world: &World, far: DVec2, report: &mut Report) {
     report.set("worst_overlap", worst).set("escaped", escaped);
 }
 
-/// Keeps the energy that was measured at the start, so that a save holds it.
-#[derive(Clone, Serialize, Deserialize)]
-struct Gauge(f64);
-
-impl Object for Gauge {
-    fn define(kind: &mut Kind<Self>) {
-        kind.named("gauge");
+pub fn gas(discs: u32, fill: f64, speed: f64, seed: u64) -> Table {
+    let (side, discs) = gas_discs(discs, fill, speed, seed);
+    let pucks = discs
+        .into_iter()
+        .map(|(at, velocity)| Disc::new(at, 0.5).velocity(velocity).mass(1.0).material(Material::ELASTIC))
+        .collect();
+    let corners = [DVec2::ZERO, DVec2::splat(side)];
+    Table {
+        space: Space::new().exact(10_000).wall(Wall::rect(corners[0], corners[1])),
+        pucks,
+        witnesses: Vec::new(),
+        corners,
+        lasts: 10.0,
     }
 }
 
-pub fn gas(discs: u32, fill: f64, speed: f64) -> (Game, [DVec2; 2]) {
-    let far = DVec2::splat(gas_discs(discs, fill, speed, 0).0);
-    let game = Game::new("gas")
-        .spawn(Space::new().exact(10_000).wall(Wall::rect(DVec2::ZERO, far)))
-        .kind::<Puck>()
-        .kind::<Gauge>();
-    let game = game.setup(move |world| {
-        let puck = |(at, velocity)| {
-            Puck::new(Disc::new(at, 0.5).velocity(velocity).mass(1.0).material(Material::ELASTIC))
-        };
-        world.spawn_all(gas_discs(discs, fill, speed, world.seed()).1.into_iter().map(puck))?;
-        Ok(world.spawn(Gauge(energy(world))).map(drop)?)
-    });
-    let game = game.report(move |view, report| {
-        let at_start = view.all::<Gauge>().map(|(_, gauge)| gauge.0).next();
-        inspect(
-            view,
-            far,
-            report
-                .set("collisions", contacts(view))
-                .set("energy_start", at_start)
-                .set("energy_end", energy(view)),
-        );
-        Ok(())
-    });
-    (game, [DVec2::ZERO, far])
-}
-
-pub fn pile(discs: u32) -> (Game, [DVec2; 2]) {
-    let (width, places) = pile_discs(discs, 0);
-    let far = dvec2(width, places.last().map_or(0.0, |top| top.y) + 0.5);
-    let space = Space::new().gravity(dvec2(0.0, -9.81)).wall(Wall::rect(DVec2::ZERO, far));
-    let game =
-        Game::new("pile").spawn(space).kind::<Puck>().lasts(Duration::from_secs(60)).setup(move |world| {
-            Ok(world
-                .spawn_all(
-                    pile_discs(discs, world.seed()).1.into_iter().map(|at| Puck::new(Disc::new(at, 0.1))),
-                )
-                .map(drop)?)
-        });
-    let game = game.report(move |view, report| {
-        let rested = view.all::<Puck>().map(|(_, puck)| puck.rested.filter(|_| puck.body.is_resting(view)));
-        let last = rested.collect::<Option<Vec<_>>>().and_then(|times| times.into_iter().max());
-        inspect(view, far, report.set("asleep_s", last.map(Time::as_secs_f64)));
-        Ok(())
-    });
-    (game, [DVec2::ZERO, far])
+pub fn pile(discs: u32, seed: u64) -> Table {
+    let (width, places) = pile_discs(discs, seed);
+    let corners = [DVec2::ZERO, dvec2(width, places.last().map_or(0.0, |top| top.y) + 0.5)];
+    let space = Space::new().gravity(dvec2(0.0, -9.81)).wall(Wall::rect(corners[0], corners[1]));
+    Table {
+        space,
+        pucks: places.into_iter().map(|at| Disc::new(at, 0.1)).collect(),
+        witnesses: Vec::new(),
+        corners,
+        lasts: 60.0,
+    }
 }

@@ -5,7 +5,8 @@ mod duels;
 
 pub use crowds::{gas_discs, pile_discs};
 use desk_game::prelude::*;
-use desk_game::{Options, Result};
+use desk_game::{Options, Report, Result};
+use duels::Witness;
 
 use crate::{between, panel};
 
@@ -16,7 +17,7 @@ pub struct Flags {
     scene: Option<Scene>,
 }
 
-#[derive(Clone, Debug, clap::Subcommand)]
+#[derive(Clone, Debug, Serialize, Deserialize, clap::Subcommand)]
 enum Scene {
     /// Elastic discs, 1 m across, in a box. This is the default
     Gas {
@@ -69,19 +70,96 @@ enum Scene {
 }
 
 /// The game.
-pub fn game(flags: Flags, _: &mut Options) -> Result<Game> {
-    let (game, [a, b]) = match flags.scene.unwrap_or(Scene::Gas { discs: 1000, fill: 0.2, speed: 5.0 }) {
-        Scene::Gas { discs, fill, speed } => crowds::gas(discs, fill, speed),
+pub fn game(flags: Flags, options: &mut Options) -> Result<Game> {
+    let scene = flags.scene.unwrap_or(Scene::Gas { discs: 1000, fill: 0.2, speed: 5.0 });
+    let Table { space, pucks, witnesses, corners, lasts } = match scene {
+        Scene::Gas { discs, fill, speed } => crowds::gas(discs, fill, speed, options.seed),
         Scene::Bullets { pairs, speed, radius, gap } => duels::bullets(pairs, speed, radius, gap)?,
         Scene::Drop { height, restitution } => duels::drop(height, restitution),
         Scene::Pi { digits } => duels::pi(digits),
-        Scene::Pile { discs } => crowds::pile(discs),
+        Scene::Pile { discs } => crowds::pile(discs, options.seed),
     };
-    let margin = (b - a) * 0.07;
-    let camera = Camera::showing((a - margin).with_y((b + margin).y), (b + margin).with_y((a - margin).y));
-    Ok(game
-        .draw(move |view, canvas| draw(view, canvas, camera))
-        .still_when(|view| view.all::<Space>().all(|(_, space)| space.is_at_rest())))
+    Ok(Game::new("billiards")
+        .spawn(space)
+        .kind::<Witness>()
+        .kind::<Puck>()
+        .kind::<Referee>()
+        .setup(move |world| {
+            world.spawn_all(witnesses.into_iter().map(Witness::new))?;
+            world.spawn_all(pucks.into_iter().map(Puck::new))?;
+            Ok(world.spawn(Referee { scene, corners, energy: crowds::energy(world) }).map(drop)?)
+        })
+        .lasts(Duration::from_secs_f64(lasts.min(1e9)))
+        .draw(draw)
+        .still_when(|view| view.all::<Space>().all(|(_, space)| space.is_at_rest()))
+        .report(|view, report| {
+            view.all::<Referee>().for_each(|(_, referee)| referee.report(view, report));
+            Ok(())
+        }))
+}
+
+/// A scene, laid out.
+struct Table {
+    space: Space,
+    pucks: Vec<Disc>,
+    witnesses: Vec<Disc>,
+    /// Of what is shown: the lower left and the upper right.
+    corners: [DVec2; 2],
+    /// In seconds.
+    lasts: f64,
+}
+
+/// Keeps the scene in the world, so that a save or a journal knows which it is.
+#[derive(Clone, Serialize, Deserialize)]
+struct Referee {
+    scene: Scene,
+    corners: [DVec2; 2],
+    /// At the start.
+    energy: f64,
+}
+
+impl Object for Referee {
+    fn define(kind: &mut Kind<Self>) {
+        kind.named("referee");
+    }
+}
+
+impl Referee {
+    fn report(&self, world: &World, report: &mut Report) {
+        let seen = || {
+            world.all::<Witness>().flat_map(|(_, witness)| &witness.contacts).map(|time| time.as_secs_f64())
+        };
+        match self.scene {
+            Scene::Gas { .. } => report
+                .set("collisions", contacts(world))
+                .set("energy_start", self.energy)
+                .set("energy_end", crowds::energy(world)),
+            Scene::Bullets { .. } => {
+                report.set("hits", seen().count()).set("first_hit_s", seen().reduce(f64::min))
+            }
+            Scene::Drop { .. } => {
+                let rested = world.all::<Witness>().find_map(|(_, ball)| ball.rested);
+                report
+                    .set("bounces_s", seen().collect::<Vec<_>>())
+                    .set("rest_s", rested.map(Time::as_secs_f64))
+            }
+            Scene::Pi { .. } => report.set("collisions", contacts(world)),
+            Scene::Pile { .. } => {
+                let rested =
+                    world.all::<Puck>().map(|(_, puck)| puck.rested.filter(|_| puck.body.is_resting(world)));
+                report.set(
+                    "asleep_s",
+                    rested
+                        .collect::<Option<Vec<_>>>()
+                        .and_then(|times| times.into_iter().max())
+                        .map(Time::as_secs_f64),
+                )
+            }
+        };
+        if matches!(self.scene, Scene::Gas { .. } | Scene::Pile { .. }) {
+            crowds::inspect(world, self.corners[1], report);
+        }
+    }
 }
 
 /// A disc that notes when it came to rest. It does not listen for contacts, so they cost no messages.
@@ -113,9 +191,11 @@ fn contacts(world: &World) -> u64 {
     world.all::<Space>().map(|(_, space)| space.contacts()).sum()
 }
 
-fn draw(view: &View, canvas: &mut Canvas, camera: Camera) {
+fn draw(view: &View, canvas: &mut Canvas) {
+    let Some((_, &Referee { corners: [a, b], .. })) = view.all().next() else { return };
+    let (low, high) = (a - 0.07 * (b - a), b + 0.07 * (b - a));
     canvas.background(Colour::hex(0x0e1422));
-    canvas.look(camera);
+    canvas.look(Camera::showing(low.with_y(high.y), high.with_y(low.y)));
     let (point, space) = (canvas.point(), Space::of(view));
     for ends in space.walls().flat_map(|(_, wall, _)| wall.points().windows(2)) {
         canvas.line(ends[0], ends[1], 2.0 * point, panel::FAINT);

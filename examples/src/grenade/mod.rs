@@ -9,8 +9,8 @@ mod projectiles;
 use desk_game::prelude::*;
 use desk_game::{Options, Result};
 pub use level::{Barrel, Block, Stuff};
-pub use player::Player;
 use player::Script;
+pub use player::{Player, foresee};
 use projectiles::Fireball;
 pub use projectiles::{Ball, Bullet, Grenade, Missile};
 

@@ -5,7 +5,7 @@ use desk_game::draw::Vertex;
 use desk_game::prelude::*;
 
 use super::level::GROUND;
-use super::player::{HAND, throw};
+use super::player::HAND;
 use super::projectiles::{FUSE, Fireball, REACH};
 use super::{Ball, Barrel, Block, Bullet, Grenade, Missile, Player, Stuff};
 use crate::panel;
@@ -86,14 +86,9 @@ fn player(view: &View, canvas: &mut Canvas) {
         canvas.line(from, to, 0.16, panel::INK);
     }
     canvas.circle(neck + dvec2(0.02, 0.35), 0.22, panel::INK);
-    let Some(velocity) = view.pointer().map(throw) else { return };
-    for t in (1..12).map(|dot| 0.04 * f64::from(dot)) {
-        canvas.circle(
-            HAND + (velocity + Space::of(view).gravity() * t / 2.0) * t,
-            0.06,
-            Colour::WHITE.faded(0.8 - t),
-        );
-    }
+    let path = view.pointer().map(|aim| super::player::foresee(view, aim)).unwrap_or_default();
+    path.iter().for_each(|at| canvas.circle(*at, 0.06, Colour::WHITE.faded(0.6)));
+    path.last().into_iter().for_each(|at| canvas.ring(*at, REACH, 0.04, FIRE.faded(0.4)));
 }
 
 fn projectiles(view: &View, canvas: &mut Canvas) {

@@ -2,14 +2,28 @@
 
 use desk_game::prelude::*;
 
-use super::projectiles::{Burned, flying};
+use super::projectiles::{Burned, FUSE, flying};
 use super::{Ball, Bullet, Grenade, Missile};
 
 pub const HAND: DVec2 = dvec2(3.0, 4.6);
 
 /// The further away the pointer is, the harder the throw.
-pub fn throw(aim: DVec2) -> DVec2 {
+fn throw(aim: DVec2) -> DVec2 {
     (1.3 * (aim - HAND)).clamp_length_max(26.0)
+}
+
+/// The true path of a grenade thrown now, bounces and other blasts included: it is thrown in a fork.
+pub fn foresee(world: &World, aim: DVec2) -> Vec<DVec2> {
+    const DOTS: u32 = 44;
+    let (mut fork, thrown) = (world.fork(), world.now() + Duration::from_nanos(1));
+    fork.door().broadcast(thrown, Press::new(Button::MouseLeft, aim));
+    let dot = |dot| {
+        fork.advance_to(world.now() + FUSE * dot / DOTS).ok()?;
+        fork.all::<Grenade>()
+            .find(|(_, grenade)| grenade.thrown == thrown)
+            .map(|(_, grenade)| grenade.body.position(&fork))
+    };
+    (1..=DOTS).map_while(dot).collect()
 }
 
 /// Throws and shoots, and keeps the score.

@@ -84,6 +84,7 @@ pub fn game(flags: Flags, options: &mut Options) -> Result<Game> {
         .kind::<Rubble>()
         .kind::<Person>()
         .kind::<Pane>()
+        .kind::<Script>()
         .setup(move |world| bystanders::settle(&city, world))
         .acoustics(flags.probe.iter().copied().fold(Acoustics::new(wave), Acoustics::trace))
         .dial(Dial::wave(128, 4096))

@@ -9,7 +9,7 @@ mod real;
 use desk_core::Random;
 
 use crate::reference;
-pub use real::play;
+pub use real::{play, with_actors};
 
 pub(crate) const KINDS: usize = 4;
 

@@ -162,14 +162,18 @@ impl<const K: usize> Kernel for Context<'_, Actor<K>> {
     }
 }
 
+/// Registers the kinds of a random game.
+pub fn with_actors(builder: WorldBuilder) -> WorldBuilder {
+    builder.kind::<Actor<0>>().kind::<Actor<1>>().kind::<Actor<2>>().kind::<Actor<3>>()
+}
+
 /// Plays `scene` in a world from `builder`. `advance` takes the world to a time, in any way it likes.
 pub fn play(
     scene: &Scene,
     builder: WorldBuilder,
     mut advance: impl FnMut(&mut World, Time) -> Result<(), Error>,
 ) -> Result<(Outcome, World), Error> {
-    let builder = builder.kind::<Actor<0>>().kind::<Actor<1>>().kind::<Actor<2>>().kind::<Actor<3>>();
-    let mut world = builder.start(Time::from_nanos(scene.start)).build()?;
+    let mut world = with_actors(builder).start(Time::from_nanos(scene.start)).build()?;
     let (mut ids, mut log) = (Vec::new(), Vec::new());
     for act in &scene.acts {
         match *act {

@@ -41,6 +41,7 @@ struct Node([u64; 8]);
 
 impl Object for Node {
     fn define(kind: &mut Kind<Self>) {
+        kind.on("input", |node, word: u64, _| touch(&mut node.0, word));
         kind.parallel().on("ping", |node, Ping::<0> { crowd, word }, cx| {
             touch(&mut node.0, word);
             cx.send_after(cx.random(crowd), wait(cx), Ping::<0> { crowd, word: cx.now().as_nanos() });

@@ -20,7 +20,8 @@ impl<T: Object> Context<'_, T> {
         }
         let admitted = lock(&common.nurseries[kind]).admit(object, common.settings.max_objects);
         let id = admitted.unwrap_or_else(|fault| fault.raise());
-        self.lane.births.push(Birth { id, by: self.me });
+        let count = self.count();
+        self.lane.births.push(Birth { id, by: self.me, count });
         id
     }
 
@@ -34,12 +35,13 @@ impl<T: Object> Context<'_, T> {
     /// Removes this object and all its descendants at the end of the round. It handles nothing more.
     pub fn despawn(&mut self) {
         self.stamp.set(Stamp::DOOMED);
-        self.change(Change::Despawn(self.me));
+        self.despawn_other(self.me);
     }
 
     /// Removes another object and all its descendants at the end of the round, if it is still there.
     pub fn despawn_other(&mut self, id: Id) {
-        self.change(Change::Despawn(id));
+        let count = self.count();
+        self.change(Change::Despawn(Birth { id, by: self.me, count }));
     }
 
     /// Gives `child` another parent, or none, at the end of the round. Nothing changes if either is

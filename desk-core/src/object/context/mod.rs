@@ -1,6 +1,7 @@
 //! What a handler can do. One file for each family of methods.
 
 mod life;
+mod notes;
 mod read;
 mod sample;
 mod send;
@@ -11,7 +12,6 @@ use std::fmt::Display;
 use super::arena::{Slot, Stamp};
 use super::{Object, Scene};
 use crate::state::{Counters, Lane, Timers};
-use crate::trace::Call;
 use crate::{Distribution, Fault, Id, Random, Time};
 
 /// A handler's view of the world, and its means of acting on it.
@@ -23,6 +23,8 @@ use crate::{Distribution, Fault, Id, Random, Time};
 pub struct Context<'a, T> {
     pub(super) me: Id,
     pub(super) sender: Id,
+    /// The sender's send count for this event.
+    pub(super) number: u64,
     pub(super) sent: Time,
     pub(super) stamp: &'a mut Stamp,
     /// The rest of this object's arena.
@@ -101,12 +103,5 @@ impl<T: Object> Context<'_, T> {
             Fault::TimeOverflow.raise();
         }
         time
-    }
-
-    #[inline]
-    pub(super) fn note(&mut self, call: Call) {
-        if self.scene.common.keep_steps {
-            self.lane.steps.push(self.scene.common.step(self.me, call));
-        }
     }
 }

@@ -48,6 +48,7 @@ impl<T: Object> Context<'_, T> {
     fn set_grid(&mut self, grid: Option<Grid>) {
         if grid != self.grid() {
             self.check_room(self.lane.rates.len());
+            self.note_rate();
             self.lane.rates.push((self.me.slot(), grid));
         }
     }

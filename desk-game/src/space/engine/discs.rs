@@ -39,6 +39,7 @@ impl Engine {
             spot: (at, 0),
             anchor: None,
             inside: Vec::new(),
+            cause: self.cause.map(|cause| (now, cause)),
         });
         self.index_disc(number);
         self.launch(number, velocity, now);
@@ -83,6 +84,7 @@ impl Engine {
         if new == old {
             return;
         }
+        disc.cause = self.cause.map(|cause| (now, cause));
         if new.acceleration != old.acceleration {
             disc.pull = disc.gravity + new.acceleration;
         }

@@ -26,6 +26,8 @@ use crate::{Id, Time};
 /// A message on its way out.
 #[derive(Clone, Copy)]
 pub(super) enum Notice {
+    /// The cause of those that follow.
+    Because(crate::Cause),
     Contact(Contact),
     Entered(Entered),
     Left(Left),
@@ -49,6 +51,9 @@ pub(super) struct Engine {
     disc_times: Schedule,
     #[serde(skip)]
     wall_times: Schedule,
+    /// The order in hand.
+    #[serde(skip)]
+    pub cause: Option<crate::Cause>,
     #[serde(skip)]
     found: Vec<Key>,
     #[serde(skip)]
@@ -97,7 +102,15 @@ impl Engine {
     }
 
     fn happen(&mut self, disc: u32, now: Time) {
-        let State { discs, walls, zones, .. } = &self.state;
+        let discs = &mut self.state.discs;
+        if let Plan::Disc { other, version } = discs[disc].plan
+            && discs[other].version == version
+        {
+            let later =
+                [disc, other].into_iter().filter_map(|disc| discs[disc].cause).max_by_key(|cause| cause.0);
+            (discs[disc].cause, discs[other].cause) = (later, later);
+        }
+        let (State { discs, walls, zones, .. }, told) = (&self.state, self.notices.len());
         match discs[disc].plan {
             Plan::Disc { other, version }
                 if discs.get(other).is_some_and(|other| other.version == version) =>
@@ -116,6 +129,11 @@ impl Engine {
             Plan::WindowEnd => _ = self.end_window(disc, now),
             Plan::Stray => self.stray(disc, now),
             _ => {}
+        }
+        if self.notices.len() > told
+            && let Mover { owner, cause: Some((_, cause)), .. } = self.state.discs[disc]
+        {
+            self.notices.insert(told, (owner, Notice::Because(cause)));
         }
         self.mark(disc);
     }

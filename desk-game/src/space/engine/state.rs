@@ -58,6 +58,9 @@ pub(in crate::space) struct Mover {
     /// Where it lay while others may have come to rest on it.
     pub anchor: Option<DVec2>,
     pub inside: Vec<u32>,
+    /// The last order that bore on its path, even by way of other discs.
+    #[serde(skip)]
+    pub cause: Option<(Time, crate::Cause)>,
     pub owner: Id,
     pub mass: f64,
     pub material: Material,

@@ -1,0 +1,72 @@
+//! The determinism check: reruns that must agree call by call.
+
+use std::time::Duration;
+
+use crate::error::Culprit;
+use crate::{Error, Fault, Pool, Step, Time, World, WorldBuilder};
+
+/// The reruns are compared after about this many calls, which bounds the memory.
+const CALLS: usize = 100_000;
+const RELOADS: u32 = 8;
+const RERUNS: [&str; 3] =
+    ["on one thread", "on three threads and cut into other calls", "with saves and loads on the way"];
+
+impl World {
+    /// Runs all of the [history](Self::keep_history) again: plainly, on other threads in other calls, and
+    /// with saves and loads on the way. The error names the first call after which an object, or what it
+    /// sent, was not the same in each. `builder` has this world's kinds.
+    pub fn check_determinism(&self, builder: &WorldBuilder) -> Result<(), Error> {
+        let Some((timeline, first)) =
+            self.timeline.as_ref().and_then(|timeline| Some((timeline, timeline.marks.first()?)))
+        else {
+            return Err(Error::new(Fault::OutOfHistory { requested: Time::ZERO }, self.now(), None));
+        };
+        let (start, end) = (first.snapshot.time(), self.now());
+        let watch = |mut world: World, from: usize| {
+            world.play(&timeline.entries[from..], Time::MAX).map_err(|cause| Error::file(None, cause))?;
+            world.keep_steps(true);
+            world.common.hashes_calls = true;
+            Ok::<_, Error>(world)
+        };
+        let rerun = |threads| {
+            let mut world = self.blank_on(Pool::new(threads), 0);
+            world.put_back(&first.snapshot);
+            watch(world, first.entries)
+        };
+        let (mut worlds, mut span, mut reloads) = ([rerun(1)?, rerun(3)?, rerun(1)?], (end - start) / 256, 0);
+        loop {
+            let now = worlds[0].now();
+            let until = (now + span.max(Duration::from_nanos(1))).min(end);
+            let outcomes = [0, 1, 2].map(|run| {
+                let cuts = [now + (until - now) / 7, until].into_iter().skip(usize::from(run != 1));
+                let outcome = cuts.into_iter().try_for_each(|cut| worlds[run].advance_to(cut));
+                worlds[run].lane.effects.clear();
+                (worlds[run].take_steps(), outcome)
+            });
+            (1..3).try_for_each(|run| compare(&outcomes[0].0, &outcomes[run].0, RERUNS[run]))?;
+            span = if outcomes[0].0.len() > CALLS { span / 2 } else { (2 * span).min((end - start) / 64) };
+            outcomes.into_iter().try_for_each(|(_, outcome)| outcome)?;
+            if until == end {
+                break;
+            }
+            if until >= start + (end - start) / RELOADS * reloads {
+                let passed = timeline.entries.partition_point(|entry| entry.time() <= until);
+                worlds[2] = watch(builder.clone().threads(1).load_state(&worlds[2].save()?)?, passed)?;
+                reloads += 1;
+            }
+        }
+        let unlike = worlds.iter().zip(RERUNS).find(|(world, _)| world.digest() != self.digest());
+        unlike.map_or(Ok(()), |(_, rerun)| Err(Error::new(Fault::NotDeterministic { rerun }, end, None)))
+    }
+}
+
+fn compare(ours: &[Step], theirs: &[Step], rerun: &'static str) -> Result<(), Error> {
+    let Some(at) = (0..ours.len().max(theirs.len())).find(|&at| ours.get(at) != theirs.get(at)) else {
+        return Ok(());
+    };
+    let steps = [ours.get(at), theirs.get(at)].into_iter().flatten();
+    steps.min_by_key(|step| (step.time, step.microstep, step.object)).map_or(Ok(()), |step| {
+        let culprit = Culprit { id: step.object, kind: step.kind, handling: step.name() };
+        Err(Error::new(Fault::NotDeterministic { rerun }, step.time, Some(culprit)))
+    })
+}

@@ -1,0 +1,70 @@
+//! The remembered calls in Chrome's trace format, which Perfetto opens.
+
+use std::collections::{BTreeSet, HashMap};
+use std::io::{BufWriter, Write};
+use std::path::Path;
+use std::time::Instant;
+
+use serde_json::json;
+
+use crate::state::{Note, Noted};
+use crate::{Cause, Error, Id, World};
+
+impl World {
+    /// Starts or stops timing each call that is [kept](Self::keep_causes), for
+    /// [`write_trace`](Self::write_trace). It reads the clock twice a call.
+    pub fn keep_timings(&mut self, keep: bool) {
+        self.common.epoch = keep.then(|| self.common.epoch.unwrap_or_else(Instant::now));
+    }
+
+    /// Writes the calls that were kept and timed: a track for each thread, and an arrow from each cause.
+    pub fn write_trace(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        let written = std::fs::File::create(&path).and_then(|file| self.trace_to(&mut BufWriter::new(file)));
+        written.map_err(|error| Error::file(Some(path.as_ref()), error.to_string()))
+    }
+
+    fn trace_to(&self, out: &mut impl Write) -> std::io::Result<()> {
+        let micros = |nanos: u64| nanos as f64 / 1000.0;
+        // For each object, the send count from which each call was the cause.
+        let (mut senders, mut threads) = (HashMap::<Id, Vec<(u64, &Note)>>::new(), BTreeSet::new());
+        write!(out, "{{\"displayTimeUnit\":\"ns\",\"traceEvents\":[")?;
+        for (number, note) in
+            self.log.notes.iter().enumerate().filter(|(_, note)| note.took > 0 || note.what == Noted::Because)
+        {
+            let calls = senders
+                .get(&note.cause.sender)
+                .filter(|_| note.cause.count != Cause::SAMPLING)
+                .map_or(&[][..], Vec::as_slice);
+            let cause =
+                calls[..calls.partition_point(|call| call.0 <= note.cause.count)].last().map(|call| call.1);
+            let Some(step) = self.common.step(note) else {
+                senders.entry(note.object).or_default().extend(cause.map(|cause| (note.first, cause)));
+                continue;
+            };
+            senders.entry(note.object).or_default().push((note.first, note));
+            threads.insert(note.thread);
+            let name = format!("{}: {}", step.kind, step.name());
+            let about = json!({ "object": self.name(note.object), "seconds": note.time.as_secs_f64(), "microstep": note.microstep, "calls": note.calls });
+            let slice = json!({ "ph": "X", "pid": 1, "tid": note.thread, "ts": micros(note.began), "dur": micros(note.took.into()), "name": name, "cat": step.kind, "args": about });
+            writeln!(out, "{slice},")?;
+            for (phase, end) in cause.into_iter().flat_map(|cause| [("s", cause), ("f", note)]) {
+                let arrow = json!({ "ph": phase, "bp": "e", "id": number, "pid": 1, "tid": end.thread, "ts": micros(end.began), "name": "cause", "cat": "cause" });
+                writeln!(out, "{arrow},")?;
+            }
+        }
+        for thread in threads {
+            let name = if thread == 0 { "world".to_owned() } else { format!("worker {thread}") };
+            writeln!(
+                out,
+                "{},",
+                json!({ "ph": "M", "pid": 1, "tid": thread, "name": "thread_name", "args": { "name": name } })
+            )?;
+        }
+        writeln!(
+            out,
+            "{}]}}",
+            json!({ "ph": "M", "pid": 1, "name": "process_name", "args": { "name": "DESK" } })
+        )?;
+        out.flush()
+    }
+}

@@ -1,0 +1,127 @@
+//! Copies of a world in memory.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use crate::object::Store;
+use crate::state::{Birth, Books, Catalog, Event, Lane, Relations, Tally, lock};
+use crate::{Error, Fault, Id, Time, World};
+
+/// A world's state at one moment, to go [back](World::restore) to. It is far cheaper than a
+/// [`Save`](crate::Save), but lives only in this process. Clones share it.
+#[derive(Clone)]
+pub struct Snapshot(pub(super) Arc<std::sync::Mutex<State>>, Time);
+
+/// Alarms are left out, because they follow from the timers and cohorts.
+pub(super) struct State {
+    pub catalog: Arc<Catalog>,
+    pub seed: u64,
+    pub now: Time,
+    pub microstep: u32,
+    pub open: Time,
+    pub stores: Vec<Box<dyn Store>>,
+    pub books: Vec<Books>,
+    pub free: Vec<Vec<Id>>,
+    pub relations: Relations,
+    pub events: Vec<Event>,
+    pub births: Vec<Birth>,
+    pub births_due: Time,
+    pub sources: BTreeMap<u16, u64>,
+    pub tally: Tally,
+    pub rounds: u64,
+    pub failure: Option<Error>,
+}
+
+impl Snapshot {
+    pub(super) fn new(state: State) -> Self {
+        let time = state.now;
+        Self(Arc::new(state.into()), time)
+    }
+
+    /// The time on the world's clock.
+    pub fn time(&self) -> Time {
+        self.1
+    }
+}
+
+impl fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Snapshot at {}", self.time())
+    }
+}
+
+fn copy_books(books: &[Books], catalog: &Catalog) -> Vec<Books> {
+    books.iter().zip(&catalog.kinds).map(|(books, kind)| books.copy(&kind.messages)).collect()
+}
+
+impl World {
+    /// Copies the objects and all that is pending. Inputs that have yet to land are no part of it.
+    pub fn snapshot(&self) -> Snapshot {
+        let Self { common, agenda, .. } = self;
+        let mut events = Vec::with_capacity(agenda.messages.len() + agenda.immediate.len());
+        agenda.events().for_each(|event| events.push(common.catalog.copy(event)));
+        Snapshot::new(State {
+            catalog: Arc::clone(&common.catalog),
+            seed: common.settings.seed,
+            now: common.now,
+            microstep: common.microstep,
+            open: self.open,
+            stores: self.stores.iter().map(|store| store.copy()).collect(),
+            books: copy_books(&self.books, &common.catalog),
+            free: common.nurseries.iter().map(|nursery| lock(nursery).free.clone()).collect(),
+            relations: common.relations.clone(),
+            events,
+            births: agenda.births.clone(),
+            births_due: agenda.births_due,
+            sources: self.inbox.counts.clone(),
+            tally: self.lane.tally,
+            rounds: self.rounds,
+            failure: self.failure.clone(),
+        })
+    }
+
+    /// Goes back to a snapshot of this world, even after a handler has failed. Effects that have not
+    /// been taken are dropped. Inputs that have yet to land stay.
+    pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
+        if !Arc::ptr_eq(&lock(&snapshot.0).catalog, &self.common.catalog) {
+            return Err(Error::new(Fault::ForeignSnapshot, self.now(), None));
+        }
+        self.put_back(snapshot);
+        self.forget_future()
+    }
+
+    /// Another world in this one's state, with its own door and effects, on the same threads. Run it
+    /// ahead to see what would happen; this one is not touched.
+    pub fn fork(&self) -> Self {
+        let mut fork = self.blank();
+        fork.put_back(&self.snapshot());
+        fork
+    }
+
+    pub(super) fn put_back(&mut self, snapshot: &Snapshot) {
+        let state = &*lock(&snapshot.0);
+        self.stores.iter_mut().zip(&state.stores).for_each(|(store, saved)| store.copy_from(&**saved));
+        self.agenda.clear(state.now);
+        for (kind, (books, saved)) in self.books.iter_mut().zip(&state.books).enumerate() {
+            let (messages, store) = (&state.catalog.kinds[kind].messages, &self.stores[kind]);
+            books.copy_from(saved, messages, |slot| store.id_at(slot), |alarm| self.agenda.set_alarm(alarm));
+            lock(&self.common.nurseries[kind]).reset(&state.free[kind], books.counters.len() as u32);
+        }
+        for event in state.events.iter().map(|event| state.catalog.copy(event)) {
+            if event.time < state.open {
+                self.agenda.immediate.push(event)
+            } else {
+                self.agenda.messages.push(event)
+            }
+        }
+        (self.agenda.births, self.agenda.births_due) = (state.births.clone(), state.births_due);
+        (self.common.now, self.common.microstep, self.open) = (state.now, state.microstep, state.open);
+        (self.common.settings.seed, self.common.relations) = (state.seed, state.relations.clone());
+        (self.rounds, self.failure, self.inbox.counts) =
+            (state.rounds, state.failure.clone(), state.sources.clone());
+        (self.lane, self.round) = (Lane { tally: state.tally, ..Lane::default() }, Default::default());
+        self.inbox.put_off(self.open);
+        self.log.forget_after(state.now, state.microstep, state.open > state.now);
+    }
+}

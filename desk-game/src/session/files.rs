@@ -1,0 +1,101 @@
+//! Where a run's world comes from, and what is kept of it.
+
+use super::stage::Stage;
+use crate::acoustics::Memory;
+use crate::dial::Throttle;
+use crate::{Error, Game, Journal, Options, Result, Save, Time, World, WorldBuilder};
+
+const START: &str = "desk.start";
+const WAVE: &str = "desk.wave";
+/// The memory of a history, and the counts of calls for the inspector and for a trace.
+const HISTORY: usize = 256 << 20;
+const CAUSES: [usize; 2] = [200_000, 400_000];
+
+pub(super) struct Origin {
+    pub world: World,
+    pub wave: Option<Memory>,
+    /// When the game began, and when this run is to end.
+    pub start: Time,
+    pub end: Time,
+}
+
+pub(super) fn open(game: &mut Game, builder: WorldBuilder, options: &Options) -> Result<Origin> {
+    let resumed = |world: World, save: &Save| -> Result<_> {
+        Ok(Origin {
+            wave: save.attachment(WAVE)?,
+            start: save.attachment(START)?.unwrap_or(Time::ZERO),
+            world,
+            end: Time::MAX,
+        })
+    };
+    let mut origin = if let Some(path) = &options.replay {
+        let journal = Journal::read(path)?;
+        if !journal.is_whole() {
+            eprintln!("warning: {} was cut off, and is replayed up to its last whole entry", path.display());
+        }
+        Origin { end: journal.end(), ..resumed(builder.replay(&journal)?, journal.start())? }
+    } else if let Some(path) = &options.load {
+        let save = Save::read(path)?;
+        resumed(builder.load(&save)?, &save)?
+    } else {
+        let (mut world, script) = (builder.build()?, game.script.take().filter(|_| options.headless));
+        game.setups.drain(..).chain(script).try_for_each(|setup| setup(&mut world))?;
+        if !game.dials.is_empty() {
+            world.spawn(Throttle)?;
+        }
+        Origin { wave: None, start: world.now(), world, end: Time::MAX }
+    };
+    let (start, now) = (origin.start, origin.world.now());
+    match options.seconds {
+        Some(seconds) if start + seconds < now => {
+            return Err(Error::other(format!(
+                "the world's clock already reads {:?}, which is past --seconds",
+                now - start
+            )));
+        }
+        Some(seconds) => origin.end = origin.end.min(start + seconds),
+        None if options.headless && options.replay.is_none() => {
+            origin.end = origin.end.min(if start + game.lasts > now { start } else { now } + game.lasts);
+        }
+        None => {}
+    }
+    Ok(origin)
+}
+
+impl Stage {
+    pub fn save(&mut self) -> Result<Save> {
+        // The wave comes first, because it may still put fronts in the door.
+        let wave = self.listener.as_mut().map(|listener| listener.remember());
+        let mut save = self.world.save()?;
+        save.attach(START, &self.start)?;
+        wave.iter().try_for_each(|wave| save.attach(WAVE, wave))?;
+        Ok(save)
+    }
+
+    pub fn begin_files(&mut self, options: &Options) -> Result {
+        if let Some(path) = &options.record {
+            let start = self.save()?;
+            self.world.record(&start, path)?;
+        }
+        self.watch(options, false);
+        Ok(())
+    }
+
+    /// Keeps as much of the past as the options and the inspector need.
+    pub fn watch(&mut self, options: &Options, is_inspected: bool) {
+        let is_traced = options.trace.is_some();
+        self.world.keep_history(if is_inspected || options.check_determinism { HISTORY } else { 0 });
+        self.world.keep_causes(if is_inspected || is_traced { CAUSES[usize::from(is_traced)] } else { 0 });
+        self.world.keep_timings(is_traced);
+    }
+
+    pub fn end_files(&mut self, options: &Options) -> Result {
+        self.world.stop_recording()?;
+        options.save.iter().try_for_each(|path| Ok::<_, Error>(self.save()?.write(path)?))?;
+        options.trace.iter().try_for_each(|path| self.world.write_trace(path))?;
+        if options.check_determinism {
+            self.world.check_determinism(&self.builder)?;
+        }
+        Ok(())
+    }
+}
