@@ -7,6 +7,7 @@ fn main() -> std::process::ExitCode {
     match std::env::var("GAME").as_deref() {
         Ok("billiards") => run(billiards::game),
         Ok("duel") => run(desk_examples::duel::game),
+        Ok("ghosts") => run(desk_examples::ghosts::game),
         Ok("shockwave") => run(shockwave::game),
         _ => run(grenade::game),
     }

@@ -65,7 +65,7 @@ pub use id::{Group, Id, Ids};
 pub use object::{Context, Kind, Object};
 pub use random::{Chance, Distribution, Exponential, Random, Uniform};
 pub use state::{Effect, Gone, Message, Timer};
-pub use tasks::Pool;
+pub use tasks::{Pool, ThreadTimes};
 pub use time::{Rate, Time};
 pub use trace::{Call, Cause, Step};
 pub use world::{Chain, Door, KindStats, Pending, Snapshot, Stats, World, WorldBuilder};

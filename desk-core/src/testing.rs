@@ -34,7 +34,7 @@ use std::time::Duration;
 use proptest::prelude::{Strategy, TestCaseError, prop_oneof};
 
 use crate::time::nanos;
-use crate::{Call, Error, Id, Step, Time, World, WorldBuilder};
+use crate::{Call, Error, Step, Time, World, WorldBuilder};
 
 /// Up to `most` inputs in time order, stamped from zero to `within`. Half of them fall on a few
 /// shared instants, since ties are where games go wrong. They shrink to fewer and earlier ones.
@@ -121,7 +121,7 @@ pub fn check_order(steps: &[Step]) -> Result<(), TestCaseError> {
 }
 
 /// Steps sort by this. Samples and farewells have an order that a step does not show.
-fn place(step: &Step) -> (Time, u32, usize, u8, Option<(Id, Id, u64)>) {
+fn place(step: &Step) -> impl Ord + use<> {
     let (kind, class, within) = match step.call {
         Call::Sample => (step.object.kind(), 0, None),
         Call::Spawned => (step.object.kind(), 1, Some((step.object, step.object, 0))),

@@ -26,7 +26,7 @@ impl Clock {
     ///
     /// `cost` says how long work takes. In each frame it is asked about each kind that ran, by name,
     /// with its count of samples and events; about `"wave"`, with its count of cell updates; and about
-    /// `"draw"`, with its count of shapes.
+    /// `"draw"`, with its count of shapes. A [chore](crate::jobs::Chore) is asked about by its knob's name and value.
     pub fn fake(cost: impl Fn(&str, f64) -> Duration + Send + Sync + 'static) -> Self {
         Self(Source::Fake(Arc::new((Mutex::default(), Box::new(cost)))))
     }
@@ -50,10 +50,18 @@ impl Clock {
         }
     }
 
+    pub(crate) fn is_real(&self) -> bool {
+        matches!(self.0, Source::Real(_))
+    }
+
+    /// What a fake clock says that some work costs.
+    pub(crate) fn modelled(&self, part: &str, units: f64) -> Option<Duration> {
+        if let Source::Fake(fake) = &self.0 { Some(fake.1(part, units)) } else { None }
+    }
+
     /// What some work cost: as `measured`, or as modelled, in which case that time now passes.
     pub(crate) fn charge(&self, part: &str, units: f64, measured: Duration) -> Duration {
-        let Source::Fake(fake) = &self.0 else { return measured };
-        let cost = fake.1(part, units);
+        let Some(cost) = self.modelled(part, units) else { return measured };
         self.sleep_until(self.now() + cost);
         cost
     }

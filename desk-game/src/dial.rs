@@ -1,13 +1,15 @@
 //! What may give way in a game, and how each turn reaches it.
 
 use std::fmt;
+use std::marker::PhantomData;
 
 use serde::{Deserialize, Serialize};
 
 use crate::acoustics::Listener;
 use crate::governor::Knob;
+use crate::jobs::{Job, Jobs, SetSlice};
 use crate::wave::Wave;
-use crate::{Door, Error, Kind, Message, Object, Result, World};
+use crate::{Door, Error, Group, Kind, Message, Object, Rate, Result, World};
 
 /// The source of the governor's inputs.
 pub(crate) const SOURCE: u16 = u16::MAX;
@@ -19,6 +21,26 @@ pub(crate) struct Reach<'a> {
 }
 
 impl Reach<'_> {
+    fn kind_name<T: Object>(&self) -> Result<&'static str> {
+        let name = self.world.stats_of::<T>().map(|kind| kind.name);
+        name.ok_or_else(|| {
+            Error::other(format!(
+                "a dial names `{}`, which is not a kind of this game",
+                std::any::type_name::<T>()
+            ))
+        })
+    }
+
+    fn check_handled<M: Message>(&self, dial: &str) -> Result {
+        let fault = || {
+            Error::other(format!(
+                "no kind handles `{}`, which the dial `{dial}` sends",
+                std::any::type_name::<M>()
+            ))
+        };
+        self.world.handles::<M>().then_some(()).ok_or_else(fault)
+    }
+
     fn send(&self, message: impl Message) {
         Door::source(&self.world.door(), SOURCE).broadcast(self.world.now(), message);
     }
@@ -87,16 +109,71 @@ impl Dial {
         })
     }
 
-    /// A knob inside the world, such as a population. Each turn is sent, as `message(value)`, to every
+    /// The sampling rate of a group, whose members are of kind `T`, from `fastest` hertz down by halves
+    /// to no less than `slowest`. Each turn sends the members a [`Rate`], which they handle with
+    /// `kind.on("rate", |_, rate: Rate, cx| cx.sample_at(rate))`.
+    pub fn group<T: Object>(name: &'static str, group: Group, fastest: f64, slowest: f64) -> Self {
+        if !(slowest <= fastest && Rate::hz(fastest).is_valid() && Rate::hz(slowest).is_valid()) {
+            return Self::refusal(format!(
+                "the rate of `{name}` cannot go from {fastest} down to {slowest} Hz"
+            ));
+        }
+        Self::new(move |reach| {
+            let rates =
+                std::iter::successors(Some(fastest), |hz| Some(hz / 2.0)).take_while(|&hz| hz >= slowest);
+            let knob = Knob::new(name, rates).scales(reach.kind_name::<T>()?);
+            reach.check_handled::<Rate>(name)?;
+            Self::message(knob, move |hz| SetGroupRate(group, Rate::hz(hz))).make(reach)
+        })
+    }
+
+    /// How many objects of kind `T` there are: from `least` to `most`, starting at `start` or at as many as
+    /// a save holds. Each turn is a [`Population`], for whichever object spawns them.
+    pub fn population<T: Object>(least: u32, start: u32, most: u32) -> Self {
+        Self::new(move |reach| {
+            let (name, present) = (reach.kind_name::<T>()?, reach.world.population::<T>() as f64);
+            let knob = count(name, least.into(), most.into())?.starting_at(if present > 0.0 {
+                present
+            } else {
+                start.into()
+            });
+            Self::message(knob, move |count| Population::new(name, count as u32)).make(reach)
+        })
+    }
+
+    /// The units of work in each slice of the [`Jobs`] of type `J`, from `least` to `most`.
+    pub fn slice<J: Job>(least: u64, most: u64) -> Self {
+        Self::new(move |reach| {
+            let present = reach.world.all::<Jobs<J>>().next().map_or(most, |(_, jobs)| jobs.slice());
+            let knob = count(J::NAME, least, most)?.starting_at(present as f64);
+            Self::message(knob, |units| SetSlice::<J>(units as u64, PhantomData)).make(reach)
+        })
+    }
+
+    /// Lets the pool's workers rest while frames fit without them, which saves power. Its value is the
+    /// pool's threads over those that are active.
+    pub fn workers() -> Self {
+        Self::new(|reach| {
+            let threads = reach.world.pool().threads() as f64;
+            let knob = Knob::new("workers", (1..=threads as u32).map(|active| threads / f64::from(active)))
+                .starting_at(1.0);
+            let pool = reach.world.pool().clone();
+            Self::outside(knob.importance(0.1), move |value| {
+                pool.set_active((threads / value).round() as usize)
+            })
+            .make(reach)
+        })
+    }
+
+    fn refusal(cause: String) -> Self {
+        Self::new(|_| Err(Error::other(cause)))
+    }
+
+    /// Any other knob inside the world. Each turn is sent, as `message(value)`, to every
     /// object that handles it.
     pub fn message<M: Message>(knob: Knob, message: impl Fn(f64) -> M + Send + 'static) -> Self {
         Self::new(move |reach| {
-            if !reach.world.handles::<M>() {
-                let (name, message) = (knob.name(), std::any::type_name::<M>());
-                return Err(Error::other(format!(
-                    "no kind handles `{message}`, which the dial `{name}` sends"
-                )));
-            }
+            reach.check_handled::<M>(knob.name())?;
             let apply = move |value, reach: &mut Reach| {
                 reach.send(message(value));
                 Ok(())
@@ -135,6 +212,32 @@ impl Dial {
     }
 }
 
+fn count(name: &'static str, least: u64, most: u64) -> Result<Knob> {
+    if least == 0 || least > most {
+        return Err(Error::other(format!(
+            "`{name}` cannot go from {least} to {most}; give a rising range from 1 or more"
+        )));
+    }
+    Ok(Knob::range(name, least as f64, most as f64).scales(name))
+}
+
+/// The governor asks for this many objects of a kind. See [`Dial::population`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Population {
+    /// The kind's name.
+    pub kind: String,
+    /// How many.
+    pub count: u32,
+}
+
+impl Population {
+    /// Such a request, for a script or a test to send.
+    pub fn new(kind: &str, count: u32) -> Self {
+        Self { kind: kind.to_owned(), count }
+    }
+}
+
 impl fmt::Debug for Dial {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Dial").field("importance", &self.importance).finish_non_exhaustive()
@@ -151,8 +254,12 @@ struct SetStride {
     stride: u32,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
+struct SetGroupRate(Group, Rate);
+
 impl Object for Throttle {
     fn define(kind: &mut Kind<Self>) {
+        kind.on("group rate", |_, SetGroupRate(group, rate), cx| cx.send_to_group(group, rate));
         kind.named("desk.throttle")
             .on("stride", |_, order: SetStride, cx| cx.set_stride(&order.kind, order.stride));
     }

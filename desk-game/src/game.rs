@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use crate::acoustics::Acoustics;
 use crate::draw::Canvas;
+use crate::jobs::Chore;
 use crate::{Clock, Dial, Effect, Object, Options, Report, Result, Session, View, World, WorldBuilder};
 
 type Setup = Box<dyn FnOnce(&mut World) -> Result + Send>;
@@ -26,6 +27,7 @@ pub struct Game {
     pub(crate) on_effects: Vec<OnEffect>,
     pub(crate) summaries: Vec<Summary>,
     pub(crate) dials: Vec<Dial>,
+    pub(crate) chores: Vec<Chore>,
     pub(crate) acoustics: Option<Acoustics>,
     #[cfg(feature = "ggrs")]
     pub(crate) net: Option<crate::net::Netplay>,
@@ -48,6 +50,7 @@ impl Game {
             on_effects: Vec::new(),
             summaries: Vec::new(),
             dials: Vec::new(),
+            chores: Vec::new(),
             acoustics: None,
             #[cfg(feature = "ggrs")]
             net: None,
@@ -114,6 +117,12 @@ impl Game {
     /// Names something that may give way to hold the frame rate.
     pub fn dial(mut self, dial: Dial) -> Self {
         self.dials.push(dial);
+        self
+    }
+
+    /// Has work done over and over beside the frames.
+    pub fn chore(mut self, chore: Chore) -> Self {
+        self.chores.push(chore);
         self
     }
 

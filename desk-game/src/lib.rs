@@ -14,6 +14,7 @@ mod game;
 pub mod input;
 #[cfg(feature = "window")]
 mod inspector;
+pub mod jobs;
 #[cfg(feature = "ggrs")]
 pub mod net;
 mod options;
@@ -33,11 +34,11 @@ mod window;
 pub use clock::Clock;
 pub use desk_core::{Error as WorldError, *};
 pub use desk_gpu::{Backend, Error as GpuError, Gpu, Placement, draw, wave};
-pub use dial::Dial;
+pub use dial::{Dial, Population};
 pub use error::{Error, Result};
 pub use game::Game;
 pub use glam::{DVec2, IVec2, dvec2, ivec2};
-pub use options::Options;
+pub use options::{Options, Steering};
 pub use pacer::Control;
 pub use report::Report;
 pub use runner::run;

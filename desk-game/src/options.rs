@@ -40,6 +40,14 @@ pub struct Options {
     #[arg(long, global = true, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     pub adapt: Option<bool>,
 
+    /// How the governor steers
+    #[arg(long, global = true, value_enum, default_value_t, ignore_case = true)]
+    pub policy: Steering,
+
+    /// Save power: let the governor use only this share of each frame, from 0.01 to 1
+    #[arg(long, global = true, value_name = "SHARE", value_parser = share)]
+    pub power: Option<f64>,
+
     /// Write the last frame as a PNG file
     #[arg(long, global = true, value_name = "F.png")]
     pub screenshot: Option<PathBuf>,
@@ -73,6 +81,17 @@ pub struct Options {
     pub json: bool,
 }
 
+/// One of the governor's built-in [policies](crate::governor::Policy).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum Steering {
+    /// Learn what each knob costs
+    #[default]
+    Learning,
+    /// Turn everything down above 1.2 budgets, and up below 0.8
+    Band,
+}
+
 impl Options {
     /// Reads flags as the runner does: `Options::parse("--headless --seconds 3".split(' '))`.
     pub fn parse(
@@ -96,6 +115,14 @@ fn seconds(text: &str) -> Result<Duration, String> {
     seconds
         .filter(|&seconds| Time::ZERO + seconds <= Time::MAX)
         .ok_or_else(|| "give a number from 0 to 9e9".to_owned())
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|share| (0.01..=1.0).contains(share))
+        .ok_or("give a number from 0.01 to 1")
 }
 
 fn refresh(text: &str) -> Result<Rate, String> {

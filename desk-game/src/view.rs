@@ -4,6 +4,7 @@ use std::ops::Deref;
 
 use crate::acoustics::Listener;
 use crate::governor::Governor;
+use crate::jobs::Chore;
 use crate::wave::Wave;
 use crate::{DVec2, World};
 
@@ -13,6 +14,7 @@ pub struct View<'a> {
     pub(crate) world: &'a World,
     pub(crate) listener: Option<&'a Listener>,
     pub(crate) governor: Option<&'a Governor>,
+    pub(crate) chores: &'a [Chore],
     pub(crate) pointer: Option<DVec2>,
     pub(crate) frames: u64,
     pub(crate) tardiness: f64,
@@ -34,6 +36,11 @@ impl<'a> View<'a> {
     /// The governor, if this run adapts.
     pub fn governor(&self) -> Option<&'a Governor> {
         self.governor
+    }
+
+    /// The game's [chores](crate::Game::chore).
+    pub fn chores(&self) -> &'a [Chore] {
+        self.chores
     }
 
     /// Where the pointer is, by the last frame's camera.

@@ -3,6 +3,7 @@
 
 pub mod billiards;
 pub mod duel;
+pub mod ghosts;
 pub mod grenade;
 mod panel;
 pub mod shockwave;

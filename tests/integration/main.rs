@@ -1,6 +1,7 @@
 //! One binary, with a file for each behaviour.
 
 mod contract;
+mod dials;
 mod frames;
 mod governor;
 mod mistakes;

@@ -32,8 +32,8 @@ fn each_mistake_in_a_handler_is_named_with_its_fix() {
         (|cx| cx.set_parent(cx.id(), Some(cx.id())), "choose a parent outside its subtree"),
         (|cx| cx.fail("the lid is open; shut it"), "the lid is open; shut it"),
         (|_| panic!("on purpose"), "the handler panicked: on purpose"),
-        (|cx| (0..).for_each(|_| cx.send(cx.id(), 'x')), "more than 1000 pending events"),
-        (|cx| (0..).for_each(|_| _ = cx.spawn::<A>(named(""))), "more than 1000 objects of one kind"),
+        (|cx| (0..u64::MAX).for_each(|_| cx.send(cx.id(), 'x')), "more than 1000 pending events"),
+        (|cx| (0..u64::MAX).for_each(|_| _ = cx.spawn::<A>(named(""))), "more than 1000 objects of one kind"),
     ];
     for (mistake, cause) in mistakes {
         let mut stage = Stage::with(World::builder().max_pending(1000).max_objects(1000));

@@ -83,7 +83,7 @@ impl Executor {
     /// Counts the work that other threads could take: all of a kind that can be split, and of the
     /// other parallel kinds all but the costliest.
     fn is_worth_threads(&self, round: &mut Round, common: &Common) -> bool {
-        if self.pool.threads() == 1 {
+        if self.pool.active() == 1 {
             return false;
         }
         let (mut shareable, mut longest, mut any) = (0, 0, false);

@@ -60,7 +60,7 @@ mod tests {
                     model.insert(entry);
                 }
                 wheel.sweep(random.draw(0..9), |entry| entry.1 % 3 != 0 || !model.remove(entry));
-                let live = |entry: &(u64, u32)| (entry.1 % 2 == 0).then_some(entry.0);
+                let live = |entry: &(u64, u32)| entry.1.is_multiple_of(2).then_some(entry.0);
                 assert_eq!(wheel.first_due(live), model.iter().find_map(live), "seed {seed}");
                 let limit = now + span(&mut random) / 16;
                 while now < limit {

@@ -5,4 +5,4 @@ mod graph;
 mod pool;
 
 pub(crate) use graph::run_graph;
-pub use pool::Pool;
+pub use pool::{Pool, ThreadTimes};

@@ -6,7 +6,9 @@
 
 use std::fmt;
 use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, select_biased, unbounded};
 
@@ -28,6 +30,23 @@ struct Shared {
     invitations: (Sender<Arc<Gate>>, Receiver<Arc<Gate>>),
     background: (Sender<Background>, Receiver<Background>),
     workers: OnceLock<usize>,
+    active: AtomicUsize,
+    /// Nanoseconds: what callers have waited, and then what each worker has worked.
+    times: Arc<[AtomicU64]>,
+}
+
+/// What a [`Pool`]'s threads have done with their time.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ThreadTimes {
+    /// How long callers waited for workers.
+    pub waited: Duration,
+    /// How long each worker worked for callers.
+    pub workers: Vec<Duration>,
+}
+
+fn add_time(total: &AtomicU64, since: Instant) {
+    total.fetch_add(since.elapsed().as_nanos() as u64, Relaxed);
 }
 
 impl Pool {
@@ -42,12 +61,30 @@ impl Pool {
             invitations: unbounded(),
             background: unbounded(),
             workers: OnceLock::new(),
+            active: AtomicUsize::new(threads),
+            times: (0..threads).map(|_| AtomicU64::new(0)).collect(),
         }))
     }
 
     /// How many threads work at once.
     pub fn threads(&self) -> usize {
         self.0.threads
+    }
+
+    /// How many of them each piece of work may use.
+    pub fn active(&self) -> usize {
+        self.0.active.load(Relaxed)
+    }
+
+    /// Has each piece of work use no more than this many threads, which leaves cores free for others.
+    pub fn set_active(&self, threads: usize) {
+        self.0.active.store(threads.clamp(1, self.threads()), Relaxed);
+    }
+
+    /// Hands over the times since the last call.
+    pub fn take_times(&self) -> ThreadTimes {
+        let mut times = self.0.times.iter().map(|nanos| Duration::from_nanos(nanos.swap(0, Relaxed)));
+        ThreadTimes { waited: times.next().unwrap_or_default(), workers: times.collect() }
     }
 
     /// The number of the worker that is calling, or zero on any other thread.
@@ -62,20 +99,29 @@ impl Pool {
         I: IntoIterator<IntoIter: ExactSizeIterator + Send>,
     {
         let items = items.into_iter();
-        let helpers = items.len().min(self.threads()).saturating_sub(1);
+        let helpers = items.len().min(self.active()).saturating_sub(1);
         if helpers == 0 {
             return items.for_each(work);
         }
         let items = Mutex::new(items);
         let job = || std::iter::from_fn(|| lock(&items).next()).for_each(&work);
+        let mut done = Instant::now();
         lend(&job, |gate| {
             self.invite(gate, helpers);
             job();
+            done = Instant::now();
         });
+        self.note_wait(done);
+    }
+
+    fn note_wait(&self, since: Instant) {
+        if Self::worker() == 0 {
+            add_time(&self.0.times[0], since);
+        }
     }
 
     pub(super) fn invite(&self, gate: &Arc<Gate>, helpers: usize) {
-        for _ in 0..helpers.min(self.workers()) {
+        for _ in 0..helpers.min(self.workers()).min(self.active() - 1) {
             let _ = self.0.invitations.0.send(Arc::clone(gate));
         }
     }
@@ -83,10 +129,14 @@ impl Pool {
     /// Accepts invitations until `signal` delivers or closes.
     pub(super) fn help_until(&self, signal: &Receiver<()>) {
         loop {
-            select_biased! {
-                recv(signal) -> _ => return,
-                recv(self.0.invitations.1) -> gate => gate.iter().for_each(|gate| gate.help()),
-            }
+            let since = Instant::now();
+            let gate = select_biased! {
+                recv(signal) -> _ => None,
+                recv(self.0.invitations.1) -> gate => gate.ok(),
+            };
+            self.note_wait(since);
+            let Some(gate) = gate else { return };
+            gate.help();
         }
     }
 
@@ -102,11 +152,11 @@ impl Pool {
             let start = |number: &usize| {
                 let (invitations, background) = (self.0.invitations.1.clone(), self.0.background.clone());
                 let thread = std::thread::Builder::new().name(format!("desk-worker-{number}"));
-                let number = *number;
+                let (number, times) = (*number, Arc::clone(&self.0.times));
                 thread
                     .spawn(move || {
                         WORKER.set(number);
-                        work(&invitations, &background);
+                        work(&invitations, &background, &times[number]);
                     })
                     .is_ok()
             };
@@ -115,11 +165,19 @@ impl Pool {
     }
 }
 
-fn work(invitations: &Receiver<Arc<Gate>>, (later, background): &(Sender<Background>, Receiver<Background>)) {
+fn work(
+    invitations: &Receiver<Arc<Gate>>,
+    (later, background): &(Sender<Background>, Receiver<Background>),
+    busy: &AtomicU64,
+) {
     loop {
         select_biased! {
             recv(invitations) -> gate => match gate {
-                Ok(gate) => gate.help(),
+                Ok(gate) => {
+                    let since = Instant::now();
+                    gate.help();
+                    add_time(busy, since);
+                }
                 Err(_) => return,
             },
             recv(background) -> slice => if let Ok(mut slice) = slice && slice() {
@@ -172,7 +230,7 @@ mod tests {
             });
         }));
         assert!(outcome.unwrap_err().downcast::<String>().unwrap().contains("on purpose"));
-        pool.for_each(0..2, |_| drop(both.wait()));
+        pool.for_each(0..2, |_| _ = both.wait());
         assert_eq!(squares(&pool)[499], 499 * 499);
     }
 }

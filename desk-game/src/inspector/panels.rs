@@ -155,6 +155,9 @@ fn timeline(ui: &mut Ui, view: &View, wishes: &mut Vec<Wish>) {
 
 fn governor(ui: &mut Ui, view: &View) {
     ui.label(format!("tardiness {:.2}", view.tardiness()));
+    view.chores()
+        .iter()
+        .for_each(|chore| _ = ui.label(format!("{chore:?}, with {} overruns", chore.overruns())));
     let Some(governor) = view.governor() else { return drop(ui.label("It is off in this run.")) };
     for knob in governor.knobs() {
         let share = (knob.level() + 1) as f32 / knob.values().len() as f32;

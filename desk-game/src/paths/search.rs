@@ -88,8 +88,12 @@ impl Search {
     pub fn begin(&mut self, map: &TileMap, start: IVec2, goal: IVec2) {
         (self.start, self.goal, self.width, self.print) = (start, goal, map.region().end().x, map.print);
         if self.tiles.len() != map.exits.len() || self.ceiling >= (1 << 60) - SPAN {
-            self.tiles.clear();
-            self.tiles.resize(map.exits.len(), 0);
+            // Fresh memory costs nothing until it is touched.
+            if self.tiles.len() == map.exits.len() {
+                self.tiles.fill(0)
+            } else {
+                self.tiles = vec![0; map.exits.len()]
+            }
             self.ceiling = 0;
         }
         self.ceiling += SPAN;

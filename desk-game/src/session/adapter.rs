@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use super::stage::Stage;
 use crate::dial::{Apply, Reach};
-use crate::governor::{Governor, Load};
-use crate::{Clock, Game, KindStats, Options, Rate, Report, Result};
+use crate::governor::{FixedBand, Governor, Load};
+use crate::{Clock, Game, KindStats, Options, Rate, Report, Result, Steering, ThreadTimes};
 
 /// The report looks back over at most this many frames.
 const MOST_FRAMES: usize = 1 << 18;
@@ -17,6 +17,13 @@ pub(super) struct Parts {
     costs: Vec<(&'static str, Duration)>,
     /// The GPU's time that this thread did not wait for.
     hidden: Duration,
+    threads: ThreadTimes,
+}
+
+impl Parts {
+    pub fn add(&mut self, name: &'static str, cost: Duration) {
+        self.costs.push((name, cost));
+    }
 }
 
 pub(super) struct Adapter {
@@ -28,7 +35,7 @@ pub(super) struct Adapter {
     totals: Vec<(u64, Duration)>,
     /// What the last frame took to reach the screen.
     pub presenting: Duration,
-    /// Smoothed tardiness.
+    /// Tardiness, smoothed over ten frames, or over fewer if they are long.
     pub recent: f64,
     frames: usize,
     /// The last quarter of the frames: each one's tardiness and count of turns.
@@ -51,6 +58,10 @@ impl Adapter {
     pub fn new(game: &mut Game, options: &Options, stage: &mut Stage, refresh: Rate) -> Result<Self> {
         let (mut governor, mut applies) =
             (Governor::new(game.budget.unwrap_or(refresh.period())), Vec::new());
+        if options.policy == Steering::Band {
+            governor = governor.policy(FixedBand::default());
+        }
+        governor.set_share(options.power.unwrap_or(1.0));
         for dial in game.dials.drain(..) {
             let (knob, apply) = dial.make(&mut reach(stage))?;
             governor.add(knob);
@@ -82,7 +93,8 @@ impl Adapter {
 
     /// Shares out an advance that took `took`.
     pub fn measure(&mut self, stage: &mut Stage, clock: &Clock, took: Duration) -> Parts {
-        let mut parts = Parts::default();
+        let threads = Some(stage.world.pool().take_times()).filter(|_| clock.is_real()).unwrap_or_default();
+        let mut parts = Parts { threads, ..Parts::default() };
         let wave =
             stage.listener.as_mut().map(|listener| std::mem::take(&mut listener.work)).unwrap_or_default();
         if wave.updates > 0.0 {
@@ -112,8 +124,12 @@ impl Adapter {
     pub fn steer(&mut self, stage: &mut Stage, parts: Parts, span: Duration, covered: f64) -> Result {
         let load = Load::new(span + parts.hidden).beside(self.presenting).covering(covered);
         let load = parts.costs.into_iter().fold(load, |load, (name, cost)| load.part(name, cost));
+        let own = span.saturating_sub(parts.threads.waited);
+        let load =
+            parts.threads.workers.into_iter().chain([own]).fold(load, |load, busy| load.thread([busy]));
         let tardiness = load.tardiness(self.governor.budget());
-        self.recent += 0.1 * (tardiness - self.recent);
+        self.recent +=
+            (0.1 * tardiness).clamp(0.1, 1.0).max((0.1 * self.recent).min(1.0)) * (tardiness - self.recent);
         let turns = if self.is_on { self.governor.frame(&load) } else { Vec::new() };
         for turn in &turns {
             self.applies[turn.knob](turn.to, &mut reach(stage))?;

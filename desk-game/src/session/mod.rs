@@ -17,6 +17,7 @@ pub use player::Signal;
 use stage::Stage;
 
 use crate::draw::{Canvas, Picture};
+use crate::governor::Governor;
 use crate::pacer::Pacer;
 use crate::{Clock, Control, Game, Gpu, Options, Rate, Report, Result, Time, View, World};
 
@@ -99,6 +100,7 @@ impl Session {
             world: &self.stage.world,
             listener: self.stage.listener.as_ref(),
             governor: self.adapter.governor(),
+            chores: &self.game.chores,
             pointer: self.player.pointer(),
             frames: self.frames,
             tardiness: self.adapter.recent,
@@ -143,26 +145,34 @@ impl Session {
             let Some((time, refreshes)) = self.pacer.turn(began) else { return Ok(()) };
             self.refreshes += refreshes;
             time
-        } else if self.adapter.governor().is_some() {
+        } else if self.adapter.governor().is_some() || !self.game.chores.is_empty() {
             self.pacer.refresh.next_after(before)
         } else {
             self.stage.next_deadline().map_or(Time::MAX, |time| time + Duration::from_secs(1))
         };
         // Even an advance of no length would strike out the future of a world that has been sought back.
         let stands = self.pacer.is_paused && target <= before;
+        if !stands && self.options.replay.is_none() {
+            let budget = self.adapter.governor().map(Governor::budget);
+            self.game
+                .chores
+                .iter_mut()
+                .try_for_each(|chore| chore.tend(&self.stage.world, &self.clock, budget))?;
+        }
         let controls =
             if stands { Vec::new() } else { self.stage.advance_to(target, &mut self.game.on_effects)? };
         if self.stage.world.now() + 2 * Rate::hz(60).period() < target && self.stage.is_online() {
             // The peers are behind, so this clock waits for them.
             self.pacer.anchor(began, self.stage.world.now() + Rate::hz(60).period());
         }
-        let parts = self.adapter.measure(&mut self.stage, &self.clock, self.clock.now() - began);
+        let mut parts = self.adapter.measure(&mut self.stage, &self.clock, self.clock.now() - began);
         for control in controls {
             self.control(control, self.clock.now(), self.stage.world.now());
         }
         if self.options.has_frames() && self.wants_frame() && self.pictures.1.is_empty() {
-            let picture = self.draw();
-            self.clock.charge("draw", picture.shapes() as f64, Duration::ZERO);
+            let (drawing, picture) = (self.clock.now(), self.draw());
+            let took = self.clock.now() - drawing;
+            parts.add("draw", self.clock.charge("draw", picture.shapes() as f64, took));
             self.frames += 1;
             let is_still = self.pacer.is_paused || (self.game.is_still)(&self.view());
             self.still_at = is_still.then(|| self.stage.activity());

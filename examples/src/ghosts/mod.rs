@@ -1,0 +1,79 @@
+//! A chase in a maze. Each ghost runs its own A* toward the player, a fixed number of nodes in each
+//! sample, so the load follows their count, and the governor finds the count that the machine can carry.
+
+mod chase;
+mod maze;
+mod picture;
+
+use std::path::PathBuf;
+
+pub use chase::{Ghost, Player};
+use chase::{Keeper, Script};
+use desk_game::paths::{Query, Search, TileMap};
+use desk_game::prelude::*;
+use desk_game::{Options, Result};
+use maze::Maze;
+
+const MOST: u32 = 100_000;
+
+/// Run from the ghosts with the arrow keys.
+#[derive(Clone, Debug, clap::Args)]
+pub struct Flags {
+    /// How many ghosts there are at the start
+    #[arg(long, value_name = "N", default_value_t = 64, value_parser = clap::value_parser!(u32).range(1..=i64::from(MOST)))]
+    ghosts: u32,
+    /// A Moving AI map or a PNG mask, in place of a generated maze
+    #[arg(long, value_name = "F.map")]
+    map: Option<PathBuf>,
+    /// Solve the queries of this Moving AI scenario on the map, and stop
+    #[arg(long, value_name = "F.scen", requires = "map")]
+    scen: Option<PathBuf>,
+}
+
+/// The game.
+pub fn game(flags: Flags, options: &mut Options) -> Result<Game> {
+    let map = flags.map.map_or_else(|| maze::generate(options.seed), TileMap::load)?;
+    let queries = flags.scen.map(|path| Query::load(path, &map)).transpose()?;
+    if queries.is_some() {
+        (options.headless, options.seconds) = (true, Some(Duration::ZERO));
+    }
+    // Each ghost's search takes 8 bytes a tile, and all of them may take 8 GB.
+    let most = ((1 << 30) / (map.region().width() * map.region().height())).min(MOST);
+    if flags.ghosts > most {
+        return Err(desk_game::Error::other(format!(
+            "a map of this size has room for {most} ghosts; give --ghosts no more"
+        )));
+    }
+    let maze = Maze::new(map);
+    Ok(Game::new("ghosts")
+        .spawn(Player::new(maze.start))
+        .spawn(maze)
+        .spawn(Keeper(flags.ghosts))
+        .kind::<Ghost>()
+        .script(Script(None))
+        .dial(Dial::population::<Ghost>(1, flags.ghosts, most))
+        // A ghost that thinks a little late does no harm, and a crowd must not make one frame last for ever.
+        .catch_up(Duration::from_millis(34))
+        .draw(picture::draw)
+        .report(move |view, report| {
+            report
+                .set("ghosts", view.population::<Ghost>())
+                .set("caught", view.all::<Player>().map(|(_, player)| player.caught).sum::<u32>());
+            if let (Some(queries), Some((_, maze))) = (&queries, view.all::<Maze>().next()) {
+                report.set("lengths", solve(queries, &maze.map, view));
+            }
+            Ok(())
+        }))
+}
+
+fn solve(queries: &[Query], map: &TileMap, world: &World) -> Vec<Option<f64>> {
+    let mut lengths = vec![None; queries.len()];
+    world.pool().for_each(queries.chunks(100).zip(lengths.chunks_mut(100)), |(queries, lengths)| {
+        let mut search = Search::default();
+        queries
+            .iter()
+            .zip(lengths)
+            .for_each(|(query, length)| *length = search.find(map, query.start, query.goal));
+    });
+    lengths
+}
