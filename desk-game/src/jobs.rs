@@ -89,7 +89,7 @@ type Prepare = Box<dyn FnMut(&World, f64) -> Task + Send>;
 /// Work that cannot be interrupted, and is done over and over on a thread of its own. Each result goes
 /// through the door to every object that handles it, so a replay does not do the work again.
 ///
-/// A run that is still going at the next frame has overrun. Its knob is halved at once, and frames go on
+/// A run that is still going after a frame's budget has overrun. Its knob is halved at once, and frames go on
 /// with the last result. The knob rises again while runs take less than half the budget.
 #[must_use]
 pub struct Chore {
@@ -144,16 +144,16 @@ impl Chore {
         self.knob.set_level(level.min(self.knob.level()));
     }
 
-    /// Once a frame, before the world is advanced. `budget` is `None` if the run does not adapt.
-    pub(crate) fn tend(&mut self, world: &World, clock: &Clock, budget: Option<Duration>) -> Result {
+    /// Once a frame, before the world is advanced.
+    pub(crate) fn tend(&mut self, world: &World, clock: &Clock, budget: Duration, adapts: bool) -> Result {
         let name = self.knob.name();
         if let Some(mut run) = self.run.take() {
             let modelled = clock.modelled(name, run.size);
             let is_done =
                 modelled.map_or_else(|| run.thread.is_finished(), |cost| run.began + cost <= clock.now());
-            if !is_done && !std::mem::replace(&mut run.is_late, true) {
+            if !is_done && clock.now() >= run.began + budget && !std::mem::replace(&mut run.is_late, true) {
                 self.overruns += 1;
-                self.shrink_to(if budget.is_some() { run.size / 2.0 } else { run.size });
+                self.shrink_to(if adapts { run.size / 2.0 } else { run.size });
             }
             if !is_done && !self.is_awaited {
                 self.run = Some(run);
@@ -163,7 +163,7 @@ impl Chore {
                 run.thread.join().map_err(|_| Error::other(format!("the chore `{name}` panicked")))?;
             clock.sleep_until(run.began + modelled.unwrap_or_default());
             deliver(&world.door().source(SOURCE), world.now());
-            match budget.map(|budget| modelled.unwrap_or(measured).div_duration_f64(budget)) {
+            match adapts.then(|| modelled.unwrap_or(measured).div_duration_f64(budget)) {
                 Some(load) if load > 1.0 => self.shrink_to(0.8 * run.size / load),
                 Some(load) if load < 0.5 && !run.is_late => self.knob.set_level(self.knob.level() + 1),
                 _ => {}

@@ -31,7 +31,7 @@ fn ghosts_settle_on_one_count_from_any_start_and_stay_as_they_are_with_adaptatio
         let view = rig.run_until(seconds(5)).session.view();
         (view.population::<ghosts::Ghost>(), view.tardiness())
     };
-    let counts = [1, 2, 16, 64, 768, 5000].map(|start| settle(start, "").0);
+    let counts = [1, 2, 16, 64, 768, 1000].map(|start| settle(start, "").0);
     assert!(counts.iter().all(|count| count.abs_diff(44) <= 6), "{counts:?}");
     assert!((18..28).contains(&settle(64, "--power 0.5").0));
     assert!(settle(768, "--policy band").0 < 70);

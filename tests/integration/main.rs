@@ -4,6 +4,7 @@ mod contract;
 mod dials;
 mod frames;
 mod governor;
+mod graphs;
 mod mistakes;
 mod motion;
 mod needs;
@@ -17,6 +18,7 @@ mod replays;
 #[cfg(feature = "rapier")]
 mod rigid;
 mod saves;
+mod schedules;
 mod shockwave;
 mod testing;
 mod things;

@@ -176,6 +176,27 @@ fn nothing_tunnels_overlaps_or_is_told_wrongly_near_or_far_early_or_late() {
 }
 
 #[test]
+fn a_crowd_that_steers_at_once_is_planned_alike_on_any_threads_and_never_overlaps() {
+    let digests = [1, 7].map(|threads| {
+        let mut table = Table(
+            World::builder().kind::<Space>().kind::<crate::things::Thing>().threads(threads).build().unwrap(),
+        );
+        let (side, discs) = desk_examples::billiards::gas_discs(900, 0.4, 5.0, 1);
+        table.0.spawn(Space::new().wall(Wall::rect(DVec2::ZERO, DVec2::splat(side)))).unwrap();
+        discs.into_iter().for_each(|(at, velocity)| _ = table.add(Disc::new(at, 0.5).velocity(velocity)));
+        for turn in 1..40 {
+            table.0.door().broadcast(table.0.now(), Act::Push(3.0 * DVec2::from_angle(turn.into())));
+            table.until(0.05 * f64::from(turn));
+            let (bodies, faces): (Vec<_>, _) = (Space::of(&table.0).bodies().collect(), faces(&table.0));
+            assert!(bodies.iter().all(|body| clearance(body, &bodies, &faces) > -SLOP));
+        }
+        assert!(table.space().contacts() > 5000);
+        table.0.digest()
+    });
+    assert_eq!(digests[0], digests[1]);
+}
+
+#[test]
 fn piles_fall_asleep_with_nothing_floating_and_settle_again_when_struck_or_dug_out() {
     for discs in [200, 1000] {
         let (width, places) = pile_discs(discs, discs.into());

@@ -293,7 +293,8 @@ fn a_trace_has_a_track_for_each_worker_and_an_arrow_from_each_cause() {
         .map(|slice| slice["args"]["calls"].as_u64().unwrap());
     assert_eq!(Some(sampled.sum()), report["samples"].as_u64());
     let tracks: Vec<_> = of("M").map(|track| &track["tid"]).collect();
-    assert!(of("X").all(|slice| tracks.contains(&&slice["tid"])));
+    assert!(of("X").filter(|slice| slice["pid"] == 1).all(|slice| tracks.contains(&&slice["tid"])));
+    assert!(of("X").any(|slice| slice["pid"] == 2 && slice["name"] == "spark"));
     assert!(
         of("s").count() > 30_000
             && of("s")

@@ -1,6 +1,7 @@
 //! `cargo versus`: DESK and its peers on the same work.
 
 mod duel;
+mod graphs;
 mod kernel;
 mod motion;
 mod paths;
@@ -45,10 +46,11 @@ fn main() -> ExitCode {
 }
 
 fn run(flags: &Flags) -> Result<()> {
-    let all: Vec<_> = [kernel::PAIRS, sampling::PAIRS, motion::PAIRS, paths::PAIRS, recording::PAIRS]
-        .into_iter()
-        .flatten()
-        .collect();
+    let all: Vec<_> =
+        [kernel::PAIRS, sampling::PAIRS, motion::PAIRS, graphs::PAIRS, paths::PAIRS, recording::PAIRS]
+            .into_iter()
+            .flatten()
+            .collect();
     let wanted = flags.workload.as_deref().unwrap_or_default();
     let is_exact = all.iter().any(|pair| pair.workload == wanted);
     let matches = |name: &str| if is_exact { name == wanted } else { name.starts_with(wanted) };

@@ -11,7 +11,6 @@ use super::planner::Planner;
 use super::round::{Batch, Round};
 use crate::object::{Others, Store};
 use crate::state::{Books, Common, Lane, lock};
-use crate::tasks::run_graph;
 use crate::{Error, Fault, Pool};
 
 pub(crate) struct Executor {
@@ -20,7 +19,7 @@ pub(crate) struct Executor {
     pub parallel_rounds: u64,
     /// Nanoseconds of work that are worth waking a worker for.
     pub threshold: u64,
-    planner: Planner,
+    pub planner: Planner,
     spare_lanes: Mutex<Vec<Lane>>,
 }
 
@@ -47,7 +46,7 @@ impl Executor {
     }
 
     pub fn searches(&self) -> u64 {
-        self.planner.searches
+        self.planner.searches()
     }
 
     /// Runs a sorted round. `flush` is given `lane` whenever that holds the next events in order.
@@ -105,7 +104,7 @@ impl Executor {
         common: &Common,
     ) -> Vec<(usize, Lane, Result<(), Error>)> {
         let (kinds, costs): (Vec<_>, Vec<_>) = round.batches().map(|b| (b.kind, self.cost(&b))).unzip();
-        let plan = self.planner.plan(&kinds, costs, &common.catalog, &self.pool);
+        let graph = self.planner.graph(&kinds, costs, &common.catalog);
         let columns = books.iter_mut().zip(&mut self.meters).enumerate();
         let columns = columns.filter(|(kind, _)| kinds.binary_search(kind).is_ok());
         let task = |(batch, (_, (books, meters)))| {
@@ -116,9 +115,11 @@ impl Executor {
         let stores: Vec<_> = stores.iter_mut().map(RwLock::new).collect();
         let splitter =
             Splitter { pool: &self.pool, threshold: self.threshold, spare_lanes: &self.spare_lanes };
-        run_graph(&self.pool, &plan.dag, &plan.schedule(), |task| {
-            lock(&tasks[task]).run(&stores, common, splitter);
+        let outcome = graph.run(&self.pool, &|_, task, _| {
+            lock(&tasks[task as usize]).run(&stores, common, splitter);
+            true
         });
+        outcome.expect("edges follow the kinds' order, and handlers' panics are caught");
         let result = |(&kind, task): (&usize, Mutex<Task>)| {
             let task = task.into_inner().expect("handlers' panics are caught");
             (kind, task.lane, task.outcome)

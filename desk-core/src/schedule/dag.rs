@@ -1,73 +1,141 @@
 //! A task graph with costs.
 //!
-//! Invariant: every edge leads from a lower index to a higher one, so there is no cycle.
+//! Invariant: it has no cycle, and all its costs together fit in 62 bits.
 
 /// One end of an edge. Its cost is paid only if the two tasks run on different processors.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Edge {
     pub task: usize,
     pub cost: u64,
 }
 
-#[derive(Clone)]
-pub(crate) struct Dag {
+/// Why some tasks and edges are not a [`Dag`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum DagError {
+    /// Each of these tasks waits for the one before it, and the first for the last.
+    #[error("the tasks {0:?} wait for each other in a cycle")]
+    Cycle(Vec<usize>),
+    /// An edge names this task, and there are not so many.
+    #[error("an edge names task {0}, which does not exist")]
+    NoSuchTask(usize),
+    /// The costs are too large.
+    #[error("the costs add up to more than 2^62")]
+    Overflow,
+}
+
+/// Tasks, numbered from 0, with their costs and the edges between them.
+#[derive(Clone, Debug)]
+pub struct Dag {
     costs: Vec<u64>,
     before: Vec<Vec<Edge>>,
     after: Vec<Vec<Edge>>,
+    /// Each task after its predecessors.
+    order: Vec<usize>,
 }
 
 impl Dag {
-    /// Edges are `(from, to, cost)`.
-    pub fn new(costs: Vec<u64>, edges: impl IntoIterator<Item = (usize, usize, u64)>) -> Self {
-        let mut dag =
-            Self { before: vec![Vec::new(); costs.len()], after: vec![Vec::new(); costs.len()], costs };
+    /// An edge `(from, to, cost)` has `to` start after `from` ends, and `cost` later still if they run
+    /// on different processors.
+    pub fn new(
+        costs: Vec<u64>,
+        edges: impl IntoIterator<Item = (usize, usize, u64)>,
+    ) -> Result<Self, DagError> {
+        let (mut before, mut after) = (vec![Vec::new(); costs.len()], vec![Vec::new(); costs.len()]);
+        let mut total: u128 = costs.iter().copied().map(u128::from).sum();
         for (from, to, cost) in edges {
-            assert!(from < to, "tasks are numbered in an order that respects the edges");
-            dag.before[to].push(Edge { task: from, cost });
-            dag.after[from].push(Edge { task: to, cost });
+            before.get_mut(to).ok_or(DagError::NoSuchTask(to))?.push(Edge { task: from, cost });
+            after.get_mut(from).ok_or(DagError::NoSuchTask(from))?.push(Edge { task: to, cost });
+            total += u128::from(cost);
         }
-        dag
+        let mut waiting: Vec<_> = before.iter().map(Vec::len).collect();
+        let (mut order, mut next): (Vec<_>, _) =
+            ((0..costs.len()).filter(|&task| waiting[task] == 0).collect(), 0);
+        while let Some(&task) = order.get(next) {
+            for edge in &after[task] {
+                waiting[edge.task] -= 1;
+                order.extend((waiting[edge.task] == 0).then_some(edge.task));
+            }
+            next += 1;
+        }
+        if let Some(stuck) = waiting.iter().position(|&count| count > 0) {
+            return Err(DagError::Cycle(cycle(stuck, &before, &waiting)));
+        }
+        if total > 1 << 62 { Err(DagError::Overflow) } else { Ok(Self { costs, before, after, order }) }
     }
 
-    pub fn len(&self) -> usize {
+    /// How many tasks it has.
+    pub fn tasks(&self) -> usize {
         self.costs.len()
     }
 
+    /// The cost of a task.
+    ///
+    /// # Panics
+    /// If there is no such task.
     pub fn cost(&self, task: usize) -> u64 {
         self.costs[task]
     }
 
-    pub fn before(&self, task: usize) -> &[Edge] {
+    /// Every edge, as `(from, to, cost)`.
+    pub fn edges(&self) -> impl Iterator<Item = (usize, usize, u64)> {
+        self.after
+            .iter()
+            .enumerate()
+            .flat_map(|(from, edges)| edges.iter().map(move |edge| (from, edge.task, edge.cost)))
+    }
+
+    pub(crate) fn before(&self, task: usize) -> &[Edge] {
         &self.before[task]
     }
 
-    pub fn after(&self, task: usize) -> &[Edge] {
+    pub(crate) fn after(&self, task: usize) -> &[Edge] {
         &self.after[task]
     }
 
+    /// With every edge turned round.
+    pub(super) fn reversed(&self) -> Self {
+        let order = self.order.iter().rev().copied().collect();
+        Self { costs: self.costs.clone(), before: self.after.clone(), after: self.before.clone(), order }
+    }
+
     /// For each task, the longest path from its start to the graph's end.
-    pub fn levels(&self, with_edges: bool) -> Vec<u64> {
-        let mut levels = vec![0; self.len()];
-        for task in (0..self.len()).rev() {
+    pub(crate) fn levels(&self, with_edges: bool) -> Vec<u64> {
+        let mut levels = vec![0; self.tasks()];
+        for &task in self.order.iter().rev() {
             let via = |edge: &Edge| levels[edge.task] + if with_edges { edge.cost } else { 0 };
             levels[task] = self.costs[task] + self.after[task].iter().map(via).max().unwrap_or(0);
         }
         levels
     }
 
+    /// The longest chain of tasks, not counting the costs of edges.
+    pub fn critical_path(&self) -> Vec<usize> {
+        let levels = self.levels(false);
+        let first = self.order.iter().rev().copied().max_by_key(|&task| levels[task]);
+        std::iter::successors(first, |&task| {
+            self.after[task].iter().map(|edge| edge.task).max_by_key(|&next| levels[next])
+        })
+        .collect()
+    }
+
     /// No schedule is shorter than the critical path, or than an even share of the work.
     pub fn lower_bound(&self, processors: usize) -> u64 {
-        let share = self.costs.iter().sum::<u64>().div_ceil(processors as u64);
+        let share = self.costs.iter().sum::<u64>().div_ceil(processors.max(1) as u64);
         self.levels(false).into_iter().fold(share, u64::max)
     }
 }
 
-#[cfg(test)]
-pub(crate) fn random_dag(seed: u64) -> Dag {
-    let mut random = crate::Random::new(seed);
-    let (tasks, density) = (random.draw(0..25), random.draw(0.0..0.4));
-    let costs = (0..tasks).map(|_| random.draw(0..100)).collect();
-    let pairs = (0..tasks).flat_map(|to| (0..to).map(move |from| (from, to)));
-    let edge = |(from, to)| random.draw(crate::Chance(density)).then(|| (from, to, random.draw(0..30)));
-    Dag::new(costs, pairs.filter_map(edge))
+/// A task that is stuck has a predecessor that is, so walking back from one comes round.
+fn cycle(mut task: usize, before: &[Vec<Edge>], waiting: &[usize]) -> Vec<usize> {
+    let (mut walk, mut seen) = (Vec::new(), vec![None; before.len()]);
+    while seen[task].is_none() {
+        seen[task] = Some(walk.len());
+        walk.push(task);
+        task =
+            before[task].iter().map(|edge| edge.task).find(|&earlier| waiting[earlier] > 0).unwrap_or(task);
+    }
+    let mut cycle = walk.split_off(seen[task].unwrap_or(0));
+    cycle[1..].reverse();
+    cycle
 }

@@ -1,95 +1,17 @@
-//! From genes to a schedule.
-//!
-//! Invariant: a genome's order holds every task once, after its predecessors. Any choice of
-//! processors then decodes to a valid schedule.
-
-use std::cmp::Reverse;
-
-use ordered_float::OrderedFloat;
-use priority_queue::PriorityQueue;
+//! From genes to a schedule. Each task in turn takes the first gap that it fits in, as in HEFT.
 
 use super::Dag;
+use super::genome::{ANY, Genome};
 
-/// A processor gene that leaves the choice to the decoder: wherever the task can start first.
-pub(super) const ANY: usize = usize::MAX;
+/// A task looks at no more gaps of one processor than this, so that a huge graph decodes in linear time.
+const MOST_GAPS: usize = 256;
 
-#[derive(Clone)]
-pub(super) struct Genome {
-    pub order: Vec<usize>,
-    /// By task.
-    pub processors: Vec<usize>,
-}
-
-impl Genome {
-    /// List scheduling: of the ready tasks, the one of highest priority goes next.
-    pub fn by_priority(dag: &Dag, mut priority: impl FnMut(usize) -> f64) -> Self {
-        let mut waiting: Vec<_> = (0..dag.len()).map(|task| dag.before(task).len()).collect();
-        let mut rank = |task| (task, (OrderedFloat(priority(task)), Reverse(task)));
-        let mut ready: PriorityQueue<_, _> =
-            (0..dag.len()).filter(|&task| waiting[task] == 0).map(&mut rank).collect();
-        let mut order = Vec::with_capacity(dag.len());
-        while let Some((task, _)) = ready.pop() {
-            order.push(task);
-            for edge in dag.after(task) {
-                waiting[edge.task] -= 1;
-                ready.extend((waiting[edge.task] == 0).then(|| rank(edge.task)));
-            }
-        }
-        Self { order, processors: vec![ANY; dag.len()] }
-    }
-}
-
-/// Works out start times. It keeps its buffers, since a search decodes thousands of genomes.
-pub(super) struct Decoder {
-    free_at: Vec<u64>,
-    /// By task: its processor and its start.
-    placed: Vec<(usize, u64)>,
-}
-
-impl Decoder {
-    pub fn new(dag: &Dag, processors: usize) -> Self {
-        Self { free_at: vec![0; processors], placed: vec![(0, 0); dag.len()] }
-    }
-
-    pub fn processors(&self) -> usize {
-        self.free_at.len()
-    }
-
-    pub fn makespan(&mut self, dag: &Dag, genome: &Genome) -> u64 {
-        self.free_at.fill(0);
-        for &task in &genome.order {
-            let start_on = |processor: usize| {
-                let arrivals = dag.before(task).iter().map(|edge| {
-                    let (there, start) = self.placed[edge.task];
-                    start + dag.cost(edge.task) + if there == processor { 0 } else { edge.cost }
-                });
-                (arrivals.fold(self.free_at[processor], u64::max), processor)
-            };
-            let (start, processor) = match genome.processors[task] {
-                ANY => (0..self.processors()).map(start_on).min().unwrap_or_default(),
-                chosen => start_on(chosen),
-            };
-            self.placed[task] = (processor, start);
-            self.free_at[processor] = start + dag.cost(task);
-        }
-        self.free_at.iter().copied().max().unwrap_or(0)
-    }
-
-    pub fn schedule(&mut self, dag: &Dag, genome: &Genome) -> Schedule {
-        let makespan = self.makespan(dag, genome);
-        let mut lists = vec![Vec::new(); self.processors()];
-        genome.order.iter().for_each(|&task| lists[self.placed[task].0].push(task));
-        lists.retain(|list| !list.is_empty());
-        let mut order = genome.order.clone();
-        order.sort_by_key(|&task| self.placed[task].1);
-        Schedule { lists, order, makespan }
-    }
-}
-
-#[derive(Clone)]
-pub(crate) struct Schedule {
+/// Which processor runs each task, and when.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Schedule {
     lists: Vec<Vec<usize>>,
     order: Vec<usize>,
+    placed: Vec<(usize, u64)>,
     makespan: u64,
 }
 
@@ -104,7 +26,111 @@ impl Schedule {
         &self.order
     }
 
+    /// The processor of a task, and when it starts.
+    ///
+    /// # Panics
+    /// If there is no such task.
+    pub fn place(&self, task: usize) -> (usize, u64) {
+        self.placed[task]
+    }
+
+    /// When the last task ends.
     pub fn makespan(&self) -> u64 {
         self.makespan
+    }
+}
+
+/// It keeps its buffers, since a search decodes thousands of genomes.
+#[derive(Debug)]
+pub(super) struct Decoder {
+    /// By processor: when it is idle, in order. The last gap has no end. One of no length stays, for a
+    /// task of no cost.
+    gaps: Vec<Vec<(u64, u64)>>,
+    /// By task: its processor and its start.
+    pub placed: Vec<(usize, u64)>,
+}
+
+impl Decoder {
+    pub fn new(dag: &Dag, processors: usize) -> Self {
+        Self { gaps: vec![Vec::new(); processors], placed: vec![(0, 0); dag.tasks()] }
+    }
+
+    pub fn processors(&self) -> usize {
+        self.gaps.len()
+    }
+
+    /// Of processors that can start a task equally soon, `packs` takes the one left idle the least, and
+    /// otherwise the first. Without `inserts`, a task goes after all that its processor has.
+    pub fn makespan(&mut self, dag: &Dag, genome: &Genome, packs: bool, inserts: bool) -> u64 {
+        for gaps in &mut self.gaps {
+            gaps.clear();
+            gaps.push((0, u64::MAX));
+        }
+        let (mut makespan, mut used) = (0, 0);
+        for &task in &genome.order {
+            // The latest arrival and where it is from; and the latest from anywhere else, or without an edge.
+            let (cost, mut latest, mut rest) = (dag.cost(task), (0, ANY), 0);
+            for edge in dag.before(task) {
+                let (there, start) = self.placed[edge.task];
+                let end = start + dag.cost(edge.task);
+                let (arrival, other) =
+                    ((end + edge.cost, there).max(latest), (end + edge.cost, there).min(latest));
+                (latest, rest) = (arrival, rest.max(end).max(if other.1 == arrival.1 { 0 } else { other.0 }));
+            }
+            let fit = |processor: usize| {
+                let (gaps, ready) =
+                    (&self.gaps[processor], if processor == latest.1 { rest } else { latest.0 });
+                let last = gaps.len() - 1;
+                let first = if inserts && gaps[last].0 >= ready + cost {
+                    gaps.partition_point(|gap| gap.1 < ready + cost)
+                } else {
+                    last
+                };
+                let at =
+                    (first..last).take(MOST_GAPS).find(|&at| gaps[at].0 + cost <= gaps[at].1).unwrap_or(last);
+                (
+                    gaps[at].0.max(ready),
+                    if packs { ready.saturating_sub(gaps[at].0) } else { 0 },
+                    processor,
+                    at,
+                )
+            };
+            let (start, _, processor, at) = match genome.processors[task] {
+                ANY => (0..self.processors().min(used + 1)).map(fit).min().unwrap_or_default(),
+                chosen => fit(chosen),
+            };
+            let end = std::mem::replace(&mut self.gaps[processor][at].1, start);
+            self.gaps[processor].insert(at + 1, (start + cost, end));
+            (self.placed[task], makespan, used) =
+                ((processor, start), makespan.max(start + cost), used.max(processor + 1));
+        }
+        makespan
+    }
+
+    /// Makes `genome`, which has just been decoded, say what came of it. Processors are numbered in the
+    /// order of their first use, so that two parents mean much the same by one number.
+    pub fn learn(&self, dag: &Dag, genome: &mut Genome) {
+        genome.order.sort_by_key(|&task| (self.placed[task].1, dag.cost(task) > 0));
+        let (mut numbers, mut next) = (vec![ANY; self.processors()], 0..);
+        for &task in &genome.order {
+            let number = &mut numbers[self.placed[task].0];
+            if *number == ANY {
+                *number = next.next().unwrap_or_default();
+            }
+            genome.processors[task] = *number;
+        }
+    }
+
+    /// For a genome that has just been decoded and has learnt.
+    pub fn schedule(&self, genome: &Genome, makespan: u64) -> Schedule {
+        let mut lists = vec![Vec::new(); genome.processors.iter().max().map_or(0, |last| last + 1)];
+        genome.order.iter().for_each(|&task| lists[genome.processors[task]].push(task));
+        let placed = genome
+            .processors
+            .iter()
+            .zip(&self.placed)
+            .map(|(processor, placed)| (*processor, placed.1))
+            .collect();
+        Schedule { lists, order: genome.order.clone(), placed, makespan }
     }
 }

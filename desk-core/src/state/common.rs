@@ -19,6 +19,7 @@ pub(crate) struct Settings {
 pub(crate) struct Common {
     pub now: Time,
     pub microstep: u32,
+    pub pool: crate::Pool,
     pub keep_steps: bool,
     /// Whether calls are noted at all: for steps, for causes or both.
     pub takes_notes: bool,

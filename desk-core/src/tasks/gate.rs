@@ -1,6 +1,6 @@
 //! Lends a borrowed job to threads that outlive it. This is the crate's only `unsafe`.
 //!
-//! A helper calls the job only while it holds the gate's read lock. Before [`lend`] returns or
+//! A helper calls the job only while it holds the gate's read lock. Before [`Lender::lend`] returns or
 //! unwinds, it takes the write lock, which waits for those helpers, and empties the gate. A helper
 //! that comes later finds nothing.
 
@@ -45,17 +45,32 @@ impl Drop for Closer<'_> {
     }
 }
 
-/// Opens a gate to `job` while `lender` runs, and passes on a helper's panic.
-pub(super) fn lend(job: Job, lender: impl FnOnce(&Arc<Gate>)) {
-    // SAFETY: only the lifetime changes. The reference is stored in the gate alone, `help` uses it only
-    // under the read lock, and `closer`, which no other code can reach or forget, removes it under the
-    // write lock before this function ends by any path. So no use outlasts the borrow.
-    let job = unsafe { std::mem::transmute::<Job, Job<'static>>(job) };
-    let gate = Arc::new(Gate { job: RwLock::new(Some(job)), panic: Mutex::new(None) });
-    let closer = Closer(&gate);
-    lender(&gate);
-    drop(closer);
-    if let Some(panic) = lock(&gate.panic).take() {
-        resume_unwind(panic);
+/// The one owner of a gate, which it can open again and again.
+pub(super) struct Lender(Arc<Gate>);
+
+impl Default for Lender {
+    fn default() -> Self {
+        Self(Arc::new(Gate { job: RwLock::new(None), panic: Mutex::new(None) }))
+    }
+}
+
+impl Lender {
+    pub fn gate(&self) -> Arc<Gate> {
+        Arc::clone(&self.0)
+    }
+
+    /// Opens the gate to `job` while `meanwhile` runs, and passes on a helper's panic.
+    pub fn lend(&mut self, job: Job, meanwhile: impl FnOnce()) {
+        // SAFETY: only the lifetime changes. The reference is stored in the gate alone, `help` uses it only
+        // under the read lock, and `closer`, which no other code can reach or forget, removes it under the
+        // write lock before this function ends by any path. So no use outlasts the borrow.
+        let job = unsafe { std::mem::transmute::<Job, Job<'static>>(job) };
+        let closer = Closer(&self.0);
+        *self.0.job.write().unwrap_or_else(PoisonError::into_inner) = Some(job);
+        meanwhile();
+        drop(closer);
+        if let Some(panic) = lock(&self.0.panic).take() {
+            resume_unwind(panic);
+        }
     }
 }

@@ -4,18 +4,34 @@
 //! worker comes, or none could be started, and no wake-up can be lost in a way that matters. Idle
 //! workers sleep in the channel.
 
+use std::cell::Cell;
+use std::collections::VecDeque;
 use std::fmt;
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::{Receiver, Sender, select_biased, unbounded};
+use crossbeam_channel::{Receiver, Sender, bounded, select_biased, unbounded};
 
-use super::gate::{Gate, lend};
+use super::Profile;
+use super::gate::{Gate, Lender};
 use crate::state::lock;
 
-thread_local!(static WORKER: std::cell::Cell<usize> = const { std::cell::Cell::new(0) });
+thread_local! {
+    static WORKER: Cell<usize> = const { Cell::new(0) };
+    /// Whether this thread holds an item of a `for_each`. A later item may be waiting for that one, so the
+    /// thread must not take up other work before it is done.
+    static HOLDS_ITEM: Cell<bool> = const { Cell::new(false) };
+}
+
+struct Holding(bool);
+
+impl Drop for Holding {
+    fn drop(&mut self) {
+        HOLDS_ITEM.set(self.0);
+    }
+}
 
 /// Does a short slice of work, and says whether any is left.
 type Background = Box<dyn FnMut() -> bool + Send>;
@@ -31,6 +47,8 @@ struct Shared {
     background: (Sender<Background>, Receiver<Background>),
     workers: OnceLock<usize>,
     active: AtomicUsize,
+    profiles: Mutex<VecDeque<Profile>>,
+    kept_profiles: AtomicUsize,
     /// Nanoseconds: what callers have waited, and then what each worker has worked.
     times: Arc<[AtomicU64]>,
 }
@@ -58,7 +76,9 @@ impl Pool {
         let threads = threads.clamp(1, Self::MAX_THREADS);
         Self(Arc::new(Shared {
             threads,
-            invitations: unbounded(),
+            invitations: bounded(4 * threads + 64),
+            profiles: Mutex::default(),
+            kept_profiles: AtomicUsize::new(0),
             background: unbounded(),
             workers: OnceLock::new(),
             active: AtomicUsize::new(threads),
@@ -87,6 +107,30 @@ impl Pool {
         ThreadTimes { waited: times.next().unwrap_or_default(), workers: times.collect() }
     }
 
+    /// From now on keeps the profiles of this many of the last graphs that ran on it, a world's rounds
+    /// among them.
+    pub fn keep_profiles(&self, count: usize) {
+        self.0.kept_profiles.store(count, Relaxed);
+        lock(&self.0.profiles).truncate(count);
+    }
+
+    /// Those profiles, oldest first.
+    pub fn profiles(&self) -> Vec<Profile> {
+        lock(&self.0.profiles).iter().cloned().collect()
+    }
+
+    pub(super) fn keeps_profiles(&self) -> bool {
+        self.0.kept_profiles.load(Relaxed) > 0
+    }
+
+    pub(super) fn add_profile(&self, profile: Profile) {
+        let mut profiles = lock(&self.0.profiles);
+        profiles.push_back(profile);
+        if profiles.len() > self.0.kept_profiles.load(Relaxed) {
+            profiles.pop_front();
+        }
+    }
+
     /// The number of the worker that is calling, or zero on any other thread.
     pub fn worker() -> usize {
         WORKER.get()
@@ -104,10 +148,14 @@ impl Pool {
             return items.for_each(work);
         }
         let items = Mutex::new(items);
-        let job = || std::iter::from_fn(|| lock(&items).next()).for_each(&work);
-        let mut done = Instant::now();
-        lend(&job, |gate| {
-            self.invite(gate, helpers);
+        let job = || {
+            let _holding = Holding(HOLDS_ITEM.replace(true));
+            std::iter::from_fn(|| lock(&items).next()).for_each(&work);
+        };
+        let (mut lender, mut done) = (Lender::default(), Instant::now());
+        let gate = lender.gate();
+        lender.lend(&job, || {
+            self.invite(&gate, helpers);
             job();
             done = Instant::now();
         });
@@ -122,22 +170,21 @@ impl Pool {
 
     pub(super) fn invite(&self, gate: &Arc<Gate>, helpers: usize) {
         for _ in 0..helpers.min(self.workers()).min(self.active() - 1) {
-            let _ = self.0.invitations.0.send(Arc::clone(gate));
+            let _ = self.0.invitations.0.try_send(Arc::clone(gate));
         }
     }
 
-    /// Accepts invitations until `signal` delivers or closes.
-    pub(super) fn help_until(&self, signal: &Receiver<()>) {
-        loop {
-            let since = Instant::now();
-            let gate = select_biased! {
-                recv(signal) -> _ => None,
-                recv(self.0.invitations.1) -> gate => gate.ok(),
-            };
-            self.note_wait(since);
-            let Some(gate) = gate else { return };
-            gate.help();
-        }
+    /// Sleeps until `signal` delivers or `deadline` comes, or else accepts one invitation.
+    pub(super) fn help_until(&self, signal: &Receiver<()>, deadline: Option<Instant>) {
+        let (since, nothing) = (Instant::now(), crossbeam_channel::never());
+        let invitations = if HOLDS_ITEM.get() { &nothing } else { &self.0.invitations.1 };
+        let gate = select_biased! {
+            recv(signal) -> _ => None,
+            recv(invitations) -> gate => gate.ok(),
+            default(deadline.map_or(Duration::from_secs(3600), |deadline| deadline - since)) => None,
+        };
+        self.note_wait(since);
+        gate.iter().for_each(|gate| gate.help());
     }
 
     /// Has a worker call `slice` while it says that more is left, whenever nothing else wants one.
@@ -218,6 +265,28 @@ mod tests {
         let pool = Pool::new(8);
         pool.0.workers.set(0).unwrap();
         assert_eq!(squares(&pool), squares(&Pool::new(1)));
+    }
+
+    #[test]
+    fn a_frames_work_goes_before_background_work_that_never_ends() {
+        let (pool, both) = (Pool::new(2), Barrier::new(2));
+        (0..50).for_each(|_| pool.in_background(|| true));
+        let mut workers = [9; 2];
+        pool.for_each(&mut workers, |worker| *worker = (both.wait(), Pool::worker()).1);
+        assert_eq!(workers[0] + workers[1], 1);
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn idle_workers_sleep() {
+        let (pool, both, path) = (Pool::new(2), Barrier::new(2), OnceLock::new());
+        pool.for_each(0..2, |_| {
+            both.wait();
+            (Pool::worker() > 0).then(|| path.set(std::fs::canonicalize("/proc/thread-self/stat").unwrap()));
+        });
+        // A thread that spins is never in this state.
+        let is_asleep = |_| std::fs::read_to_string(path.get().unwrap()).unwrap().contains(") S ");
+        assert!((0..5000).inspect(|_| std::thread::sleep(Duration::from_millis(1))).any(is_asleep));
     }
 
     #[test]

@@ -10,6 +10,7 @@ use crate::file::SavedKind;
 use crate::hash::TypeMap;
 use crate::object::{Definition, Store};
 use crate::state::{Books, Catalog, Common, KindInfo, Nursery, Relations, Settings};
+use crate::tasks::Order;
 use crate::time::nanos;
 use crate::{Error, Fault, Id, Kind, Object, Pool, Time};
 
@@ -22,6 +23,7 @@ pub struct WorldBuilder {
     start: Time,
     pool: Option<Pool>,
     parallel_threshold: Duration,
+    order: Order,
 }
 
 type Define = fn(usize) -> Definition;
@@ -34,6 +36,7 @@ impl Default for WorldBuilder {
             settings: Settings { seed: 0, strict: false, max_microsteps: 100_000, max_pending, max_objects },
             start: Time::ZERO,
             pool: None,
+            order: Order::default(),
             parallel_threshold: Duration::from_micros(200),
         }
     }
@@ -75,6 +78,12 @@ impl WorldBuilder {
     /// Zero makes a test use threads wherever it may.
     pub fn parallel_threshold(mut self, work: Duration) -> Self {
         self.parallel_threshold = work;
+        self
+    }
+
+    /// Which of a round's ready kinds a thread takes first. It changes speed, never results.
+    pub fn order(mut self, order: Order) -> Self {
+        self.order = order;
         self
     }
 
@@ -147,8 +156,9 @@ impl WorldBuilder {
             nurseries.push(nursery);
             catalog.kinds.push(info);
         }
-        let executor =
+        let mut executor =
             Executor::new(self.pool.unwrap_or_default(), nanos(self.parallel_threshold), stores.len());
+        executor.planner.order = self.order;
         Ok(World::new(Arc::new(catalog), stores, nurseries, self.settings, self.start, executor))
     }
 }
@@ -178,7 +188,6 @@ impl World {
         executor: Executor,
     ) -> Self {
         Self {
-            executor,
             books: catalog
                 .kinds
                 .iter()
@@ -188,6 +197,7 @@ impl World {
             common: Common {
                 now: start,
                 microstep: 0,
+                pool: executor.pool.clone(),
                 keep_steps: false,
                 takes_notes: false,
                 hashes_calls: false,
@@ -198,6 +208,7 @@ impl World {
                 nurseries: nurseries.into_iter().map(Mutex::new).collect(),
             },
             stores,
+            executor,
             agenda: Agenda::new(start),
             inbox: Inbox::new(),
             open: start,

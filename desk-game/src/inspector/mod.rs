@@ -3,6 +3,7 @@
 
 mod paint;
 mod panels;
+mod tasks;
 
 use std::time::Duration;
 

@@ -43,6 +43,7 @@ impl Panels {
                         .filter(|kind| kind.objects > 0)
                         .for_each(|kind| self.kind(ui, view, kind))
                 });
+                section(ui, "Tasks", true, |ui| super::tasks::show(ui, view));
                 section(ui, "Governor", true, |ui| governor(ui, view));
             });
         });

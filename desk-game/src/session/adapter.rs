@@ -6,7 +6,8 @@ use std::time::Duration;
 use super::stage::Stage;
 use crate::dial::{Apply, Reach};
 use crate::governor::{FixedBand, Governor, Load};
-use crate::{Clock, Game, KindStats, Options, Rate, Report, Result, Steering, ThreadTimes};
+use crate::tasks::ThreadTimes;
+use crate::{Clock, Game, KindStats, Options, Rate, Report, Result, Steering};
 
 /// The report looks back over at most this many frames.
 const MOST_FRAMES: usize = 1 << 18;
@@ -83,6 +84,10 @@ impl Adapter {
 
     pub fn governor(&self) -> Option<&Governor> {
         self.is_on.then_some(&self.governor)
+    }
+
+    pub fn budget(&self) -> Duration {
+        self.governor.budget()
     }
 
     pub fn set_refresh(&mut self, refresh: Rate) {

@@ -87,6 +87,7 @@ impl Stage {
         self.world.keep_history(if is_inspected || options.check_determinism { HISTORY } else { 0 });
         self.world.keep_causes(if is_inspected || is_traced { CAUSES[usize::from(is_traced)] } else { 0 });
         self.world.keep_timings(is_traced);
+        self.world.pool().keep_profiles(if is_traced { 2000 } else { is_inspected.into() });
     }
 
     pub fn end_files(&mut self, options: &Options) -> Result {

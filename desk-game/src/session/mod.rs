@@ -17,7 +17,6 @@ pub use player::Signal;
 use stage::Stage;
 
 use crate::draw::{Canvas, Picture};
-use crate::governor::Governor;
 use crate::pacer::Pacer;
 use crate::{Clock, Control, Game, Gpu, Options, Rate, Report, Result, Time, View, World};
 
@@ -153,11 +152,11 @@ impl Session {
         // Even an advance of no length would strike out the future of a world that has been sought back.
         let stands = self.pacer.is_paused && target <= before;
         if !stands && self.options.replay.is_none() {
-            let budget = self.adapter.governor().map(Governor::budget);
+            let (budget, adapts) = (self.adapter.budget(), self.adapter.governor().is_some());
             self.game
                 .chores
                 .iter_mut()
-                .try_for_each(|chore| chore.tend(&self.stage.world, &self.clock, budget))?;
+                .try_for_each(|chore| chore.tend(&self.stage.world, &self.clock, budget, adapts))?;
         }
         let controls =
             if stands { Vec::new() } else { self.stage.advance_to(target, &mut self.game.on_effects)? };

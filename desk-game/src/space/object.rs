@@ -146,7 +146,7 @@ impl Object for Space {
         kind.named("space").on("order", Self::obey);
         kind.on("due", |space, Due, cx| {
             space.alarm = None;
-            space.engine.run(cx.now());
+            space.engine.run(cx.now(), cx.pool());
             space.follow_up(cx);
         });
         kind.on("set velocity", |space, SetVelocity(velocity), cx| {

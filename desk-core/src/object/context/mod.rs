@@ -72,6 +72,12 @@ impl<T: Object> Context<'_, T> {
         drawn.unwrap_or_else(|| Fault::BadDistribution { distribution: format!("{distribution:?}") }.raise())
     }
 
+    /// The world's threads, for a [map](crate::Pool::map) or a [reduction](crate::Pool::reduce) within this
+    /// handler. Those give the same result at any thread count.
+    pub fn pool(&self) -> &crate::Pool {
+        &self.scene.common.pool
+    }
+
     /// Ends this handler and stops the world with an error that names this object and the time. Let
     /// `message` say the cause and the fix.
     pub fn fail(&self, message: impl Display) -> ! {

@@ -23,6 +23,40 @@ impl World {
         written.map_err(|error| Error::file(Some(path.as_ref()), error.to_string()))
     }
 
+    /// Each graph that the pool [kept](crate::Pool::keep_profiles): its tasks in one process, its plan in
+    /// another.
+    fn trace_graphs(&self, out: &mut impl Write) -> std::io::Result<()> {
+        let Some(epoch) = self.common.epoch else { return Ok(()) };
+        for profile in self.pool().profiles() {
+            for task in &profile.tasks {
+                let before: Vec<_> = task.successors.iter().map(|&next| &profile.tasks[next].name).collect();
+                let (actual, about) = (
+                    task.ran.map(|(worker, start)| (worker, start, task.took)),
+                    json!({ "critical": task.is_critical, "before": before }),
+                );
+                for (process, (thread, start, length)) in [(2, actual), (3, task.planned)]
+                    .into_iter()
+                    .filter_map(|(process, bar)| Some((process, bar?)))
+                {
+                    let [start, length] =
+                        [profile.began - epoch + start, length].map(|time| time.as_secs_f64() * 1e6);
+                    writeln!(
+                        out,
+                        "{},",
+                        json!({ "ph": "X", "pid": process, "tid": thread, "ts": start, "dur": length, "name": task.name, "cat": "task", "args": about })
+                    )?;
+                }
+            }
+        }
+        [(2, "tasks"), (3, "tasks as planned")].into_iter().try_for_each(|(process, name)| {
+            writeln!(
+                out,
+                "{},",
+                json!({ "ph": "M", "pid": process, "name": "process_name", "args": { "name": name } })
+            )
+        })
+    }
+
     fn trace_to(&self, out: &mut impl Write) -> std::io::Result<()> {
         let micros = |nanos: u64| nanos as f64 / 1000.0;
         // For each object, the send count from which each call was the cause.
@@ -52,6 +86,7 @@ impl World {
                 writeln!(out, "{arrow},")?;
             }
         }
+        self.trace_graphs(out)?;
         for thread in threads {
             let name = if thread == 0 { "world".to_owned() } else { format!("worker {thread}") };
             writeln!(

@@ -86,14 +86,14 @@ impl Engine {
     }
 
     /// Handles all that is due.
-    pub fn run(&mut self, now: Time) {
+    pub fn run(&mut self, now: Time, pool: &crate::Pool) {
         while let (time, wall) = self.wall_times.first()
             && time <= now
         {
             self.end_leg(wall, now);
         }
         loop {
-            self.plan_dirty(now);
+            self.plan_dirty(now, pool);
             match self.disc_times.first() {
                 (time, disc) if time <= now => self.happen(disc, now),
                 _ => return,

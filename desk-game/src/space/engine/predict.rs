@@ -8,10 +8,10 @@ use std::time::Duration;
 use super::rest::NEAR;
 use super::state::{Barrier, Plan};
 use super::{Engine, Mode, Mover, State};
-use crate::space::index::Key;
+use crate::space::index::{Index, Key};
 use crate::space::path::{Bounds, Path, later, no_earlier, seconds};
 use crate::space::roots::{first_beyond, first_on_line, first_within, first_within_before};
-use crate::{DVec2, Time};
+use crate::{DVec2, Pool, Time};
 
 /// The shortest reach, in radii. The box is then at most two diameters across.
 const LEAST_REACH: f64 = 1.9;
@@ -19,79 +19,135 @@ const LEAST_REACH: f64 = 1.9;
 /// past the third.
 const CROWDS: [usize; 3] = [1, 20, 64];
 
+/// This many discs that change in one instant are planned together.
+const CROWD: usize = 512;
+
+/// A disc, and the event that ends its lease.
+type Lease = (u32, (Time, Plan));
+/// A disc's next event, and how many boxes it had to look at.
+type Outlook = ((Time, Plan), usize);
+
 impl Engine {
     /// Each disc looks only at those that have a plan, so a pair is predicted once.
     #[inline]
-    pub(super) fn plan_dirty(&mut self, now: Time) {
+    pub(super) fn plan_dirty(&mut self, now: Time, pool: &Pool) {
+        if self.state.dirty.len() >= CROWD {
+            self.plan_crowd(now, pool);
+        }
         for at in 0..self.state.dirty.len() {
             let number = self.state.dirty[at];
-            self.state
-                .dirty
-                .get(at + 4)
-                .and_then(|&soon| self.state.discs.get(soon))
-                .inspect(|soon| soon.prefetch());
-            if self.state.discs.get(number).is_some_and(|disc| disc.is_dirty) {
-                let own = self.lease(number, now);
-                let (due, plan) = self.state.earliest(number, own, &self.found, now);
-                let disc = &mut self.state.discs[number];
-                (disc.due, disc.plan, disc.is_dirty) = (due, plan, false);
-                self.disc_times.set(number, due);
+            while self.state.discs.get(number).is_some_and(|disc| disc.is_dirty) {
+                let end = self.lease(number, now);
+                let outlook = self.state.look(&self.index, (number, end), 0, &mut self.found, now);
+                self.adopt(number, outlook);
             }
         }
         self.state.dirty.clear();
     }
 
-    /// Takes a new lease, and finds what it overlaps. Gives the event that ends it.
+    /// Takes all the leases first, and then predicts in parallel batches, each disc looking at those of lower
+    /// numbers. The same is done on one thread, so the thread count changes nothing.
+    #[inline(never)]
+    fn plan_crowd(&mut self, now: Time, pool: &Pool) {
+        let mut crowd = self.state.dirty.clone();
+        crowd.sort_unstable();
+        crowd.dedup();
+        crowd.retain(|&number| self.state.discs.get(number).is_some());
+        let lease = |number| {
+            self.state.discs.get(number + 4).inspect(|soon| soon.prefetch());
+            (number, self.lease(number, now))
+        };
+        let leases: Vec<_> = crowd.into_iter().map(lease).collect();
+        let (state, index, batches) = (&self.state, &self.index, leases.chunks(64).collect::<Vec<_>>());
+        let outlooks = pool.map(&batches, |batch| {
+            let mut found = Vec::new();
+            let mut look = |&lease: &Lease| {
+                state.discs.get(lease.0 + 4).inspect(|soon| soon.prefetch());
+                state.look(index, lease, lease.0, &mut found, now)
+            };
+            batch.iter().map(&mut look).collect::<Vec<_>>()
+        });
+        leases
+            .iter()
+            .zip(outlooks.into_iter().flatten())
+            .for_each(|(lease, outlook)| self.adopt(lease.0, outlook));
+    }
+
+    /// Takes a new lease, and gives the event that ends it.
+    #[inline]
     fn lease(&mut self, number: u32, now: Time) -> (Time, Plan) {
         let disc = &mut self.state.discs[number];
-        let (path, least, has_expired) = (disc.path.from(now), LEAST_REACH * disc.radius, disc.lease <= now);
-        let mut own = match disc.mode {
-            Mode::Sliding { until, .. } | Mode::Held { until, .. } => (until, Plan::ModeEnd),
+        let path = disc.path.from(now);
+        let mut end = match (disc.mode, disc.window) {
+            (Mode::Sliding { until, .. } | Mode::Held { until, .. }, _) => (until, Plan::ModeEnd),
+            (Mode::Free, Some((end, _))) if self.state.exact.is_none() && disc.pull != DVec2::ZERO => {
+                (end.max(now), Plan::WindowEnd)
+            }
             _ => (Time::MAX, Plan::Renew),
         };
-        if let (Some((end, _)), None, Mode::Free) = (disc.window, self.state.exact, disc.mode)
-            && disc.pull != DVec2::ZERO
-        {
-            own = (end.max(now), Plan::WindowEnd);
+        // A lease that was cut short was longer than it needed to be.
+        disc.reach =
+            (if disc.lease > now { disc.reach / 2.0 } else { disc.reach }).max(LEAST_REACH * disc.radius);
+        if !path.is_still() {
+            let steered = if disc.steered[1] > now { disc.steered[1] } else { Time::MAX };
+            end = end.min((
+                later(now, path.time_within(disc.reach)).min(steered).max(now + Duration::from_nanos(1)),
+                Plan::Renew,
+            ));
         }
-        loop {
-            disc.reach = disc.reach.max(least);
-            let mut end = own;
-            if !path.is_still() {
-                let steered = if disc.steered[1] > now { disc.steered[1] } else { Time::MAX };
-                end = end.min((
-                    later(now, path.time_within(disc.reach)).min(steered).max(now + Duration::from_nanos(1)),
-                    Plan::Renew,
-                ));
-            }
-            // The nanosecond is for a contact whose time is rounded down to the lease's end. The margin
-            // lets a support that goes find what rests on it.
-            let bounds = path
-                .sweep(seconds(now, end.0) + 1e-9)
-                .grown(disc.radius * if disc.mode == Mode::Free { 1.0 } else { 1.0 + 2.0 * NEAR });
-            let Some(seen) = self.index.find(
-                &bounds,
-                if disc.reach > least { CROWDS[2] } else { usize::MAX },
-                &mut self.found,
-            ) else {
-                disc.reach /= 4.0;
-                continue;
-            };
-            (disc.lease, disc.bounds) = (end.0, bounds);
-            self.index.set(disc.node, bounds);
-            if seen > CROWDS[1] || !has_expired {
-                disc.reach /= 2.0;
-            } else if seen <= CROWDS[0] {
-                disc.reach = (4.0 * disc.reach).min(1e24);
-            }
-            return end;
+        // The nanosecond is for a contact whose time is rounded down to the lease's end. The margin lets a
+        // support that goes find what rests on it.
+        let margin = if disc.mode == Mode::Free { 1.0 } else { 1.0 + 2.0 * NEAR };
+        (disc.lease, disc.bounds) =
+            (end.0, path.sweep(seconds(now, end.0) + 1e-9).grown(disc.radius * margin));
+        self.index.set(disc.node, disc.bounds);
+        end
+    }
+
+    /// A disc with no outlook stays dirty, and tries again with less reach.
+    #[inline]
+    fn adopt(&mut self, number: u32, outlook: Option<Outlook>) {
+        let disc = &mut self.state.discs[number];
+        let Some(((due, plan), seen)) = outlook else { return disc.reach /= 2.0 };
+        (disc.due, disc.plan, disc.is_dirty) = (due, plan, false);
+        self.disc_times.set(number, due);
+        if seen > CROWDS[1] {
+            disc.reach /= 2.0;
+        } else if seen <= CROWDS[0] && plan == Plan::Renew && due != disc.steered[1] {
+            disc.reach = (4.0 * disc.reach).min(1e24);
         }
     }
 }
 
 impl State {
+    /// Of the dirty discs it sees those below `rank`. `None` if its lease reaches into a crowd.
+    #[inline]
+    fn look(
+        &self,
+        index: &Index,
+        (number, end): Lease,
+        rank: u32,
+        found: &mut Vec<Key>,
+        now: Time,
+    ) -> Option<Outlook> {
+        let disc = &self.discs[number];
+        let seen = index.find(
+            &disc.bounds,
+            if disc.reach > LEAST_REACH * disc.radius { CROWDS[2] } else { usize::MAX },
+            found,
+        )?;
+        Some((self.earliest(number, rank, end, found, now), seen))
+    }
+
     /// The horizons do not shrink as events are found, so the order of `near` cannot change a bit.
-    fn earliest(&self, number: u32, mut best: (Time, Plan), near: &[Key], now: Time) -> (Time, Plan) {
+    fn earliest(
+        &self,
+        number: u32,
+        rank: u32,
+        mut best: (Time, Plan),
+        near: &[Key],
+        now: Time,
+    ) -> (Time, Plan) {
         let disc = &self.discs[number];
         let (path, until) = (disc.path.from(now), |lease: Time| seconds(now, lease.min(disc.lease)) + 1e-9);
         let crossing = |zone: u32, is_inside| {
@@ -109,7 +165,7 @@ impl State {
             let found = match key {
                 Key::Disc(other) => {
                     let its = &self.discs[other];
-                    if its.is_dirty || !disc.filter.meets(its.filter) {
+                    if (its.is_dirty && other >= rank) || !disc.filter.meets(its.filter) {
                         continue;
                     }
                     let (path, useful) =
