@@ -102,7 +102,8 @@ fn a_panic_or_a_cancellation_skips_only_what_depends_on_it_and_only_once() {
 #[test]
 fn a_task_that_waits_for_a_time_or_an_event_holds_no_thread() {
     for threads in [1, 2] {
-        let ([inside, outside], started, mut graph) = ([(); 2].map(|()| Event::new()), Instant::now(), Graph::new());
+        let ([inside, outside], started, mut graph) =
+            ([(); 2].map(|()| Event::new()), Instant::now(), Graph::new());
         let [patient, last, late] =
             [(); 3].map(|()| graph.add("waits", |_| (started.elapsed(), inside.is_set(), outside.is_set())));
         let (ask, asked) = std::sync::mpsc::channel();

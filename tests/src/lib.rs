@@ -4,3 +4,8 @@
 pub mod random_game;
 mod reference;
 pub mod workloads;
+
+/// Compiles the README's program.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;
