@@ -28,6 +28,8 @@ pub enum DagError {
 #[derive(Clone, Debug)]
 pub struct Dag {
     costs: Vec<u64>,
+    /// By task, or empty if none has a GPU form: its cost there, and that of a transfer of its result.
+    gpu: Vec<(Option<u64>, u64)>,
     before: Vec<Vec<Edge>>,
     after: Vec<Vec<Edge>>,
     /// Each task after its predecessors.
@@ -61,7 +63,43 @@ impl Dag {
         if let Some(stuck) = waiting.iter().position(|&count| count > 0) {
             return Err(DagError::Cycle(cycle(stuck, &before, &waiting)));
         }
-        if total > 1 << 62 { Err(DagError::Overflow) } else { Ok(Self { costs, before, after, order }) }
+        if total > 1 << 62 {
+            Err(DagError::Overflow)
+        } else {
+            Ok(Self { costs, gpu: Vec::new(), before, after, order })
+        }
+    }
+
+    /// Adds a GPU beside the processors. `form` gives what a task costs there, if it can run there, and what
+    /// its result costs on an edge between the GPU and a processor, in either direction.
+    pub fn with_gpu(mut self, form: impl FnMut(usize) -> (Option<u64>, u64)) -> Result<Self, DagError> {
+        self.gpu = (0..self.tasks()).map(form).collect();
+        let tasks = self.gpu.iter().flat_map(|&(cost, _)| cost).chain(self.costs.iter().copied());
+        let edges = self.edges().flat_map(|(from, _, cost)| [cost, self.transfer(from)]);
+        if tasks.chain(edges).map(u128::from).sum::<u128>() > 1 << 62 {
+            return Err(DagError::Overflow);
+        }
+        if self.gpu.iter().all(|(cost, _)| cost.is_none()) {
+            self.gpu.clear();
+        }
+        Ok(self)
+    }
+
+    pub(super) fn has_gpu(&self) -> bool {
+        !self.gpu.is_empty()
+    }
+
+    /// The cost of a task on the GPU, if it can run there.
+    pub fn gpu_cost(&self, task: usize) -> Option<u64> {
+        self.gpu.get(task)?.0
+    }
+
+    pub(super) fn transfer(&self, task: usize) -> u64 {
+        self.gpu.get(task).map_or(0, |form| form.1)
+    }
+
+    fn least_cost(&self, task: usize) -> u64 {
+        self.gpu_cost(task).map_or(self.costs[task], |cost| cost.min(self.costs[task]))
     }
 
     /// How many tasks it has.
@@ -96,7 +134,13 @@ impl Dag {
     /// With every edge turned round.
     pub(super) fn reversed(&self) -> Self {
         let order = self.order.iter().rev().copied().collect();
-        Self { costs: self.costs.clone(), before: self.after.clone(), after: self.before.clone(), order }
+        Self {
+            costs: self.costs.clone(),
+            gpu: self.gpu.clone(),
+            before: self.after.clone(),
+            after: self.before.clone(),
+            order,
+        }
     }
 
     /// For each task, the longest path from its start to the graph's end.
@@ -104,7 +148,7 @@ impl Dag {
         let mut levels = vec![0; self.tasks()];
         for &task in self.order.iter().rev() {
             let via = |edge: &Edge| levels[edge.task] + if with_edges { edge.cost } else { 0 };
-            levels[task] = self.costs[task] + self.after[task].iter().map(via).max().unwrap_or(0);
+            levels[task] = self.least_cost(task) + self.after[task].iter().map(via).max().unwrap_or(0);
         }
         levels
     }
@@ -121,7 +165,8 @@ impl Dag {
 
     /// No schedule is shorter than the critical path, or than an even share of the work.
     pub fn lower_bound(&self, processors: usize) -> u64 {
-        let share = self.costs.iter().sum::<u64>().div_ceil(processors.max(1) as u64);
+        let work: u64 = (0..self.tasks()).map(|task| self.least_cost(task)).sum();
+        let share = work.div_ceil(processors.max(1).saturating_add(self.has_gpu().into()) as u64);
         self.levels(false).into_iter().fold(share, u64::max)
     }
 }

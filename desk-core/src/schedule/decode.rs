@@ -10,12 +10,21 @@ const MOST_GAPS: usize = 256;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Schedule {
     lists: Vec<Vec<usize>>,
+    gpu_list: Vec<usize>,
     order: Vec<usize>,
     placed: Vec<(usize, u64)>,
     makespan: u64,
 }
 
 impl Schedule {
+    /// The processor that [`place`](Self::place) gives for a task on the GPU.
+    pub const GPU: usize = usize::MAX;
+
+    /// The tasks of the [GPU](Dag::with_gpu), in running order.
+    pub fn gpu_list(&self) -> &[usize] {
+        &self.gpu_list
+    }
+
     /// The tasks of each processor that has any, in running order.
     pub fn lists(&self) -> &[Vec<usize>] {
         &self.lists
@@ -48,18 +57,22 @@ pub(super) struct Decoder {
     gaps: Vec<Vec<(u64, u64)>>,
     /// By task: its processor and its start.
     pub placed: Vec<(usize, u64)>,
+    pub ends: Vec<u64>,
+    /// The count of processors, which is also the number of the GPU if there is one.
+    gpu: usize,
 }
 
 impl Decoder {
     pub fn new(dag: &Dag, processors: usize) -> Self {
-        Self { gaps: vec![Vec::new(); processors], placed: vec![(0, 0); dag.tasks()] }
+        let gaps = vec![Vec::new(); processors + usize::from(dag.has_gpu())];
+        Self { gaps, placed: vec![(0, 0); dag.tasks()], ends: vec![0; dag.tasks()], gpu: processors }
     }
 
     pub fn processors(&self) -> usize {
         self.gaps.len()
     }
 
-    /// Of processors that can start a task equally soon, `packs` takes the one left idle the least, and
+    /// Of processors that can finish a task equally soon, `packs` takes the one left idle the least, and
     /// otherwise the first. Without `inserts`, a task goes after all that its processor has.
     pub fn makespan(&mut self, dag: &Dag, genome: &Genome, packs: bool, inserts: bool) -> u64 {
         for gaps in &mut self.gaps {
@@ -69,17 +82,24 @@ impl Decoder {
         let (mut makespan, mut used) = (0, 0);
         for &task in &genome.order {
             // The latest arrival and where it is from; and the latest from anywhere else, or without an edge.
-            let (cost, mut latest, mut rest) = (dag.cost(task), (0, ANY), 0);
+            let (mut latest, mut rest) = ((0, ANY), 0);
+            // The latest transfer from a processor, and from the GPU.
+            let mut transfers = [0; 2];
             for edge in dag.before(task) {
-                let (there, start) = self.placed[edge.task];
-                let end = start + dag.cost(edge.task);
+                let (there, end) = (self.placed[edge.task].0, self.ends[edge.task]);
+                if dag.has_gpu() {
+                    let transfer = &mut transfers[usize::from(there == self.gpu)];
+                    *transfer = (*transfer).max(end + edge.cost + dag.transfer(edge.task));
+                }
                 let (arrival, other) =
                     ((end + edge.cost, there).max(latest), (end + edge.cost, there).min(latest));
                 (latest, rest) = (arrival, rest.max(end).max(if other.1 == arrival.1 { 0 } else { other.0 }));
             }
             let fit = |processor: usize| {
-                let (gaps, ready) =
-                    (&self.gaps[processor], if processor == latest.1 { rest } else { latest.0 });
+                let (gaps, is_gpu) = (&self.gaps[processor], processor == self.gpu);
+                let cost = dag.gpu_cost(task).filter(|_| is_gpu).unwrap_or(dag.cost(task));
+                let ready =
+                    if processor == latest.1 { rest } else { latest.0 }.max(transfers[usize::from(!is_gpu)]);
                 let last = gaps.len() - 1;
                 let first = if inserts && gaps[last].0 >= ready + cost {
                     gaps.partition_point(|gap| gap.1 < ready + cost)
@@ -89,29 +109,34 @@ impl Decoder {
                 let at =
                     (first..last).take(MOST_GAPS).find(|&at| gaps[at].0 + cost <= gaps[at].1).unwrap_or(last);
                 (
-                    gaps[at].0.max(ready),
+                    gaps[at].0.max(ready) + cost,
                     if packs { ready.saturating_sub(gaps[at].0) } else { 0 },
                     processor,
                     at,
+                    cost,
                 )
             };
-            let (start, _, processor, at) = match genome.processors[task] {
-                ANY => (0..self.processors().min(used + 1)).map(fit).min().unwrap_or_default(),
-                chosen => fit(chosen),
+            let gpu = dag.gpu_cost(task).map(|_| self.gpu);
+            let (finish, _, processor, at, cost) = match genome.processors[task] {
+                chosen if chosen < self.gpu || Some(chosen) == gpu => fit(chosen),
+                _ => (0..self.gpu.min(used + 1)).chain(gpu).map(fit).min().unwrap_or_default(),
             };
+            let start = finish - cost;
             let end = std::mem::replace(&mut self.gaps[processor][at].1, start);
             self.gaps[processor].insert(at + 1, (start + cost, end));
-            (self.placed[task], makespan, used) =
-                ((processor, start), makespan.max(start + cost), used.max(processor + 1));
+            (self.placed[task], self.ends[task], makespan) =
+                ((processor, start), finish, makespan.max(finish));
+            used = if processor == self.gpu { used } else { used.max(processor + 1) };
         }
         makespan
     }
 
     /// Makes `genome`, which has just been decoded, say what came of it. Processors are numbered in the
     /// order of their first use, so that two parents mean much the same by one number.
-    pub fn learn(&self, dag: &Dag, genome: &mut Genome) {
-        genome.order.sort_by_key(|&task| (self.placed[task].1, dag.cost(task) > 0));
-        let (mut numbers, mut next) = (vec![ANY; self.processors()], 0..);
+    pub fn learn(&self, genome: &mut Genome) {
+        genome.order.sort_by_key(|&task| (self.placed[task].1, self.ends[task] > self.placed[task].1));
+        let (mut numbers, mut next) = (vec![ANY; self.gpu + 1], 0..);
+        numbers[self.gpu] = self.gpu;
         for &task in &genome.order {
             let number = &mut numbers[self.placed[task].0];
             if *number == ANY {
@@ -123,14 +148,14 @@ impl Decoder {
 
     /// For a genome that has just been decoded and has learnt.
     pub fn schedule(&self, genome: &Genome, makespan: u64) -> Schedule {
-        let mut lists = vec![Vec::new(); genome.processors.iter().max().map_or(0, |last| last + 1)];
-        genome.order.iter().for_each(|&task| lists[genome.processors[task]].push(task));
-        let placed = genome
-            .processors
-            .iter()
-            .zip(&self.placed)
-            .map(|(processor, placed)| (*processor, placed.1))
-            .collect();
-        Schedule { lists, order: genome.order.clone(), placed, makespan }
+        let number = |task: usize| Some(genome.processors[task]).filter(|&processor| processor != self.gpu);
+        let count = genome.order.iter().filter_map(|&task| number(task)).max().map_or(0, |last| last + 1);
+        let (mut lists, mut gpu_list) = (vec![Vec::new(); count], Vec::new());
+        for &task in &genome.order {
+            number(task).map_or(&mut gpu_list, |processor| &mut lists[processor]).push(task);
+        }
+        let place = |task| (number(task).unwrap_or(Schedule::GPU), self.placed[task].1);
+        let placed = (0..self.placed.len()).map(place).collect();
+        Schedule { lists, gpu_list, order: genome.order.clone(), placed, makespan }
     }
 }

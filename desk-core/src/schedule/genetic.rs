@@ -20,7 +20,7 @@ const EQUALS: usize = 8;
 /// Evaluations with no better makespan, after which the population is made anew.
 const PATIENCE: u64 = 1500;
 
-/// A seeded search for the shortest schedule of a [`Dag`] on identical processors.
+/// A seeded search for the shortest schedule of a [`Dag`] on identical processors, and its GPU if it has one.
 #[derive(Debug)]
 pub struct Search {
     dag: Dag,
@@ -29,7 +29,7 @@ pub struct Search {
     random: Random,
     levels: Vec<u64>,
     lower_bound: u64,
-    /// Whether any edge has a cost. If none has, it does not matter where a task runs.
+    /// Whether it matters where a task runs: an edge has a cost, or there is a GPU.
     talks: bool,
     /// With their makespans, which are their fitness, best first.
     population: Vec<(u64, Genome)>,
@@ -53,7 +53,8 @@ impl Search {
             decoder: Decoder::new(&dag, processors),
             random: Random::new(seed),
             lower_bound: dag.lower_bound(processors),
-            talks: (0..dag.tasks()).any(|task| dag.after(task).iter().any(|edge| edge.cost > 0)),
+            talks: dag.has_gpu()
+                || (0..dag.tasks()).any(|task| dag.after(task).iter().any(|edge| edge.cost > 0)),
             population: Vec::new(),
             best: None,
             evaluations: 0,
@@ -106,7 +107,7 @@ impl Search {
     fn evaluate(&mut self, genome: &mut Genome, packs: bool, inserts: bool) -> u64 {
         self.evaluations += 1;
         let makespan = self.decoder.makespan(&self.dag, genome, packs, inserts);
-        self.decoder.learn(&self.dag, genome);
+        self.decoder.learn(genome);
         if self.best.as_ref().is_none_or(|best| makespan < best.makespan()) {
             self.best = Some(self.decoder.schedule(genome, makespan));
         }
@@ -119,7 +120,7 @@ impl Search {
         let (mut genome, is_free) = (genome.clone(), !self.talks || self.random.draw(Chance(0.3)));
         for pass in 0..2 {
             genome.order.reverse();
-            genome.order.sort_by_key(|&task| Reverse(self.decoder.placed[task].1 + self.dag.cost(task)));
+            genome.order.sort_by_key(|&task| Reverse(self.decoder.ends[task]));
             if pass == 0 {
                 if is_free {
                     genome.processors.fill(ANY);

@@ -1,13 +1,13 @@
 //! Which tasks of a run may start. It is plain data behind one lock, and knows no threads.
 //!
 //! Invariant: a task whose predecessors have ended is in exactly one place until it is taken: parked for a
-//! time or an event, blocked on a resource that is held, pinned, or ready.
+//! time or an event, blocked on a resource that is held, pinned, waiting for the GPU, or ready.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::time::{Duration, Instant};
 
-use super::runtime::{Order, Spec};
+use super::runtime::{Order, Spec, Turn};
 use crate::schedule::Schedule;
 
 const TAKEN: u32 = u32::MAX;
@@ -33,12 +33,13 @@ pub(super) struct Board {
     states: Vec<u32>,
     /// By task: itself and the tasks that it has added, as far as they have not ended.
     open: Vec<u32>,
-    pub is_skipped: Vec<bool>,
+    is_skipped: Vec<bool>,
     /// It may hold tasks that have since been taken from a list.
     ready: BinaryHeap<Rank>,
     pub ready_count: usize,
     pinned: Vec<u32>,
     parked: Vec<u32>,
+    pub for_gpu: Vec<u32>,
     /// By resource: whether it is held, and who is blocked on it.
     resources: Vec<(bool, Vec<u32>)>,
     pub seats: Vec<bool>,
@@ -82,6 +83,9 @@ impl Board {
         self.states[task as usize] = HELD_UP;
         if spec.waits() && !self.is_skipped[task as usize] && !spec.is_due(rules.began) {
             return self.parked.push(task);
+        }
+        if spec.is_on_gpu {
+            return self.for_gpu.push(task);
         }
         if spec.is_pinned {
             return self.pinned.push(task);
@@ -133,16 +137,46 @@ impl Board {
         }
         loop {
             let task = self.choose(taker, rules)?;
-            let wanted = &rules.specs[task as usize].resources;
-            let Some(&held) = wanted.iter().find(|&&resource| self.resources[resource].0) else {
-                wanted.iter().for_each(|&resource| self.resources[resource].0 = true);
-                self.states[task as usize] = TAKEN;
+            if self.claim(task, rules) {
                 return Some(task);
-            };
-            self.states[task as usize] = HELD_UP;
-            self.resources[held].1.push(task);
-            self.unblock(wanted, rules);
+            }
         }
+    }
+
+    /// The most urgent task that waits for the GPU, in the plan's order if there is one.
+    pub fn take_for_gpu(&mut self, rules: Rules) -> Option<u32> {
+        let rank = |task: u32| {
+            let (spec, start) =
+                (&rules.specs[task as usize], rules.schedule.map(|plan| plan.place(task as usize).1));
+            (Reverse(spec.priority), spec.deadline.unwrap_or(Duration::MAX), start, Reverse(spec.urgency))
+        };
+        loop {
+            let task =
+                self.for_gpu.swap_remove((0..self.for_gpu.len()).min_by_key(|&at| rank(self.for_gpu[at]))?);
+            if self.claim(task, rules) {
+                return Some(task);
+            }
+        }
+    }
+
+    /// Takes the task's resources, or else leaves it blocked on one.
+    #[inline]
+    fn claim(&mut self, task: u32, rules: Rules) -> bool {
+        let wanted = &rules.specs[task as usize].resources;
+        let Some(&held) = wanted.iter().find(|&&resource| self.resources[resource].0) else {
+            wanted.iter().for_each(|&resource| self.resources[resource].0 = true);
+            self.states[task as usize] = TAKEN;
+            return true;
+        };
+        self.states[task as usize] = HELD_UP;
+        self.resources[held].1.push(task);
+        self.unblock(wanted, rules);
+        false
+    }
+
+    #[inline]
+    pub fn turn(&self, task: u32) -> Turn {
+        if self.is_skipped[task as usize] { Turn::Skipped } else { Turn::Own }
     }
 
     #[inline]

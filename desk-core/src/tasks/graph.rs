@@ -72,6 +72,11 @@ impl<'r, 'a, D: ?Sized + Sync> Task<'r, 'a, D> {
         self.data
     }
 
+    /// Whether it is to run its [GPU form](Settings::gpu_form) this time.
+    pub fn is_on_gpu(&self) -> bool {
+        self.run.is_on_gpu(self.task)
+    }
+
     /// The pool, for a [map](Pool::map) or a graph within this task.
     pub fn pool(&self) -> &'r Pool {
         self.run.pool
@@ -262,6 +267,23 @@ impl Settings<'_> {
     /// What it is likely to cost, until that has been measured.
     pub fn cost(&mut self, hint: Duration) -> &mut Self {
         self.spec().cost = Some(crate::time::nanos(hint));
+        self
+    }
+
+    /// It can also run on the GPU, which the scheduler treats as one more processor. [`Task::is_on_gpu`]
+    /// tells it which form to run. GPU forms run one at a time on a thread of their own, so they may wait for
+    /// the device while the pool goes on. `hint` is the likely cost there; without one, an early run measures it.
+    pub fn gpu_form(&mut self, hint: Option<Duration>) -> &mut Self {
+        self.runtime.driver.get_or_insert_with(|| (Pool::new(2), Default::default()));
+        self.runtime.plan.forget();
+        (self.spec().has_gpu_form, self.spec().gpu_cost) = (true, hint.map(crate::time::nanos));
+        self
+    }
+
+    /// What its result costs to move to the GPU or back, for each task on the other side that waits for it.
+    pub fn transfer(&mut self, cost: Duration) -> &mut Self {
+        self.runtime.plan.forget();
+        self.spec().transfer = crate::time::nanos(cost);
         self
     }
 

@@ -41,16 +41,23 @@ impl Plan {
         pool: Option<&Pool>,
     ) -> Result<Option<Arc<Schedule>>, GraphError> {
         let cost = |spec: &Spec| spec.cost.unwrap_or(1).min(1 << 36);
+        let gpu_cost =
+            |spec: &Spec| spec.gpu_cost.map(|cost| cost.min(1 << 36)).filter(|_| spec.has_gpu_form);
         let has_drifted = |dag: &Dag, pool: &Pool| {
-            let drift: u64 =
-                specs.iter().enumerate().map(|(task, spec)| cost(spec).abs_diff(dag.cost(task))).sum();
+            let drift = |(task, spec): (usize, &Spec)| {
+                let on_gpu = gpu_cost(spec).unwrap_or(0).abs_diff(dag.gpu_cost(task).unwrap_or(0));
+                cost(spec).abs_diff(dag.cost(task)) + on_gpu
+            };
+            let drift: u64 = specs.iter().enumerate().map(drift).sum();
             3 * drift > specs.iter().map(cost).sum() || self.threads != pool.active()
         };
         if self.dag.as_ref().is_none_or(|dag| pool.is_some_and(|pool| has_drifted(dag, pool))) {
             let edges = specs.iter().enumerate().flat_map(|(from, spec)| {
                 spec.successors.iter().map(move |&to| (from, to as usize, HANDOVER))
             });
-            let dag = Dag::new(specs.iter().map(cost).collect(), edges).map_err(|error| {
+            let dag = Dag::new(specs.iter().map(cost).collect(), edges);
+            let form = |task: usize| (gpu_cost(&specs[task]), specs[task].transfer.min(1 << 30));
+            let dag = dag.and_then(|dag| dag.with_gpu(form)).map_err(|error| {
                 let tasks = if let DagError::Cycle(tasks) = error { tasks } else { Vec::new() };
                 GraphError::Cycle(tasks.into_iter().map(|task| specs[task].name.to_string()).collect())
             })?;
@@ -58,10 +65,13 @@ impl Plan {
             let shift = levels.iter().max().map_or(0, |most| 32_u32.saturating_sub(most.leading_zeros()));
             specs.iter_mut().zip(levels).for_each(|(spec, level)| spec.urgency = (level >> shift) as u32);
             (self.found, self.threads) = (Arc::default(), pool.map_or(0, Pool::active));
-            if let Some(pool) =
-                pool.filter(|_| specs.len() <= SLICE && specs.iter().all(|spec| spec.cost.is_some()))
-            {
-                self.search(dag.clone(), pool);
+            let is_measured =
+                |spec: &Spec| spec.cost.is_some() && (spec.gpu_cost.is_some() || !spec.has_gpu_form);
+            match pool.filter(|_| specs.len() <= SLICE) {
+                Some(pool) if specs.iter().all(is_measured) => self.search(dag.clone(), pool),
+                // The next run plans again.
+                Some(_) => self.threads = 0,
+                None => {}
             }
             self.dag = Some(dag);
         }

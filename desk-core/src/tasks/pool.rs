@@ -194,7 +194,7 @@ impl Pool {
         }
     }
 
-    fn workers(&self) -> usize {
+    pub(super) fn workers(&self) -> usize {
         *self.0.workers.get_or_init(|| {
             let start = |number: &usize| {
                 let (invitations, background) = (self.0.invitations.1.clone(), self.0.background.clone());

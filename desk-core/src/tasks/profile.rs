@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::time::{Duration, Instant};
 
 use super::runtime::Runtime;
+use crate::schedule::Schedule;
 
 /// One run of a graph.
 #[derive(Clone, Debug)]
@@ -27,8 +28,11 @@ pub struct TaskProfile {
     pub ran: Option<(usize, Duration)>,
     /// How long it and the tasks that it added worked.
     pub took: Duration,
-    /// The list that the schedule put it on, its start there and its estimated cost, if there was one.
+    /// The list that the schedule put it on, its start there and its estimated cost, if there was one. The
+    /// GPU's list comes after the threads'.
     pub planned: Option<(usize, Duration, Duration)>,
+    /// Whether it ran its GPU form.
+    pub is_on_gpu: bool,
     /// Whether it is on the longest chain of this run.
     pub is_critical: bool,
     /// By how much it missed its deadline, if it did.
@@ -73,8 +77,12 @@ impl Runtime {
                 ran: timing.has_run.then_some((timing.worker, timing.began)),
                 took: timing.took,
                 planned: plan.map(|(schedule, dag)| {
-                    (schedule.place(number).0, nanos(schedule.place(number).1), nanos(dag.cost(number)))
+                    let (list, start) = schedule.place(number);
+                    let cost =
+                        dag.gpu_cost(number).filter(|_| list == Schedule::GPU).unwrap_or(dag.cost(number));
+                    (list.min(schedule.lists().len()), nanos(start), nanos(cost))
                 }),
+                is_on_gpu: spec.is_on_gpu,
                 is_critical: false,
                 late: spec
                     .deadline

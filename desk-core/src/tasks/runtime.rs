@@ -19,6 +19,7 @@ use super::gate::{Gate, Lender};
 use super::plan::Plan;
 use super::{Event, Pool};
 use crate::Fault;
+use crate::schedule::Schedule;
 use crate::state::lock;
 
 /// Tasks that average less than this are timed in one run out of [`RUNS_PER_READING`].
@@ -72,6 +73,11 @@ pub(crate) struct Spec {
     pub is_pinned: bool,
     /// In nanoseconds: a hint, and then a moving average.
     pub cost: Option<u64>,
+    pub gpu_cost: Option<u64>,
+    pub transfer: u64,
+    pub has_gpu_form: bool,
+    /// In this run.
+    pub is_on_gpu: bool,
 }
 
 impl Spec {
@@ -125,6 +131,8 @@ pub(crate) struct Runtime {
     pub(super) bell: Arc<Bell>,
     rung: Receiver<()>,
     lender: Lender,
+    /// Its one worker runs the GPU forms, so that none of the pool's waits for the device.
+    pub(super) driver: Option<(Pool, Lender)>,
     board: Board,
     runs: u64,
 }
@@ -149,6 +157,7 @@ pub(crate) struct Run<'r> {
     bell: &'r Bell,
     /// `None` if the run stays on the calling thread.
     gate: Option<Arc<Gate>>,
+    driver: Option<(&'r Pool, Arc<Gate>)>,
     caller: ThreadId,
     is_timed: bool,
 }
@@ -161,6 +170,7 @@ struct Shared {
     /// Threads that are taking tasks.
     takers: usize,
     is_caller_asleep: bool,
+    is_driven: bool,
 }
 
 impl Default for Runtime {
@@ -179,6 +189,7 @@ impl Default for Runtime {
             bell,
             rung,
             lender,
+            driver: None,
             board,
             runs: 0,
         }
@@ -208,11 +219,13 @@ impl Runtime {
         let schedule = self
             .plan
             .prepare(&mut self.specs, (is_shared && self.order == Order::Planned).then_some(pool))?;
+        self.place(schedule.as_deref());
         let is_cheap = total.is_some_and(|total| total < WORTH_TIMING * self.specs.len() as u64);
         let has_deadline = || self.specs.iter().any(|spec| spec.deadline.is_some());
         let is_timed = !is_cheap
             || self.runs.is_multiple_of(RUNS_PER_READING)
             || pool.keeps_profiles()
+            || self.driver.is_some()
             || has_deadline();
         let rules = Rules {
             specs: &self.specs,
@@ -234,9 +247,12 @@ impl Runtime {
             failure: None,
             takers: 0,
             is_caller_asleep: false,
+            is_driven: false,
         });
         let gate = is_shared.then(|| self.lender.gate());
         *lock(&self.bell.helpers) = gate.clone().map(|gate| (pool.clone(), gate));
+        let (driver, driving) =
+            self.driver.as_mut().map(|(pool, lender)| ((&*pool, lender.gate()), lender)).unzip();
         let run = Run {
             pool,
             shared,
@@ -244,10 +260,15 @@ impl Runtime {
             work,
             bell: &self.bell,
             gate,
+            driver,
             caller: std::thread::current().id(),
             is_timed,
         };
-        self.lender.lend(&|| run.take_tasks(), || run.see_through(&self.rung));
+        let mut share = || self.lender.lend(&|| run.take_tasks(), || run.see_through(&self.rung));
+        match driving {
+            Some(lender) => lender.lend(&|| run.drive(), share),
+            None => share(),
+        }
         *lock(&self.bell.helpers) = None;
 
         let Shared { board, timings, failure, .. } =
@@ -261,13 +282,29 @@ impl Runtime {
         })
     }
 
+    /// Each form is measured once. Then the schedule says which runs, or without one the cheaper does.
+    fn place(&mut self, schedule: Option<&Schedule>) {
+        if self.driver.as_ref().is_none_or(|(driver, _)| driver.workers() == 0) {
+            return;
+        }
+        for (task, spec) in self.specs.iter_mut().enumerate().filter(|(_, spec)| spec.has_gpu_form) {
+            spec.is_on_gpu = match (spec.cost, spec.gpu_cost, schedule) {
+                (None, ..) => false,
+                (_, None, _) => true,
+                (.., Some(schedule)) => schedule.place(task).0 == Schedule::GPU,
+                (Some(cost), Some(on_gpu), None) => on_gpu.saturating_add(spec.transfer) < cost,
+            };
+        }
+    }
+
     fn learn(&mut self, pool: &Pool) {
         for (spec, timing) in self.specs.iter_mut().zip(&self.timings) {
             let took = timing.took.as_nanos() as u64;
             // One run in which the thread was put aside must not look like a change of cost.
-            spec.cost = Some(
-                spec.cost.map_or(took, |cost| cost - cost / 4 + took.min(cost.saturating_mul(16) + 1000) / 4),
-            );
+            let cost = if spec.is_on_gpu { &mut spec.gpu_cost } else { &mut spec.cost };
+            *cost = Some(cost.map_or(took, |cost| {
+                cost - cost / 4 + took.min(cost.saturating_mul(16).saturating_add(1000)) / 4
+            }));
         }
         if pool.keeps_profiles() {
             pool.add_profile(self.profile());
@@ -288,11 +325,35 @@ impl Run<'_> {
         if caller > 0 {
             self.bell.ring();
         }
+        if let Some((driver, gate)) = &self.driver
+            && !shared.is_driven
+            && !shared.board.for_gpu.is_empty()
+        {
+            driver.invite(gate, 1);
+        }
         if let Some(gate) = &self.gate {
             let idle =
                 self.pool.active().saturating_sub(shared.takers + usize::from(shared.is_caller_asleep));
             self.pool.invite(gate, spare.saturating_sub(caller).min(idle));
         }
+    }
+
+    pub fn is_on_gpu(&self, task: u32) -> bool {
+        self.rules.specs[task as usize].is_on_gpu
+    }
+
+    fn drive(&self) {
+        let mut shared = lock(&self.shared);
+        shared.is_driven = true;
+        while let Some(task) = shared.board.take_for_gpu(self.rules) {
+            let turn = shared.board.turn(task);
+            let has_failed;
+            (shared, has_failed) = self.execute(shared, task, turn);
+            shared.board.end(task, has_failed, self.rules);
+            self.call_for_help(&shared, shared.board.ready_count);
+        }
+        shared.is_driven = false;
+        self.call_for_help(&shared, shared.board.ready_count);
     }
 
     fn see_through(&self, rung: &Receiver<()>) {
@@ -325,9 +386,7 @@ impl Run<'_> {
             let (task, turn) = match shared.children.pop() {
                 Some((task, child)) => (task, Turn::Child(child)),
                 None => match shared.board.take(&mut taker, self.rules) {
-                    Some(task) => {
-                        (task, if shared.board.is_skipped[task as usize] { Turn::Skipped } else { Turn::Own })
-                    }
+                    Some(task) => (task, shared.board.turn(task)),
                     None => break,
                 },
             };
