@@ -33,7 +33,7 @@ mod window;
 
 pub use clock::Clock;
 pub use desk_core::{Error as WorldError, *};
-pub use desk_gpu::{Backend, Error as GpuError, Gpu, Placement, draw, wave};
+pub use desk_gpu::{Backend, Error as GpuError, Filter, Gpu, Placed, Portable, Shader, draw, wave};
 pub use dial::{Dial, Population};
 pub use error::{Error, Result};
 pub use game::Game;

@@ -2,15 +2,20 @@
 //! works with no GPU. With the default feature `gpu` off, only the twins are built.
 //!
 //! - [`wave`]: sound among rigid buildings, by finite differences.
+//! - [`Filter`]: blurs, edges and any other separable convolution.
+//! - [`Placed`]: runs a job of your own on whichever processor is faster.
 //! - [`draw`]: a [`Canvas`](draw::Canvas) records shapes, text and fields as an owned
 //!   [`Picture`](draw::Picture), which a renderer draws later, on any thread.
 
 mod device;
 pub mod draw;
 mod error;
+mod filter;
 mod placement;
 pub mod wave;
 
-pub use device::Gpu;
+pub use device::{Gpu, Shader};
 pub use error::Error;
-pub use placement::{Backend, Placement};
+pub use filter::Filter;
+use placement::Placement;
+pub use placement::{Backend, Placed, Portable};

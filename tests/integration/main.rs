@@ -2,6 +2,7 @@
 
 mod contract;
 mod dials;
+mod filters;
 mod frames;
 mod governor;
 mod graphs;
@@ -11,6 +12,7 @@ mod needs;
 mod netplay;
 mod paths;
 mod pictures;
+mod placement;
 mod puppet;
 mod random_games;
 mod random_scenes;

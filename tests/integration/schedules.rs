@@ -33,11 +33,8 @@ fn on_random_graphs_every_schedule_is_valid_seeded_and_never_gets_worse() {
             (random.draw(0..25), random.draw(0.0..0.4), random.draw(1..300), random.draw(1..6));
         let costs: Vec<u64> = (0..tasks).map(|_| random.draw(0..40) * random.draw(0..3)).collect();
         let pairs = (0..tasks).flat_map(|to| (to + 1..tasks).map(move |from| (from, to)));
-        let edges: Vec<_> = pairs
-            .filter_map(|(from, to)| {
-                random.draw(Chance(density)).then(|| (from, to, random.draw(0..talk) * (seed % 2)))
-            })
-            .collect();
+        let pairs: Vec<_> = pairs.filter(|_| random.draw(Chance(density))).collect();
+        let edges = pairs.into_iter().map(|(from, to)| (from, to, random.draw(0..talk) * (seed % 2)));
         let (dag, mut longest) = (Dag::new(costs.clone(), edges).unwrap(), costs.iter().sum());
         let [mut search, mut twin] = [(); 2].map(|()| Search::new(dag.clone(), processors, seed));
         for evaluations in [0, 1, 50, 500] {

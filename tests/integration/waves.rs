@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use desk_game::wave::{Pulse, Region, Walls, Wave, WaveBuilder};
-use desk_game::{Backend, IVec2, Random, Time, ivec2};
+use desk_game::{Backend, IVec2, Random, Shader, Time, ivec2};
 
 use crate::needs;
 
@@ -275,4 +275,44 @@ fn bad_settings_and_places_are_refused_by_name() {
     ] {
         assert!(error.to_string().contains(words), "{error}");
     }
+}
+
+#[test]
+fn both_shaders_and_several_devices_give_the_bits_of_one() {
+    let Some(gpu) = needs::gpu() else { return };
+    let probes: Vec<_> = (-9..10).map(|row| ivec2(-11, 11 * row)).collect();
+    let run = |devices, shader| {
+        gpu.set_shader(Some(shader));
+        let builder = Wave::builder(Region::new(ivec2(-30, -100), 70, 300)).walls(wall(Region::new(
+            ivec2(9, -70),
+            5,
+            190,
+        )));
+        let mut wave = start(builder.gpu(gpu.clone()).backend(Backend::Gpu).devices(devices), 20.0, &probes);
+        wave.add_pulse(Pulse::ricker(ivec2(-20, 150), Time::from_millis(30), 25.0)).unwrap();
+        [10, 64, 1, 63, 100].into_iter().for_each(|steps| wave.advance(steps));
+        wave.set_walls(Region::new(ivec2(9, 0), 5, 90), false);
+        wave.advance(70);
+        wave.set_domain(Region::new(ivec2(-30, -100), 90, 300)).unwrap();
+        wave.advance(90);
+        assert_eq!((wave.bands().len(), wave.bands().iter().sum()), (devices as usize, 300));
+        let drawn = wave.field(Region::new(ivec2(-5, -90), 30, 280), 999).unwrap().to_vec().unwrap();
+        (traces(&mut wave), wave.values(), drawn)
+    };
+    let one = run(1, Shader::Plain);
+    assert!(one.0.iter().all(|trace| peak(trace.clone()) > 0.01));
+    assert!(run(1, Shader::Tiled) == one);
+    // The further devices choose their own shaders.
+    assert!(run(2, Shader::Plain) == one && run(3, Shader::Tiled) == one);
+}
+
+#[test]
+fn a_cell_takes_at_most_ten_bytes_on_the_cpu() {
+    let (mut walls, mut wave) = (Walls::default(), None);
+    (0..32).for_each(|x| walls.set(Region::new(ivec2(64 * x, 0), 9, 2048), true));
+    let memory = allocation_counter::measure(|| {
+        wave = Wave::builder(Region::square(2048)).walls(walls.clone()).build().ok();
+        wave.as_mut().unwrap().advance(10);
+    });
+    assert!((8 << 22..=10 << 22).contains(&memory.bytes_current), "{}", memory.bytes_current);
 }

@@ -30,6 +30,11 @@ pub trait Contender {
         Ok(())
     }
 
+    /// Whether some turns have extra work, which a median would leave out. The mean of many is taken instead.
+    fn is_uneven(&self) -> bool {
+        false
+    }
+
     /// Measures of the work done, on which the two sides must agree. It is not timed.
     fn work(&mut self) -> Result<Vec<Measure>>;
 }
@@ -53,7 +58,9 @@ pub fn run(mut sides: [Side; 2], unit: Unit) -> Result<Outcome> {
         sides.iter_mut().try_for_each(|side| side.prepare().and_then(|()| side.turn().map(drop)))?;
     }
     let (mut costs, started) = ([Vec::new(), Vec::new()], Instant::now());
-    while costs[0].len() < FEWEST_TURNS || (costs[0].len() < MOST_TURNS && started.elapsed() < TIME) {
+    let is_uneven = sides[0].is_uneven();
+    let fewest = if is_uneven { MOST_TURNS } else { FEWEST_TURNS };
+    while costs[0].len() < fewest || (costs[0].len() < MOST_TURNS && started.elapsed() < TIME) {
         for (side, costs) in sides.iter_mut().zip(&mut costs) {
             side.prepare()?;
             let started = Instant::now();
@@ -71,7 +78,7 @@ pub fn run(mut sides: [Side; 2], unit: Unit) -> Result<Outcome> {
     }
     let [desk, theirs] = costs.map(|mut costs| {
         costs.sort_by(f64::total_cmp);
-        costs[costs.len() / 2]
+        if is_uneven { costs.iter().sum::<f64>() / costs.len() as f64 } else { costs[costs.len() / 2] }
     });
     Ok(Outcome { desk, theirs })
 }

@@ -24,17 +24,17 @@ const fn pair(workload: &'static str, peer: &'static str, sides: fn() -> Result<
 pub const PAIRS: &[Pair] = &[
     pair("empty-graph", "rayon", empty),
     pair("wavefront", "rayon", wavefront),
-    Pair { workload: "frame-graph (shockwave)", peer: "fifo", unit: PER_SECOND, sides: rounds },
-    pair("frame-graph (robot)", "fifo", || real_work("stg/app/robot.stg")),
-    pair("frame-graph (sparse)", "fifo", || real_work("stg/app/sparse.stg")),
-    pair("frame-graph (random 50)", "fifo", || real_work("stg/50/rand0090.stg")),
-    pair("frame-graph (random 10)", "fifo", || {
+    Pair { workload: "frame-graph, shockwave", peer: "fifo", unit: PER_SECOND, sides: rounds },
+    pair("frame-graph, robot", "fifo", || real_work("stg/app/robot.stg")),
+    pair("frame-graph, sparse", "fifo", || real_work("stg/app/sparse.stg")),
+    pair("frame-graph, random 50", "fifo", || real_work("stg/50/rand0090.stg")),
+    pair("frame-graph, random 10", "fifo", || {
         real_work("comm/2p_Random_Nodes_10_Density_1.50_CCR_10.00_WeightType_Random.dot")
     }),
-    pair("frame-graph (stencil)", "fifo", || {
+    pair("frame-graph, stencil", "fifo", || {
         real_work("comm/2p_Stencil_Nodes_10_CCR_1.01_WeightType_Random.dot")
     }),
-    pair("frame-graph (series-parallel)", "fifo", || {
+    pair("frame-graph, series-parallel", "fifo", || {
         real_work("comm/2p_SeriesParallel-MaxBf-2_Nodes_21_CCR_0.10_WeightType_Random.dot")
     }),
 ];

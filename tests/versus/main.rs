@@ -1,6 +1,7 @@
 //! `cargo versus`: DESK and its peers on the same work.
 
 mod duel;
+mod fields;
 mod graphs;
 mod kernel;
 mod motion;
@@ -17,6 +18,7 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// One workload against one peer.
 struct Pair {
+    /// Its name, and after a comma its scene if it has several.
     workload: &'static str,
     peer: &'static str,
     unit: duel::Unit,
@@ -46,11 +48,18 @@ fn main() -> ExitCode {
 }
 
 fn run(flags: &Flags) -> Result<()> {
-    let all: Vec<_> =
-        [kernel::PAIRS, sampling::PAIRS, motion::PAIRS, graphs::PAIRS, paths::PAIRS, recording::PAIRS]
-            .into_iter()
-            .flatten()
-            .collect();
+    let all: Vec<_> = [
+        kernel::PAIRS,
+        sampling::PAIRS,
+        motion::PAIRS,
+        graphs::PAIRS,
+        paths::PAIRS,
+        fields::PAIRS,
+        recording::PAIRS,
+    ]
+    .into_iter()
+    .flatten()
+    .collect();
     let wanted = flags.workload.as_deref().unwrap_or_default();
     let is_exact = all.iter().any(|pair| pair.workload == wanted);
     let matches = |name: &str| if is_exact { name == wanted } else { name.starts_with(wanted) };
@@ -68,9 +77,13 @@ fn run(flags: &Flags) -> Result<()> {
             outcome.map_err(|error| format!("{workload} against {peer}: {error}"))?;
         let (unit, speedup) = (unit.name, theirs / desk);
         if flags.json {
-            let row = serde_json::json!({
+            let (workload, scene) = workload.split_once(", ").unwrap_or((workload, ""));
+            let mut row = serde_json::json!({
                 "workload": workload, "peer": peer, "unit": unit, "desk": desk, "theirs": theirs, "speedup": speedup,
             });
+            if !scene.is_empty() {
+                row["scene"] = scene.into();
+            }
             println!("{row}");
         } else {
             println!("| `{workload}` | {peer} | {unit} | {desk:.1} | {theirs:.1} | {speedup:.2} |");

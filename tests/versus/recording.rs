@@ -37,12 +37,17 @@ fn against_off(turn_on: fn(&mut World) -> Result<()>) -> Result<[Side; 2]> {
     Ok([Box::new(Played(on)), Box::new(Played(off))])
 }
 
-/// PHOLD with an input in each frame. A journal takes a digest once in 20 turns, which the median leaves out.
+/// PHOLD with an input in each frame.
 struct Played(World);
 
 impl Contender for Played {
+    /// A journal takes a digest once in 20 turns.
+    fn is_uneven(&self) -> bool {
+        true
+    }
+
     fn turn(&mut self) -> Result<f64> {
-        let (world, before) = (&mut self.0, self.0.stats().events);
+        let (before, world) = (self.0.stats().events, &mut self.0);
         let target = world.ids("Node").next().ok_or("there is no node")?;
         for frame in 0..60 * 20_u64 {
             world.door().send(target, world.now(), frame);

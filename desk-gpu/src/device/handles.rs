@@ -3,9 +3,12 @@
 //! Invariant: wgpu never panics here. Any error of the device marks it as lost, and its users fall
 //! back to the CPU.
 
-use std::sync::{Arc, OnceLock};
+use std::ops::Range;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
+use super::Program;
+use super::contest::Contest;
 use crate::{Error, Gpu};
 
 /// A device that takes longer than this has hung.
@@ -17,31 +20,56 @@ pub(crate) struct Handles {
     pub adapter: wgpu::Adapter,
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
+    pub filter: OnceLock<Program>,
+    contest: Mutex<Contest>,
     loss: Arc<OnceLock<String>>,
+}
+
+fn none(cause: impl ToString) -> Error {
+    Error::NoGpu { cause: cause.to_string() }
 }
 
 impl Handles {
     /// `limits` turns what the adapter offers into what is asked for.
     pub fn open(limits: impl FnOnce(wgpu::Limits) -> wgpu::Limits) -> Result<Gpu, Error> {
-        let none = |cause: &dyn ToString| Error::NoGpu { cause: cause.to_string() };
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
         let power_preference =
             wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
         let options = wgpu::RequestAdapterOptions { power_preference, ..Default::default() };
         let adapter = pollster::block_on(instance.request_adapter(&options))
-            .map_err(|_| none(&"no Vulkan, Metal or DirectX 12 adapter was found"))?;
-        let wanted =
-            wgpu::DeviceDescriptor { required_limits: limits(adapter.limits()), ..Default::default() };
-        let (device, queue) =
-            pollster::block_on(adapter.request_device(&wanted)).map_err(|error| none(&error))?;
+            .map_err(|_| none("no Vulkan, Metal or DirectX 12 adapter was found"))?;
+        let limits = limits(adapter.limits());
+        Self::on(instance, adapter, limits)
+    }
+
+    /// The `number`th device after this one: each other real adapter in turn, and then all of them again.
+    pub fn sibling(&self, number: usize) -> Result<Gpu, Error> {
+        let own = self.adapter.get_info();
+        let mut adapters = pollster::block_on(self.instance.enumerate_adapters(own.backend.into()));
+        adapters
+            .retain(|other| other.get_info() != own && other.get_info().device_type != wgpu::DeviceType::Cpu);
+        adapters.insert(0, self.adapter.clone());
+        let adapter = adapters.swap_remove(number % adapters.len());
+        let limits = adapter.limits();
+        Self::on(self.instance.clone(), adapter, limits)
+    }
+
+    fn on(instance: wgpu::Instance, adapter: wgpu::Adapter, limits: wgpu::Limits) -> Result<Gpu, Error> {
+        let (filter, contest) = Default::default();
+        let wanted = wgpu::DeviceDescriptor { required_limits: limits, ..Default::default() };
+        let (device, queue) = pollster::block_on(adapter.request_device(&wanted)).map_err(none)?;
         let loss = Arc::new(OnceLock::new());
         let (on_error, on_loss) = (Arc::clone(&loss), Arc::clone(&loss));
         device.on_uncaptured_error(Arc::new(move |error| drop(on_error.set(error.to_string()))));
         device.set_device_lost_callback(move |reason, text| drop(on_loss.set(format!("{reason:?} {text}"))));
         Ok(Gpu {
             name: adapter.get_info().name,
-            handles: Arc::new(Self { instance, adapter, device, queue, loss }),
+            handles: Arc::new(Self { instance, adapter, device, queue, filter, contest, loss }),
         })
+    }
+
+    pub fn contest(&self) -> MutexGuard<'_, Contest> {
+        self.contest.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn close(&self) {
@@ -147,11 +175,15 @@ impl Handles {
 
     /// Waits for all work so far, and copies a whole buffer to the host.
     pub fn download(&self, buffer: &wgpu::Buffer) -> Result<Vec<f32>, Error> {
+        self.download_part(buffer, 0..buffer.size() as usize / 4)
+    }
+
+    pub fn download_part(&self, buffer: &wgpu::Buffer, values: Range<usize>) -> Result<Vec<f32>, Error> {
         self.check()?;
-        let staging = self.staging(buffer.size() as usize);
+        let staging = self.staging(4 * values.len());
         let mut encoder = self.device.create_command_encoder(&Default::default());
-        encoder.copy_buffer_to_buffer(buffer, 0, &staging, 0, buffer.size());
-        self.read(self.queue.submit([encoder.finish()]), &staging, buffer.size() as usize / size_of::<f32>())
+        encoder.copy_buffer_to_buffer(buffer, 4 * values.start as u64, &staging, 0, 4 * values.len() as u64);
+        self.read(self.queue.submit([encoder.finish()]), &staging, values.len())
     }
 }
 

@@ -8,9 +8,9 @@ use glam::DVec2;
 
 use super::picture::{Shape, Source};
 use super::{Canvas, Colour};
-use crate::Error;
 #[cfg(feature = "gpu")]
 use crate::device::Handles;
+use crate::{Error, Gpu};
 
 /// A grid of numbers in the host's memory or the GPU's. Clones share them.
 #[derive(Clone)]
@@ -30,11 +30,32 @@ pub(crate) enum Values {
 impl Field {
     /// A field of `values`, row by row.
     pub fn new(values: Vec<f32>, width: u32) -> Result<Self, Error> {
-        if values.is_empty() || !values.len().is_multiple_of(width as usize) || values.len() > 1 << 26 {
+        Self::check_shape(values.len(), width).map(|()| Self::on_host(values, width as usize))
+    }
+
+    pub(crate) fn check_shape(len: usize, width: u32) -> Result<(), Error> {
+        if len == 0 || !len.is_multiple_of(width as usize) || len > 1 << 26 {
             let allowed = format!("a whole number of rows of {width}, from one row to 2^26 values");
-            return Err(Error::setting("the field's count of values", values.len(), allowed));
+            return Err(Error::setting("the field's count of values", len, allowed));
         }
-        Ok(Self::on_host(values, width as usize))
+        Ok(())
+    }
+
+    /// The first `width` values of each row, with so many left out that about `detail` remain each way.
+    pub(crate) fn thinned<'a>(
+        rows: impl ExactSizeIterator<Item = &'a [f32]>,
+        width: usize,
+        detail: usize,
+    ) -> Self {
+        let every = width.max(rows.len()).div_ceil(detail.max(1));
+        let mut values = Vec::with_capacity(width.div_ceil(every) * rows.len().div_ceil(every));
+        for row in rows.step_by(every) {
+            match &row[..width] {
+                cells if every == 1 => values.extend_from_slice(cells),
+                cells => values.extend(cells.iter().step_by(every)),
+            }
+        }
+        Self::on_host(values, width.div_ceil(every))
     }
 
     pub(crate) fn on_host(values: Vec<f32>, width: usize) -> Self {
@@ -45,6 +66,20 @@ impl Field {
     #[cfg(feature = "gpu")]
     pub(crate) fn on_device(gpu: &Arc<Handles>, buffer: &wgpu::Buffer, shape: [u32; 4]) -> Self {
         Self { shape, values: Values::Device(Arc::clone(gpu), buffer.clone()) }
+    }
+
+    /// A copy in the memory of `gpu`.
+    pub fn upload(&self, gpu: &Gpu) -> Result<Self, Error> {
+        #[cfg(not(feature = "gpu"))]
+        return Err(Error::NoGpu { cause: gpu.name().to_owned() });
+        #[cfg(feature = "gpu")]
+        {
+            let (gpu, values, [width, height]) = (&gpu.handles, self.to_vec()?, self.size());
+            gpu.check_storage("the field's count of bytes", 4 * values.len())?;
+            let buffer = gpu.storage(4 * values.len());
+            gpu.write(&buffer, 0, &values);
+            gpu.check().map(|()| Self::on_device(gpu, &buffer, [width, height, width, 0]))
+        }
     }
 
     /// Its width and height.

@@ -32,6 +32,7 @@ pub use camera::Camera;
 pub use canvas::Canvas;
 pub use colour::Colour;
 pub use field::Field;
+pub(crate) use field::Values;
 #[cfg(feature = "gpu")]
 pub use gpu::Screen;
 pub use image::Image;

@@ -1,7 +1,11 @@
 //! Choosing a processor by measurement.
 
+mod placed;
+
 use std::fmt;
 use std::time::Duration;
+
+pub use placed::{Placed, Portable};
 
 /// A job moves only if the other processor should take less than this share of the time.
 const WORTH_MOVING: f64 = 0.7;
@@ -22,26 +26,21 @@ impl fmt::Display for Backend {
     }
 }
 
+impl Backend {
+    fn other(self) -> Self {
+        if self == Self::Cpu { Self::Gpu } else { Self::Cpu }
+    }
+}
+
 /// Learns what a job costs on each [`Backend`] at each size, and says where it should run.
-///
-/// ```
-/// use std::time::Duration;
-///
-/// use desk_gpu::{Backend, Placement};
-///
-/// let mut placement = Placement::default();
-/// for (backend, size, micros) in
-///     [(Backend::Cpu, 1e4, 10), (Backend::Cpu, 1e5, 100), (Backend::Gpu, 1e4, 200), (Backend::Gpu, 1e5, 205)]
-/// {
-///     placement.record(backend, size, Duration::from_micros(micros));
-/// }
-/// assert_eq!(placement.choose(Backend::Gpu, 5e4), Backend::Cpu);
-/// assert_eq!(placement.choose(Backend::Cpu, 1e6), Backend::Gpu);
-/// ```
 #[derive(Clone, Debug, Default)]
-pub struct Placement {
+pub(crate) struct Placement {
     /// By back end: sizes, rising and at least half apart, with their seconds.
     points: [Vec<(f64, f64)>; 2],
+}
+
+fn is_near(a: f64, b: f64) -> bool {
+    a < 1.5 * b && b < 1.5 * a
 }
 
 impl Placement {
@@ -51,15 +50,23 @@ impl Placement {
             return;
         }
         let (points, seconds) = (&mut self.points[backend as usize], took.as_secs_f64().max(1e-9));
-        match points.iter_mut().find(|point| point.0 < 1.5 * size && size < 1.5 * point.0) {
+        match points.iter_mut().find(|point| is_near(point.0, size)) {
             // The bound keeps one slow run from moving the job.
             Some(point) => point.1 += 0.1 * ((seconds * point.0 / size).min(2.0 * point.1) - point.1),
             None => points.insert(points.partition_point(|point| point.0 < size), (size, seconds)),
         }
     }
 
+    fn knows(&self, backend: Backend, size: f64) -> bool {
+        self.points[backend as usize].iter().any(|point| is_near(point.0, size))
+    }
+
+    fn forget(&mut self, backend: Backend, size: f64) {
+        self.points[backend as usize].retain(|point| !is_near(point.0, size));
+    }
+
     /// What a run should take, from the line through the two nearest sizes that were measured.
-    pub fn estimate(&self, backend: Backend, size: f64) -> Option<Duration> {
+    fn estimate(&self, backend: Backend, size: f64) -> Option<Duration> {
         let points = &self.points[backend as usize];
         let first = points.partition_point(|point| point.0 < size).saturating_sub(1);
         let seconds = match points[first.min(points.len().saturating_sub(2))..] {
@@ -74,7 +81,7 @@ impl Placement {
 
     /// Where a job that is now on `current` should run. It stays unless the other is clearly faster.
     pub fn choose(&self, current: Backend, size: f64) -> Backend {
-        let other = if current == Backend::Cpu { Backend::Gpu } else { Backend::Cpu };
+        let other = current.other();
         match (self.estimate(current, size), self.estimate(other, size)) {
             (Some(here), Some(there)) if there < here.mul_f64(WORTH_MOVING) => other,
             _ => current,

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::cells::Cells;
 use super::grid::Grid;
 use super::layer::memory_len;
+use super::makers::Makers;
 use super::solver::Solver;
 use super::{Region, Scene, Walls, Wave, WaveState};
 use crate::{Backend, Error, Gpu};
@@ -29,6 +30,7 @@ pub struct WaveBuilder {
     walls: Walls,
     backend: Option<Backend>,
     gpu: Option<Gpu>,
+    devices: u32,
     pool: Option<Pool>,
 }
 
@@ -70,6 +72,7 @@ impl WaveBuilder {
             walls: Walls::default(),
             backend: None,
             gpu: None,
+            devices: 1,
             pool: None,
         }
     }
@@ -116,6 +119,13 @@ impl WaveBuilder {
     /// is set.
     pub fn gpu(mut self, gpu: Gpu) -> Self {
         self.gpu = Some(gpu);
+        self
+    }
+
+    /// Splits the domain's rows over this many devices, up to 16, in proportion to their measured speeds:
+    /// the GPU that is offered, each other real adapter, and then further logical devices on those.
+    pub fn devices(mut self, count: u32) -> Self {
+        self.devices = count;
         self
     }
 
@@ -178,9 +188,17 @@ impl WaveBuilder {
     }
 
     fn assemble(&self, scene: Scene, cells: Cells) -> Result<Wave, Error> {
-        let pool = self.pool.clone().unwrap_or_default();
-        let solver =
-            Solver::new(cells, &scene.walls, scene.timing.courant, pool, self.gpu.as_ref(), self.backend)?;
+        if !(1..=16).contains(&self.devices) {
+            return Err(Error::setting("the count of devices", self.devices, "from 1 to 16"));
+        }
+        let mut makers = Makers::new(scene.timing.courant, self.pool.clone().unwrap_or_default());
+        if let Some(gpu) = self.gpu.as_ref().filter(|_| self.may_use_gpu()) {
+            // Unless the GPU was asked for, the CPU will do.
+            makers
+                .add_devices(gpu, self.devices)
+                .or_else(|error| self.backend.map_or(Ok(()), |_| Err(error)))?;
+        }
+        let solver = Solver::new(cells, &scene.walls, makers, self.backend)?;
         Ok(Wave { scene, solver, started: Default::default() })
     }
 }

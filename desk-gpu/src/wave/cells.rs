@@ -59,6 +59,14 @@ impl Cells {
         }
     }
 
+    /// Both fields in these rows of the grid, and the memories at their ends.
+    #[cfg(feature = "gpu")]
+    pub fn rows(&self, rows: std::ops::Range<usize>) -> (&[f32], &[f32], &[f32]) {
+        let part = |each: usize| rows.start * each..rows.end * each;
+        let (cells, memories) = (part(self.grid.width()), part(super::layer::ROW_MEMORY));
+        (&self.now[cells.clone()], &self.before[cells], &self.memory[memories])
+    }
+
     /// The same wave on another grid. A wave that is leaving through an edge that moves is made to go
     /// on as if that edge had always been where it now is, so that little of it turns back.
     pub fn moved_to(mut self, grid: Grid, courant: f64) -> Self {

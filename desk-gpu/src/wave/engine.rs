@@ -46,4 +46,9 @@ pub(super) trait Engine: Send {
 
     /// A part of the domain, for drawing at no more than about `detail` cells across.
     fn field(&self, region: Region, detail: usize) -> Field;
+
+    /// The rows of the domain on each device.
+    fn bands(&self) -> Vec<u32> {
+        Vec::new()
+    }
 }

@@ -41,10 +41,13 @@ pub(super) fn weights(courant: f64) -> Weights {
     })
 }
 
+/// The count of memories at the two ends of a row, or of a column.
+pub(super) const ROW_MEMORY: usize = 3 * LAYER * 2;
+
 /// Memories are kept as three runs of 16 for each block of the layer: first the two ends of every row,
 /// for the x axis, then every block of the top and bottom rows, for the y axis.
 pub(super) fn memory_len(grid: Grid) -> usize {
-    3 * LAYER * 2 * (grid.height() + grid.width())
+    ROW_MEMORY * (grid.height() + grid.width())
 }
 
 /// Where the first memory of a cell of the layer is. The others follow at steps of 16.

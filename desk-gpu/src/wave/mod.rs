@@ -25,6 +25,7 @@ mod engine;
 mod gpu;
 mod grid;
 mod layer;
+mod makers;
 mod region;
 mod scene;
 mod solver;
@@ -100,6 +101,11 @@ impl Wave {
     /// Where it runs now.
     pub fn backend(&self) -> Backend {
         self.solver.backend
+    }
+
+    /// How many rows of the domain each [device](WaveBuilder::devices) has. It is empty on the CPU.
+    pub fn bands(&self) -> Vec<u32> {
+        self.solver.bands()
     }
 
     /// The length of a substep, rounded down to a nanosecond.

@@ -4,27 +4,18 @@
 //! on the host. If the device is lost, the CPU repeats those orders, so no reading goes missing.
 
 use std::collections::VecDeque;
-#[cfg(feature = "gpu")]
-use std::sync::Arc;
-use std::time::Duration;
-
-use desk_core::Pool;
 
 use super::cells::Cells;
-use super::cpu::CpuEngine;
 use super::engine::{Batch, Done, Engine};
-#[cfg(feature = "gpu")]
-use super::gpu::{GpuEngine, Shaders};
 use super::grid::{Grid, Sides};
+use super::makers::{Makers, USUAL_STEPS};
 use super::{Region, Walls};
 use crate::draw::Field;
-use crate::{Backend, Error, Gpu, Placement};
+use crate::{Backend, Error, Placement};
 
 /// Substeps between copies to the host. Fewer would stall the GPU more often; more would make the CPU
 /// take longer to catch up.
 const STEPS_PER_COPY: usize = 2048;
-/// Costs are compared for batches of this many substeps, which is a frame's worth.
-const USUAL_STEPS: usize = 10;
 
 enum Order {
     Sides(usize, Vec<Sides>),
@@ -45,72 +36,15 @@ pub(super) struct Solver {
     done: VecDeque<Done>,
 }
 
-struct Makers {
-    courant: f64,
-    pool: Pool,
-    #[cfg(feature = "gpu")]
-    shaders: Option<Arc<Shaders>>,
-}
-
-impl Makers {
-    fn make(&self, backend: Backend, cells: &Cells) -> Result<Box<dyn Engine>, Error> {
-        #[cfg(feature = "gpu")]
-        if let (Backend::Gpu, Some(shaders)) = (backend, &self.shaders) {
-            return Ok(Box::new(GpuEngine::new(cells, self.courant, shaders)?));
-        }
-        match backend {
-            Backend::Cpu => Ok(self.cpu(cells)),
-            Backend::Gpu => Err(Error::NoGpu { cause: "the wave was given none".to_owned() }),
-        }
-    }
-
-    fn cpu(&self, cells: &Cells) -> Box<dyn Engine> {
-        Box::new(CpuEngine::new(cells, self.courant, self.pool.clone()))
-    }
-
-    /// Times both back ends on two small domains.
-    fn measure(&self) -> Result<Placement, Error> {
-        let (mut placement, (sources, amounts, probes)) = (Placement::default(), Default::default());
-        let batch = Batch { steps: USUAL_STEPS, sources, amounts, probes };
-        for (backend, side) in [Backend::Gpu, Backend::Cpu].into_iter().flat_map(|on| [(on, 64), (on, 384)]) {
-            let grid = Grid { domain: Region::square(side) };
-            let (mut engine, mut best) = (self.make(backend, &Cells::silent(grid))?, Duration::MAX);
-            for _ in 0..2 {
-                engine.start(&batch)?;
-                best = engine.finish(true)?.map_or(best, |done| done.took.min(best));
-            }
-            placement.record(backend, grid.len() as f64, best);
-        }
-        Ok(placement)
-    }
-}
-
 impl Solver {
     /// With no `wanted` back end, measurement chooses.
-    pub fn new(
-        cells: Cells,
-        walls: &Walls,
-        courant: f64,
-        pool: Pool,
-        gpu: Option<&Gpu>,
-        wanted: Option<Backend>,
-    ) -> Result<Self, Error> {
-        let gpu = gpu.filter(|_| wanted != Some(Backend::Cpu));
-        #[cfg(feature = "gpu")]
-        let shaders =
-            gpu.map(Shaders::new).transpose().or_else(|error| wanted.map_or(Ok(None), |_| Err(error)))?;
-        let makers = Makers {
-            courant,
-            pool,
-            #[cfg(feature = "gpu")]
-            shaders,
-        };
+    pub fn new(cells: Cells, walls: &Walls, makers: Makers, wanted: Option<Backend>) -> Result<Self, Error> {
         let mut solver = Self {
             grid: cells.grid,
             backend: wanted.unwrap_or(Backend::Cpu),
             warning: None,
             engine: makers.cpu(&Cells::silent(Grid { domain: Region::square(1) })),
-            placement: gpu.filter(|_| wanted.is_none()).and_then(|_| makers.measure().ok()),
+            placement: wanted.map_or_else(|| makers.measure().ok(), |_| None),
             makers,
             fallback: None,
             running: VecDeque::new(),
@@ -222,6 +156,10 @@ impl Solver {
 
     pub fn field(&self, region: Region, detail: usize) -> Field {
         self.engine.field(region, detail)
+    }
+
+    pub fn bands(&self) -> Vec<u32> {
+        self.engine.bands()
     }
 
     fn recover(&mut self, loss: Error) {

@@ -32,6 +32,9 @@ pub struct Flags {
     /// Where the wave runs. With auto, wherever it is measured to be faster
     #[arg(long, default_value = "auto", ignore_case = true, value_parser = PossibleValuesParser::new(["auto", "cpu", "gpu"]))]
     backend: String,
+    /// Split the wave over this many GPUs, or logical devices on one
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=16))]
+    devices: u32,
     /// The buildings: a Moving AI map, a PNG mask in which they are dark, city or empty
     #[arg(long, value_name = "F.map|F.png|city|empty", default_value = "city")]
     map: PathBuf,
@@ -64,7 +67,7 @@ fn cell(text: &str) -> Result<IVec2, &'static str> {
 /// The game.
 pub fn game(flags: Flags, options: &mut Options) -> Result<Game> {
     let city = City::open(&flags.map, flags.size)?;
-    let mut wave = Wave::builder(Region::square(city.side)).walls(city.walls());
+    let mut wave = Wave::builder(Region::square(city.side)).walls(city.walls()).devices(flags.devices);
     match &*flags.backend.to_lowercase() {
         "cpu" => wave = wave.backend(Backend::Cpu),
         "gpu" => wave = wave.backend(Backend::Gpu),
@@ -116,6 +119,7 @@ fn summarise(view: &View, report: &mut Report) -> Result {
         .set("size", view.wave().map(|wave| wave.domain().width()))
         .set("debris_hz", debris_hz(view))
         .set("backend", view.wave().map(|wave| wave.backend().to_string()))
+        .set("devices", view.wave().map(|wave| wave.bands().len()))
         .set("parallel_rounds", view.stats().parallel_rounds)
         .set("people_felled", view.all::<Person>().map(|(_, person)| person.falls).sum::<u32>())
         .set("windows_broken", view.all::<Pane>().filter(|(_, pane)| pane.broken.is_some()).count());

@@ -1,7 +1,8 @@
 //! The city at night.
 
+use desk_game::Filter;
 use desk_game::prelude::*;
-use desk_game::wave::Region;
+use desk_game::wave::{Region, Wave};
 
 use super::city::{City, middle};
 use super::debris::{Dust, Piece, Rubble, Spark};
@@ -37,6 +38,7 @@ pub fn draw(view: &View, canvas: &mut Canvas) {
             [FIRE.light(), Colour::hex(0x2f7bd9).light()],
         );
     }
+    glow(view, wave, seen, canvas);
     let buildings = city.buildings(seen);
     for (grow, colour) in [(0.0, Colour::hex(0x46536e)), (-1.0, Colour::hex(0x232c40))] {
         for [a, b] in
@@ -93,6 +95,16 @@ pub fn draw(view: &View, canvas: &mut Canvas) {
         ("tardiness", format!("{:.2}", view.tardiness())),
     ];
     panel::draw(view, canvas, &rows, "click: throw   wheel: zoom   F5: pause");
+}
+
+/// While a blast is fresh, the wave's own strength lights the streets that it has reached.
+fn glow(view: &View, wave: &Wave, seen: Region, canvas: &mut Canvas) -> Option<()> {
+    let age = view.all::<Flash>().map(|(_, flash)| view.now() - flash.began).min()?;
+    let (blur, field) = (Filter::gaussian(4.0, 10).ok()?.rectified(), wave.field(seen, 320)?);
+    let colour = Colour::hex(0xff6a1f).faded(1.0 - age.div_duration_f64(GLOW)).light();
+    let glow = blur.apply(&field, view.pool()).ok()?;
+    canvas.field(&glow, corners(seen.overlap(wave.domain())), 0.03, [colour; 2]);
+    Some(())
 }
 
 fn bystanders(view: &View, canvas: &mut Canvas) {

@@ -190,15 +190,8 @@ impl Engine for CpuEngine {
     fn field(&self, region: Region, detail: usize) -> Field {
         let (width, height) = (region.width() as usize, region.height() as usize);
         let first = (region.corner() - self.grid.corner()).as_usizevec2();
-        let every = width.max(height).div_ceil(detail.max(1));
-        let mut values = Vec::with_capacity(width.div_ceil(every) * height.div_ceil(every));
-        for row in self.rows[1 + first.y..][..height].iter().step_by(every) {
-            match &row.flat(self.parity)[first.x..][..width] {
-                cells if every == 1 => values.extend_from_slice(cells),
-                cells => values.extend(cells.iter().step_by(every)),
-            }
-        }
-        Field::on_host(values, width.div_ceil(every))
+        let rows = self.rows[1 + first.y..][..height].iter();
+        Field::thinned(rows.map(|row| &row.flat(self.parity)[first.x..]), width, detail)
     }
 }
 

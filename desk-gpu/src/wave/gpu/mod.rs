@@ -1,21 +1,27 @@
 //! The wave as a compute shader. A batch is one submission, and its buffers are used again.
 
 mod shaders;
+mod split;
 mod waiter;
 
+use std::collections::VecDeque;
 use std::num::NonZeroU64;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
 pub(super) use shaders::Shaders;
+pub(super) use split::SplitEngine;
 use waiter::{Submitted, Waiter};
 
 use super::cells::Cells;
 use super::engine::{Batch, Done, Engine, MOST_STEPS, TINY};
 use super::grid::{Grid, Sides};
 use super::{Region, layer};
-use crate::Error;
 use crate::draw::Field;
+use crate::{Error, Shader};
+
+const WORK: &str = "wave";
 
 pub(super) struct GpuEngine {
     shaders: Arc<Shaders>,
@@ -30,6 +36,8 @@ pub(super) struct GpuEngine {
     taps: Taps,
     spare: Vec<wgpu::Buffer>,
     waiter: Waiter,
+    /// The form and the substeps of each batch under way.
+    running: VecDeque<(Shader, usize)>,
 }
 
 /// Room for a batch's sources and probes.
@@ -46,7 +54,7 @@ impl Taps {
         let substep = wgpu::BufferBinding { buffer: &shaders.substeps, offset: 0, size: NonZeroU64::new(16) };
         let resources =
             [wgpu::BindingResource::Buffer(substep), cells.as_entire_binding(), values.as_entire_binding()];
-        Self { room, group: shaders.gpu.bind(&shaders.layouts[1], resources), cells, values }
+        Self { room, group: shaders.gpu.bind(&shaders.program.layouts[1], resources), cells, values }
     }
 }
 
@@ -55,11 +63,7 @@ impl GpuEngine {
         let (gpu, grid) = (&shaders.gpu, cells.grid);
         gpu.check()?;
         gpu.check_storage("the domain's count of bytes", 4 * grid.len().max(cells.memory.len()))?;
-        let needed = groups(grid, shaders.workgroup).into_iter().max().unwrap_or(0).into();
-        let allowed = gpu.device.limits().max_compute_workgroups_per_dimension.into();
-        if needed > allowed {
-            return Err(Error::PastDeviceLimit { what: "the domain's count of workgroups", needed, allowed });
-        }
+        shaders.program.check_size(gpu, size(grid))?;
         let upload = |values: &Vec<f32>| {
             let buffer = gpu.storage(4 * values.len());
             gpu.write(&buffer, 0, values);
@@ -74,7 +78,7 @@ impl GpuEngine {
         gpu.write(&constants, 8, weights.as_flattened().as_flattened());
         let groups = [0, 1].map(|parity| {
             let buffers = [&constants, &fields[parity], &fields[1 - parity], &sides, &memory];
-            gpu.bind(&shaders.layouts[0], buffers.map(wgpu::Buffer::as_entire_binding))
+            gpu.bind(&shaders.program.layouts[0], buffers.map(wgpu::Buffer::as_entire_binding))
         });
         let (taps, waiter, shaders) = (Taps::new(shaders, 16), Waiter::new(gpu)?, Arc::clone(shaders));
         gpu.check()?;
@@ -90,30 +94,48 @@ impl GpuEngine {
             taps,
             spare: Vec::new(),
             waiter,
+            running: VecDeque::new(),
         })
     }
 
-    fn encode(&mut self, batch: &Batch, encoder: &mut wgpu::CommandEncoder) {
-        let (shaders, mut pass) = (&self.shaders, encoder.begin_compute_pass(&Default::default()));
-        let [across, down] = groups(self.grid, shaders.workgroup);
+    fn encode(&mut self, batch: &Batch, shader: Shader, encoder: &mut wgpu::CommandEncoder) {
+        let (program, mut pass) = (&self.shaders.program, encoder.begin_compute_pass(&Default::default()));
         for step in 0..batch.steps as u32 {
             pass.set_bind_group(0, &self.groups[self.parity], &[]);
-            pass.set_bind_group(1, &self.taps.group, &[step * shaders.spacing]);
-            pass.set_pipeline(&shaders.step);
-            pass.dispatch_workgroups(across, down, 1);
-            for (pipeline, cells) in [(&shaders.inject, &batch.sources), (&shaders.listen, &batch.probes)] {
+            pass.set_bind_group(1, &self.taps.group, &[step * self.shaders.spacing]);
+            program.dispatch(&mut pass, shader, size(self.grid));
+            for (pipeline, cells) in program.pipelines[2..].iter().zip([&batch.sources, &batch.probes]) {
                 if !cells.is_empty() {
                     pass.set_pipeline(pipeline);
-                    pass.dispatch_workgroups((cells.len() as u32).div_ceil(shaders.workgroup[0]), 1, 1);
+                    pass.dispatch_workgroups((cells.len() as u32).div_ceil(program.workgroups[0][0]), 1, 1);
                 }
             }
             self.parity ^= 1;
         }
     }
+
+    /// The newer field, the older one and the memories, each with its count of values in a row.
+    fn state(&self) -> [(&wgpu::Buffer, usize); 3] {
+        let (width, parity) = (self.grid.width(), self.parity);
+        [(&self.fields[parity], width), (&self.fields[1 - parity], width), (&self.memory, layer::ROW_MEMORY)]
+    }
+
+    fn read_rows(&self, rows: Range<usize>) -> Result<[Vec<f32>; 3], Error> {
+        let read =
+            |(buffer, each)| self.shaders.gpu.download_part(buffer, rows.start * each..rows.end * each);
+        let [now, before, memory] = self.state().map(read);
+        Ok([now?, before?, memory?])
+    }
+
+    fn write_rows(&self, first: usize, rows: &[Vec<f32>; 3]) {
+        for ((buffer, each), values) in self.state().into_iter().zip(rows) {
+            self.shaders.gpu.write(buffer, first * each, values);
+        }
+    }
 }
 
-fn groups(grid: Grid, [wide, high]: [u32; 2]) -> [u32; 2] {
-    [(grid.width() as u32).div_ceil(wide), (grid.height() as u32).div_ceil(high)]
+fn size(grid: Grid) -> [u32; 2] {
+    [grid.width() as u32, grid.height() as u32]
 }
 
 impl Engine for GpuEngine {
@@ -135,7 +157,9 @@ impl Engine for GpuEngine {
         gpu.write(&self.taps.values, 0, &batch.amounts);
 
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        self.encode(batch, &mut encoder);
+        let (shader, _) = gpu.contest().pick(WORK, self.grid.len());
+        self.running.push_back((shader, batch.steps));
+        self.encode(batch, shader, &mut encoder);
         let (values, room) = (probes * batch.steps, self.taps.values.size());
         let staging = self.spare.pop().filter(|spare| spare.size() == room);
         let staging = staging.unwrap_or_else(|| gpu.staging(room as usize));
@@ -154,6 +178,14 @@ impl Engine for GpuEngine {
     fn finish(&mut self, wait: bool) -> Result<Option<Done>, Error> {
         let Some((done, staging)) = self.waiter.next(wait)? else { return Ok(None) };
         self.spare.push(staging);
+        if let Some((shader, steps)) = self.running.pop_front() {
+            self.shaders.gpu.contest().record(
+                WORK,
+                self.grid.len(),
+                shader,
+                done.took.as_secs_f64() / steps as f64,
+            );
+        }
         Ok(Some(done))
     }
 
@@ -172,6 +204,10 @@ impl Engine for GpuEngine {
         ];
         Field::on_device(&self.shaders.gpu, &self.fields[self.parity], shape)
     }
+
+    fn bands(&self) -> Vec<u32> {
+        vec![self.grid.domain.height()]
+    }
 }
 
 #[cfg(test)]
@@ -180,7 +216,7 @@ mod tests {
 
     use crate::device::for_test;
     use crate::wave::{Pulse, Region, Wave};
-    use crate::{Backend, Error};
+    use crate::{Backend, Error, Shader};
 
     #[test]
     fn low_limits_give_a_smaller_workgroup_or_a_clear_refusal() {
@@ -193,14 +229,17 @@ mod tests {
         let Some(gpu) = for_test(low) else { return };
         let build =
             |side, backend| Wave::builder(Region::square(side)).gpu(gpu.clone()).backend(backend).build();
-        let [ours, plain] = [Backend::Gpu, Backend::Cpu].map(|backend| {
+        let forms =
+            [(Backend::Gpu, Shader::Plain), (Backend::Gpu, Shader::Tiled), (Backend::Cpu, Shader::Plain)];
+        let [ours, tiled, plain] = forms.map(|(backend, shader)| {
+            gpu.set_shader(Some(shader));
             let mut wave = build(130, backend).unwrap();
             wave.add_pulse(Pulse::ricker(ivec2(60, 70), wave.time(), 30.0)).unwrap();
             wave.advance(80);
             assert_eq!(wave.backend(), backend);
             wave.values()
         });
-        assert!(plain.iter().any(|value| value.abs() > 0.01));
+        assert!(plain.iter().any(|value| value.abs() > 0.01) && ours == tiled);
         assert!(ours.iter().zip(&plain).all(|(ours, plain)| (ours - plain).abs() < 1e-5));
         let refusal = build(1024, Backend::Gpu).unwrap_err();
         assert!(matches!(refusal, Error::PastDeviceLimit { allowed: 1_048_576, .. }), "{refusal}");

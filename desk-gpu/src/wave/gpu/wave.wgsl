@@ -23,7 +23,7 @@ struct Constants {
 @group(1) @binding(2) var<storage, read_write> values: array<f32>;
 
 const LAYER = 16u;
-// WIDE and HIGH, the sides of a workgroup, are put before this text.
+// WIDE, HIGH and TILE, the sides of the workgroups, are put before this text.
 
 fn flush(value: f32) -> f32 {
     return select(value, 0.0, abs(value) < constants.tiny);
@@ -81,6 +81,23 @@ fn plain(@builtin(global_invocation_id) id: vec3<u32>) {
     if x < constants.width && y < constants.height {
         let around = vec4(value_at(x - 1u, y), value_at(x + 1u, y), value_at(x, y - 1u), value_at(x, y + 1u));
         update(x, y, value_at(x, y), around);
+    }
+}
+
+// A workgroup's cells, with a border of one.
+const PITCH = TILE + 2u;
+var<workgroup> tile: array<f32, PITCH * PITCH>;
+
+@compute @workgroup_size(TILE, TILE)
+fn tiled(@builtin(global_invocation_id) id: vec3<u32>, @builtin(local_invocation_id) local: vec3<u32>) {
+    let corner = id.xy - local.xy - 1u;
+    for (var at = local.y * TILE + local.x; at < PITCH * PITCH; at += TILE * TILE) {
+        tile[at] = value_at(corner.x + at % PITCH, corner.y + at / PITCH);
+    }
+    workgroupBarrier();
+    if id.x < constants.width && id.y < constants.height {
+        let at = (local.y + 1u) * PITCH + local.x + 1u;
+        update(id.x, id.y, tile[at], vec4(tile[at - 1u], tile[at + 1u], tile[at - PITCH], tile[at + PITCH]));
     }
 }
 
