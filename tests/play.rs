@@ -9,6 +9,9 @@ fn main() -> std::process::ExitCode {
         Ok("duel") => run(desk_examples::duel::game),
         Ok("ghosts") => run(desk_examples::ghosts::game),
         Ok("shockwave") => run(shockwave::game),
+        Ok("towers") => run(desk_examples::towers::game),
+        Ok("queueing") => desk_examples::run_tool(desk_examples::queueing::run),
+        Ok("server") => desk_examples::run_tool(desk_examples::server::run),
         _ => run(grenade::game),
     }
 }

@@ -5,13 +5,15 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use crate::acoustics::Acoustics;
-use crate::draw::Canvas;
+use crate::draw::{Canvas, Picture};
+use crate::input::{Actions, Bindings, Translate};
 use crate::jobs::Chore;
-use crate::{Clock, Dial, Effect, Object, Options, Report, Result, Session, View, World, WorldBuilder};
+use crate::{Clock, Dial, Effect, Message, Object, Options, Report, Result, Session, View, World, WorldBuilder};
 
 type Setup = Box<dyn FnOnce(&mut World) -> Result + Send>;
 type Draw = Box<dyn FnMut(&View, &mut Canvas) + Send>;
 pub(crate) type OnEffect = Box<dyn FnMut(&Effect) + Send>;
+pub(crate) type Show = Box<dyn FnMut(Picture) + Send>;
 type Summary = Box<dyn FnMut(&View, &mut Report) -> Result + Send>;
 
 /// Kinds, a first scene and a way to draw it.
@@ -26,6 +28,9 @@ pub struct Game {
     pub(crate) is_still: Box<dyn Fn(&View) -> bool + Send>,
     pub(crate) on_effects: Vec<OnEffect>,
     pub(crate) summaries: Vec<Summary>,
+    pub(crate) actions: Vec<Box<dyn Translate>>,
+    pub(crate) menu: Option<Box<Self>>,
+    pub(crate) show: Option<Show>,
     pub(crate) dials: Vec<Dial>,
     pub(crate) chores: Vec<Chore>,
     pub(crate) acoustics: Option<Acoustics>,
@@ -49,6 +54,9 @@ impl Game {
             is_still: Box::new(|_| false),
             on_effects: Vec::new(),
             summaries: Vec::new(),
+            actions: Vec::new(),
+            menu: None,
+            show: None,
             dials: Vec::new(),
             chores: Vec::new(),
             acoustics: None,
@@ -108,6 +116,30 @@ impl Game {
         self
     }
 
+    /// Sends [`Pressed<A>`](crate::input::Pressed) and [`Released<A>`](crate::input::Released) for the buttons
+    /// that are bound, besides the presses themselves.
+    pub fn actions<A: Message + PartialEq>(mut self, bindings: Bindings<A>) -> Self {
+        self.actions.push(Box::new(Actions { bindings, held: Vec::new() }));
+        self
+    }
+
+    /// Runs a second world on the wall clock, which goes on while this one is paused or slowed.
+    ///
+    /// The menu gets the player's input too, and is drawn on top, in points unless it sets a camera. The
+    /// [`Control`](crate::Control)s and [`Request`](crate::menu::Request)s that it emits act on this game. It is
+    /// not saved or recorded.
+    pub fn menu(mut self, menu: Self) -> Self {
+        self.menu = Some(Box::new(menu));
+        self
+    }
+
+    /// Stands in for the screen under `--headless --realtime`: to stream the frames, or to time them. It is
+    /// called as the [loop](crate::Loop) says, on a thread of its own unless that is serial.
+    pub fn show(mut self, show: impl FnMut(Picture) + Send + 'static) -> Self {
+        self.show = Some(Box::new(show));
+        self
+    }
+
     /// Adds to the report at the end of a run.
     pub fn report(mut self, report: impl FnMut(&View, &mut Report) -> Result + Send + 'static) -> Self {
         self.summaries.push(Box::new(report));
@@ -133,7 +165,7 @@ impl Game {
     }
 
     /// Plays with peers. Each player's presses reach every world, from the source with that player's
-    /// number. Such a game has no wave, does not adapt, and always follows the wall clock.
+    /// number. Such a game has no wave or actions, does not adapt, and always follows the wall clock.
     #[cfg(feature = "ggrs")]
     pub fn online(mut self, net: crate::net::Netplay) -> Self {
         self.net = Some(net);

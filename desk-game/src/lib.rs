@@ -7,19 +7,24 @@
 //! This crate re-exports `desk-core` and `desk-gpu`, so a game needs one `use`: the [`prelude`].
 
 pub mod acoustics;
+#[cfg(feature = "bevy")]
+pub mod bevy;
 mod clock;
 mod dial;
 mod error;
 mod game;
+mod gauge;
 pub mod input;
 #[cfg(feature = "window")]
 mod inspector;
 pub mod jobs;
+pub mod menu;
 #[cfg(feature = "ggrs")]
 pub mod net;
 mod options;
 mod pacer;
 pub mod paths;
+mod reader;
 mod report;
 #[cfg(feature = "rapier")]
 pub mod rigid;
@@ -37,8 +42,10 @@ pub use desk_gpu::{Backend, Error as GpuError, Filter, Gpu, Placed, Portable, Sh
 pub use dial::{Dial, Population};
 pub use error::{Error, Result};
 pub use game::Game;
+pub use gauge::{Ease, Gauge};
+pub use reader::Reader;
 pub use glam::{DVec2, IVec2, dvec2, ivec2};
-pub use options::{Options, Steering};
+pub use options::{Loop, Options, Steering};
 pub use pacer::Control;
 pub use report::Report;
 pub use runner::run;
@@ -54,10 +61,10 @@ pub mod prelude {
     pub use serde::{Deserialize, Serialize};
 
     pub use crate::draw::{Camera, Canvas, Colour, Text};
-    pub use crate::input::{Button, PointerMoved, Press, Release};
-    pub use crate::space::{Body, Contact, Disc, Material, Space, Wall, Zone};
+    pub use crate::input::{Bindings, Button, PointerMoved, Press, Pressed, Release, Released};
+    pub use crate::space::{Body, Contact, Disc, Entered, Left, Material, Rested, Space, Wall, Zone};
     pub use crate::{
-        Chance, Context, Control, DVec2, Dial, Exponential, Game, Group, Id, Kind, Object, Rate, Time, Timer,
+        Chance, Context, Control, DVec2, Dial, Ease, Exponential, Game, Gauge, IVec2, Sequence, ivec2, Group, Id, Kind, Object, Rate, Time, Timer,
         View, World, dvec2, math,
     };
 }

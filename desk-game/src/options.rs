@@ -32,6 +32,10 @@ pub struct Options {
     #[arg(long, global = true, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=Pool::MAX_THREADS as u64))]
     pub threads: Option<usize>,
 
+    /// How the world and the screen share the threads. Results do not change
+    #[arg(long = "loop", global = true, value_name = "MODEL", value_enum, default_value_t, ignore_case = true)]
+    pub loop_model: Loop,
+
     /// Make frames at this rate, such as 75, 59.94 or 60000/1001, rather than the monitor's or 60
     #[arg(long, global = true, value_name = "HZ", value_parser = refresh)]
     pub refresh: Option<Rate>,
@@ -79,6 +83,23 @@ pub struct Options {
     /// Print the report as one line of JSON
     #[arg(long, global = true)]
     pub json: bool,
+}
+
+/// How a frame's work is spread over threads.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum Loop {
+    /// As data-parallel, but the world never waits for the screen
+    #[default]
+    Free,
+    /// One thing at a time: the world, then the screen
+    Serial,
+    /// The world on one thread, while another shows the latest finished frame
+    Async,
+    /// Kinds side by side while the last frame is shown, all joined in each frame
+    Sync,
+    /// As sync, and kinds are split into chunks too
+    DataParallel,
 }
 
 /// One of the governor's built-in [policies](crate::governor::Policy).

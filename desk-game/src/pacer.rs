@@ -107,11 +107,13 @@ impl Pacer {
     pub fn refresh_for(&self, time: Time) -> Option<Duration> {
         let ahead = time.max(self.anchor.1) - self.anchor.1;
         let wall = (ahead.is_zero() || !self.is_paused).then(|| self.anchor.0 + ahead.div_f64(self.speed))?;
+        Some(self.refresh_from(wall))
+    }
+
+    /// The first refresh at or after `wall` that has not had a turn.
+    pub fn refresh_from(&self, wall: Duration) -> Duration {
         let wall = wall.min(self.next_refresh() + Duration::from_secs(86_400));
-        Some(
-            self.tick(self.last_refresh(wall.saturating_sub(Duration::from_nanos(1))) + 1)
-                .max(self.next_refresh()),
-        )
+        self.tick(self.last_refresh(wall.saturating_sub(Duration::from_nanos(1))) + 1).max(self.next_refresh())
     }
 
     /// Says when the next turn is planned. A planned sleep is not lateness, even if it is cut short `now`.

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::{Clock, Game, Options, Report, Result};
+use crate::{Clock, Error, Game, Loop, Options, Report, Result, Session};
 
 #[derive(Parser)]
 #[command(about = None, allow_negative_numbers = true, after_help = "In a window, F1 opens the inspector, F5 pauses, F6 steps, F7 slows down and F8 speeds up.")]
@@ -37,7 +37,7 @@ pub(crate) fn run_plain(game: Game) -> ExitCode {
     run(|NoFlags {}, _| Ok(game))
 }
 
-pub(crate) fn play(game: Game, mut options: Options) -> Result<Report> {
+pub(crate) fn play(mut game: Game, mut options: Options) -> Result<Report> {
     if !options.headless {
         #[cfg(feature = "window")]
         if let Some(display) = crate::window::Display::open() {
@@ -46,12 +46,32 @@ pub(crate) fn play(game: Game, mut options: Options) -> Result<Report> {
         eprintln!("There is no display, so this run is headless.");
         options.headless = true;
     }
-    let clock = Clock::real();
+    let (clock, show) = (Clock::real(), game.show.take());
+    let is_serial = options.loop_model == Loop::Serial;
     let mut session = game.start(options, clock.clone())?;
+    match show {
+        Some(mut show) if !is_serial => std::thread::scope(|scope| {
+            let feed = session.feed();
+            let screen = std::thread::Builder::new().name("desk-screen".to_owned()).spawn_scoped(scope, move || {
+                while let Some(picture) = feed.next() {
+                    show(picture);
+                    feed.shown();
+                }
+            });
+            screen.map_err(|error| Error::other(format!("the screen's thread cannot start: {error}")))?;
+            drive(session, &clock, |_| {})
+        }),
+        mut show => drive(session, &clock, |session| {
+            session.take_picture().zip(show.as_mut()).into_iter().for_each(|(picture, show)| show(picture))
+        }),
+    }
+}
+
+fn drive(mut session: Session, clock: &Clock, mut after_turn: impl FnMut(&mut Session)) -> Result<Report> {
     while let Some(time) = session.next_turn() {
         clock.sleep_until(time);
         session.turn()?;
-        session.take_picture();
+        after_turn(&mut session);
     }
     session.finish()
 }

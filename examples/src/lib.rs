@@ -8,8 +8,11 @@ pub mod frame_graph;
 pub mod ghosts;
 pub mod grenade;
 mod panel;
+pub mod queueing;
 pub mod schedule;
+pub mod server;
 pub mod shockwave;
+pub mod towers;
 
 /// Reads a game's own flags from text, as tests and benchmarks give them.
 ///

@@ -1,5 +1,7 @@
 //! One binary, with a file for each behaviour.
 
+#[cfg(feature = "bevy")]
+mod bevy;
 mod contract;
 mod dials;
 mod filters;
@@ -10,6 +12,7 @@ mod mistakes;
 mod motion;
 mod needs;
 mod netplay;
+mod pace;
 mod paths;
 mod pictures;
 mod placement;
@@ -21,10 +24,13 @@ mod replays;
 mod rigid;
 mod saves;
 mod schedules;
+mod sequences;
 mod shockwave;
+mod statistics;
 mod testing;
 mod things;
 mod time;
+mod towers;
 mod upkeep;
 mod waves;
 mod window;

@@ -134,3 +134,20 @@ fn maps_read_alike_however_they_were_saved_and_faults_name_their_line() {
     Image::from_fn(3, 2, shade).unwrap().save(folder.path().join("a.PNG")).unwrap();
     assert_eq!(TileMap::load(folder.path().join("a.PNG")).unwrap(), right);
 }
+
+#[test]
+fn a_flow_leads_from_every_tile_as_a_search_does() {
+    for (seed, moves) in (0..20).zip([Moves::Four, Moves::Eight].into_iter().cycle()) {
+        let mut random = desk_game::Random::new(seed);
+        let map = TileMap::from_fn(17, 11, |_| random.draw(0..4) > 0).unwrap();
+        let goal = ivec2(random.draw(0..17), random.draw(0..11));
+        let (flow, mut search) = (desk_game::paths::Flow::new(&map, goal, moves), Search::new(moves));
+        for tile in map.region().cells().chain([ivec2(-1, 3), ivec2(17, 0), ivec2(0, 11)]) {
+            let length = search.find(&map, tile, goal);
+            assert_eq!(flow.distance(tile), length, "seed {seed}, {tile}");
+            let route: Vec<_> = std::iter::successors(Some(tile), |&tile| flow.next(tile)).collect();
+            let walked: f64 = route.windows(2).map(|step| (step[1] - step[0]).as_dvec2().length()).sum();
+            assert!((walked - length.unwrap_or(0.0)).abs() < 1e-9, "seed {seed}, {tile}");
+        }
+    }
+}

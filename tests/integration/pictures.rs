@@ -53,9 +53,8 @@ fn a_camera_keeps_units_square_far_from_zero_and_can_be_inverted() {
     canvas.circle(far + dvec2(1.0, 3.0), 0.1, RED);
     canvas.overlay();
     canvas.circle(dvec2(90.0, 70.0), 1.0, GREEN);
-    let picture = canvas.finish();
-    assert_eq!(picture.locator()(dvec2(20.0, 60.0)), far + dvec2(1.0, 3.0));
-    let image = picture.render(None).unwrap();
+    assert_eq!(canvas.locator()(dvec2(20.0, 60.0)), far + dvec2(1.0, 3.0));
+    let image = canvas.finish().render(None).unwrap();
     assert_eq!([image.pixel(20, 60), image.pixel(180, 140)], [Some(RED), Some(GREEN)]);
 }
 

@@ -24,6 +24,7 @@ pub enum Act {
     Accelerate(DVec2),
     Place(DVec2),
     MoveWall(DVec2, Duration),
+    Pace(f64),
     Despawn,
 }
 
@@ -50,6 +51,7 @@ impl Object for Thing {
             (Act::Accelerate(acceleration), Some(body)) => body.set_acceleration(acceleration, cx),
             (Act::Place(at), Some(body)) => body.set_position(at, cx),
             (Act::MoveWall(offset, time), _) => Wall::move_to(offset, time, cx),
+            (Act::Pace(pace), _) => cx.set_pace(cx.id(), pace),
             _ => cx.despawn(),
         });
     }

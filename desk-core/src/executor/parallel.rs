@@ -19,6 +19,8 @@ pub(crate) struct Executor {
     pub parallel_rounds: u64,
     /// Nanoseconds of work that are worth waking a worker for.
     pub threshold: u64,
+    /// Whether a kind may be cut into chunks.
+    pub splits: bool,
     pub planner: Planner,
     spare_lanes: Mutex<Vec<Lane>>,
 }
@@ -40,6 +42,7 @@ impl Executor {
             meters: vec![Meters::default(); kinds],
             parallel_rounds: 0,
             threshold,
+            splits: true,
             planner,
             spare_lanes,
         }
@@ -90,7 +93,7 @@ impl Executor {
             if let Some(access) = &common.catalog.kinds[batch.kind].access {
                 let cost = self.cost(&batch);
                 (shareable, any) = (shareable + cost, true);
-                longest = longest.max(if access.reads[batch.kind] { cost } else { 0 });
+                longest = longest.max(if access.reads[batch.kind] || !self.splits { cost } else { 0 });
             }
         }
         any && shareable - longest >= self.threshold
@@ -115,6 +118,7 @@ impl Executor {
         let stores: Vec<_> = stores.iter_mut().map(RwLock::new).collect();
         let splitter =
             Splitter { pool: &self.pool, threshold: self.threshold, spare_lanes: &self.spare_lanes };
+        let splitter = self.splits.then_some(splitter);
         let outcome = graph.run(&self.pool, &|_, task, _| {
             lock(&tasks[task as usize]).run(&stores, common, splitter);
             true
@@ -129,7 +133,7 @@ impl Executor {
 }
 
 impl Task<'_> {
-    fn run(&mut self, stores: &[RwLock<&mut Box<dyn Store>>], common: &Common, splitter: Splitter) {
+    fn run(&mut self, stores: &[RwLock<&mut Box<dyn Store>>], common: &Common, splitter: Option<Splitter>) {
         const EXCLUSIVE: &str = "the graph orders kinds that share an arena";
         let Some(batch) = self.batch.take() else { return };
         let (kind, access) = (batch.kind, common.catalog.kinds[batch.kind].access.as_ref());
@@ -145,7 +149,7 @@ impl Task<'_> {
             common,
             others: Others::Lent(&others),
             lane: &mut self.lane,
-            splitter: access.filter(|access| !access.reads[kind]).map(|_| splitter),
+            splitter: access.filter(|access| !access.reads[kind]).and(splitter),
             flush: |_: &mut Lane| Ok(()),
         };
         self.outcome = runner.batch(batch, self.meters);

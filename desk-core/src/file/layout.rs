@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::Bytes;
+use crate::time::Pace;
 use crate::{Group, Id, Rate, Time};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -19,6 +20,8 @@ pub(crate) struct SavedWorld {
     pub members: Vec<(Group, Id)>,
     /// Each child, and its parent.
     pub parents: Vec<(Id, Id)>,
+    /// The objects whose pace has ever been changed.
+    pub paces: Vec<(Id, Pace)>,
     /// Objects whose `spawned` has yet to run, each with its spawner and the spawner's send count.
     pub births: Vec<(Id, Id, u64)>,
     pub births_due: Time,

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::run::{Rows, Sampler, sample_all};
+use super::sequence::Program;
 use super::{Arena, Context, Object, Scene, Store};
 use crate::error::short_name;
 use crate::hash::TypeMap;
-use crate::state::{Access, KindInfo, Lane, MessageInfo, Nursery, Payload, Tag, unpack};
+use crate::state::{Access, KindInfo, Lane, MessageInfo, Nursery, Payload, Tag, payload, unpack};
 use crate::{Fault, Message, Rate};
 
 type Handler<T> = Box<dyn Fn(&mut T, &mut Option<Payload>, &mut Context<T>) + Send + Sync>;
@@ -23,6 +24,7 @@ pub(super) struct Code<T> {
 pub struct Kind<T> {
     code: Code<T>,
     outline: Outline,
+    pub(super) sequences: Vec<Program<T>>,
 }
 
 /// The part of a definition that does not depend on the kind's type.
@@ -66,6 +68,23 @@ impl<T: Object> Kind<T> {
         self.outline.messages.push(MessageInfo::of::<M>(name));
         self.code.handlers.push(Box::new(move |object, message, cx| handler(object, unpack(message), cx)));
         self
+    }
+
+    /// Offers messages of type `M` to `first`. Those that it leaves go to the kind's own handler, if any.
+    pub(super) fn intercept<M: Message>(
+        &mut self,
+        name: &'static str,
+        first: impl Fn(&mut T, &mut Option<M>, &mut Context<T>) + Send + Sync + 'static,
+    ) {
+        let known = self.outline.messages.iter().position(|message| message.type_id == TypeId::of::<M>());
+        let at = known.unwrap_or_else(|| self.on(name, |_, _: M, _| {}).code.handlers.len() - 1);
+        let own = self.code.handlers.remove(at);
+        let both: Handler<T> = Box::new(move |object, message, cx| {
+            let mut message = Some(unpack(message));
+            first(object, &mut message, cx);
+            message.into_iter().for_each(|left| own(object, &mut Some(payload(left)), cx));
+        });
+        self.code.handlers.insert(at, both);
     }
 
     /// Handles samples. It is told the time since the object's last sample, or since it began to be
@@ -134,8 +153,9 @@ impl Definition {
             reads,
             spawns,
         };
-        let mut kind = Kind { code: Code { handlers: Vec::new(), sampler: None }, outline };
+        let mut kind = Kind { code: Code { handlers: Vec::new(), sampler: None }, outline, sequences: Vec::new() };
         T::define(&mut kind);
+        kind.wire_sequences();
         Self {
             type_id: TypeId::of::<T>(),
             type_name,

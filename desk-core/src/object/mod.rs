@@ -4,11 +4,13 @@ mod arena;
 mod context;
 mod kind;
 mod run;
+mod sequence;
 
 pub(crate) use arena::{Arena, Store, objects};
 pub use context::Context;
 pub(crate) use kind::Definition;
 pub use kind::Kind;
+pub use sequence::{Sequence, Steps};
 pub(crate) use run::{Columns, Others, Scene, Work};
 
 use crate::Message;

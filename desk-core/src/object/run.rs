@@ -186,18 +186,43 @@ impl<T: Object> Rows<'_, T> {
         scene: &Scene,
         lane: &mut Lane,
     ) {
-        let Some(sampler) = &self.code.sampler else { return };
-        let common = scene.common;
         lane.handling = Handling::Sample;
         for &(odd, its_since) in exceptions {
             let at = slots.iter().take_while(|&&slot| slot < odd).count();
-            sampler(self, &slots[..at], common.now - since, scene, lane);
-            sampler(self, &[odd], common.now - its_since, scene, lane);
+            self.sample_since(&slots[..at], since, scene, lane);
+            self.sample_since(&[odd], its_since, scene, lane);
             slots = &slots[at + 1..];
         }
-        if !slots.is_empty() {
-            sampler(self, slots, common.now - since, scene, lane);
+        self.sample_since(slots, since, scene, lane);
+    }
+
+    /// Objects with a pace of their own are told their own time, one by one.
+    fn sample_since(&mut self, mut slots: &[u32], since: Time, scene: &Scene, lane: &mut Lane) {
+        let (Some(sampler), Some(&first), Some(&last)) = (&self.code.sampler, slots.first(), slots.last()) else {
+            return;
+        };
+        let (now, paces) = (scene.common.now, &scene.common.relations.paces);
+        if !paces.is_empty() {
+            let ids = Id::new(scene.kind, first, 1)..=Id::new(scene.kind, last, Id::LAST_GENERATION);
+            // The shorter list is walked, and the other searched.
+            let paced = paces.range(ids.clone());
+            if paced.clone().nth(slots.len()).is_some() {
+                for &slot in slots {
+                    let pace = paces.range(Id::new(scene.kind, slot, 1)..=*ids.end()).next();
+                    let pace = pace.filter(|(id, _)| id.slot() == slot);
+                    sampler(self, &[slot], pace.map_or(now - since, |(_, pace)| pace.between(since, now)), scene, lane);
+                }
+                return;
+            }
+            for (id, pace) in paced {
+                if let Ok(at) = slots.binary_search(&id.slot()) {
+                    sampler(self, &slots[..at], now - since, scene, lane);
+                    sampler(self, &[id.slot()], pace.between(since, now), scene, lane);
+                    slots = &slots[at + 1..];
+                }
+            }
         }
+        sampler(self, slots, now - since, scene, lane);
     }
 
     fn greet(&mut self, births: &[Birth], scene: &Scene, lane: &mut Lane) {
@@ -352,7 +377,8 @@ fn fire<T: Object>(tag: &mut Tag, cx: &mut Context<T>) -> Option<Payload> {
         cx.lane.tally.timers -= 1;
         return timers.remove(tag.count()).map(|record| record.payload);
     }
-    let due = record.due + Duration::from_nanos(record.period);
+    let period = Duration::from_nanos(record.period);
+    let due = record.due + cx.scene.common.relations.pace(cx.me).map_or(period, |pace| pace.stretch(period));
     if due > Time::MAX {
         cx.lane.handling = Handling::Message(tag.handler() as u16);
         Fault::TimeOverflow.raise();

@@ -3,6 +3,7 @@
 //! Invariant: a stream depends only on the seed, its object's kind name and its object's slot and
 //! generation, so no other object's draws, and no new kind, can disturb it.
 
+pub(crate) mod shapes;
 mod ziggurat;
 
 use std::fmt::Debug;

@@ -21,6 +21,10 @@ impl<T: Clone + Serialize + DeserializeOwned + Send + Sync + 'static> Message fo
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
 pub struct Gone;
 
+/// The sender, which this object watches, has another [pace](crate::Context::set_pace).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
+pub struct Paced;
+
 pub(crate) type Payload = SmallBox<dyn Any + Send, S2>;
 
 #[inline]
@@ -43,7 +47,7 @@ pub(crate) struct Tag(u64);
 
 impl Tag {
     pub const HANDLERS: usize = 1 << 14;
-    /// No object sends as many.
+    /// No object sends as many. The last two are those of a [`Paced`] and a [`Gone`].
     pub const LAST_COUNT: u64 = u64::MAX >> 16;
     /// A timer's record is paused.
     pub const PAUSED: u64 = 1 << 14;

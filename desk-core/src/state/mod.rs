@@ -17,7 +17,7 @@ pub(crate) use catalog::{Access, Catalog, KindInfo, MessageInfo};
 pub(crate) use cohorts::{Cohorts, Firing};
 pub(crate) use common::{Common, Settings};
 pub(crate) use event::{Alarm, Birth, Event, Payload, Tag, Wake, payload, unpack};
-pub use event::{Effect, Gone, Message};
+pub use event::{Effect, Gone, Message, Paced};
 pub(crate) use lane::{Change, Handling, Lane, Tally};
 pub(crate) use note::{Note, Noted};
 pub(crate) use nursery::{Nursery, Turnstile, lock};

@@ -1,4 +1,4 @@
-//! Who exists, who is in which group, and who is whose child.
+//! Who exists, who is in which group, who is whose child, and whose clock runs at its own pace.
 //!
 //! Invariant: all of it changes only between rounds, so any handler may read it without declaring so.
 
@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use crate::time::Pace;
 use crate::{Group, Id};
 
 #[derive(Clone, Copy, Default)]
@@ -39,6 +40,8 @@ impl<K: Ord, V: Ord + Copy> Sets<K, V> {
 pub(crate) struct Relations {
     members: Sets<Group, Id>,
     parents: BTreeMap<Id, Id>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub paces: BTreeMap<Id, Pace>,
     #[serde(skip)]
     groups: Sets<Id, Group>,
     #[serde(skip)]
@@ -52,6 +55,7 @@ impl Relations {
         Self {
             members: Sets(BTreeMap::new()),
             parents: BTreeMap::new(),
+            paces: BTreeMap::new(),
             groups: Sets(BTreeMap::new()),
             children: Sets(BTreeMap::new()),
             census: vec![Census::default(); kinds],
@@ -77,6 +81,11 @@ impl Relations {
 
     pub fn parent(&self, child: Id) -> Option<Id> {
         self.parents.get(&child).copied()
+    }
+
+    #[inline]
+    pub fn pace(&self, id: Id) -> Option<&Pace> {
+        if self.paces.is_empty() { None } else { self.paces.get(&id) }
     }
 
     pub fn memberships(&self) -> impl Iterator<Item = (Group, Id)> {
@@ -136,6 +145,7 @@ impl Relations {
         let census = &mut self.census[id.kind()];
         *census = Census { count: census.count - 1, blend: census.blend ^ id.bits() };
         self.set_parent(id, None);
+        self.paces.remove(&id);
         for group in self.groups.0.remove(&id).unwrap_or_default() {
             self.members.remove(&group, &id);
         }

@@ -18,11 +18,11 @@ pub struct Timer {
 
 pub(crate) struct Record {
     pub tag: Tag,
-    /// While paused, the time that was left.
+    /// While paused, the time that was left on its owner's clock.
     pub due: Time,
     /// The time of its alarm, [`Time::NEVER`] for none, or [`Record::FIRING`].
     pub queued: Time,
-    /// Zero for a timer that fires once.
+    /// On its owner's clock. Zero for a timer that fires once.
     pub period: u64,
     pub payload: Payload,
 }
@@ -149,6 +149,20 @@ impl Timers {
             Self::Many { records, .. } => {
                 records.iter_mut().filter_map(|(_, record)| record.as_mut()).for_each(wind)
             }
+        }
+    }
+
+    /// Gives each running timer the time that `due` makes of its present one.
+    pub fn reschedule(&mut self, owner: Id, due: impl Fn(Time) -> Time, mut set: impl FnMut(Alarm)) {
+        self.each_running(|record| record.run_until(owner, due(record.due)).into_iter().for_each(&mut set));
+    }
+
+    #[inline]
+    fn each_running(&mut self, mut visit: impl FnMut(&mut Record)) {
+        let mut visit = |record: &mut Record| if !record.is_paused() { visit(record) };
+        match self {
+            Self::One(record) => visit(record),
+            Self::Many { records, .. } => records.iter_mut().filter_map(|(_, record)| record.as_mut()).for_each(visit),
         }
     }
 

@@ -2,6 +2,7 @@
 //!
 //! Invariant: a time is a whole number of nanoseconds, so day 400 is as exact as second one.
 
+mod pace;
 mod rate;
 
 use std::fmt;
@@ -10,6 +11,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use pace::Pace;
 pub(crate) use rate::Grid;
 pub use rate::Rate;
 

@@ -42,7 +42,7 @@ impl Rate {
 
     fn per(ticks: u64, span: Duration) -> Self {
         let span = nanos(span);
-        let common = gcd(ticks, span).max(1);
+        let common = gcd(ticks.into(), span.into()).max(1) as u64;
         Self { grid: Grid { span: span / common, ticks: ticks / common, phase: 0 }, stagger: 1 }
     }
 
@@ -92,7 +92,7 @@ impl Rate {
     /// `None` unless it is what [`Grid::rate`] gives.
     pub(crate) fn as_grid(self) -> Option<Grid> {
         let Grid { span, ticks, phase } = self.grid;
-        (self.is_valid() && gcd(span, ticks) == 1 && phase < span).then_some(self.grid)
+        (self.is_valid() && gcd(span.into(), ticks.into()) == 1 && phase < span).then_some(self.grid)
     }
 
     /// The ticks of the object in `slot`, with its share of the stagger worked in.
@@ -118,6 +118,19 @@ pub(crate) struct Grid {
 impl Grid {
     pub fn rate(self) -> Rate {
         Rate { grid: self, stagger: 1 }
+    }
+
+    /// With every wait `over / under` as long: exactly, unless that fraction would not fit.
+    pub fn stretched(self, over: u64, under: u64) -> Self {
+        let (over, under) = (u128::from(over), u128::from(under));
+        let (span, ticks) = (u128::from(self.span) * over, u128::from(self.ticks) * under);
+        let (common, most) = (gcd(span, ticks), u128::from(Time::MAX.as_nanos()));
+        let (span, ticks) = match (span / common, ticks / common) {
+            (span, ticks) if ticks <= span && span <= most => (span, ticks),
+            _ => ((span / ticks).clamp(1, most), 1),
+        };
+        let phase = (u128::from(self.phase) * over + under / 2) / under % span;
+        Self { span: span as u64, ticks: ticks as u64, phase: phase as u64 }
     }
 
     fn tick(self, index: i128) -> Time {
@@ -152,7 +165,7 @@ impl PartialOrd for Grid {
     }
 }
 
-fn gcd(mut a: u64, mut b: u64) -> u64 {
+fn gcd(mut a: u128, mut b: u128) -> u128 {
     while b != 0 {
         (a, b) = (b, a % b);
     }

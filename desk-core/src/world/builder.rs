@@ -24,6 +24,7 @@ pub struct WorldBuilder {
     pool: Option<Pool>,
     parallel_threshold: Duration,
     order: Order,
+    splits: bool,
 }
 
 type Define = fn(usize) -> Definition;
@@ -37,6 +38,7 @@ impl Default for WorldBuilder {
             start: Time::ZERO,
             pool: None,
             order: Order::default(),
+            splits: true,
             parallel_threshold: Duration::from_micros(200),
         }
     }
@@ -78,6 +80,13 @@ impl WorldBuilder {
     /// Zero makes a test use threads wherever it may.
     pub fn parallel_threshold(mut self, work: Duration) -> Self {
         self.parallel_threshold = work;
+        self
+    }
+
+    /// Whether a [parallel](Kind::parallel) kind may be split over threads, as by default, or only run beside
+    /// others. It changes speed, never results.
+    pub fn split_kinds(mut self, splits: bool) -> Self {
+        self.splits = splits;
         self
     }
 
@@ -158,7 +167,7 @@ impl WorldBuilder {
         }
         let mut executor =
             Executor::new(self.pool.unwrap_or_default(), nanos(self.parallel_threshold), stores.len());
-        executor.planner.order = self.order;
+        (executor.planner.order, executor.splits) = (self.order, self.splits);
         Ok(World::new(Arc::new(catalog), stores, nurseries, self.settings, self.start, executor))
     }
 }

@@ -2,12 +2,15 @@
 //!
 //! Invariant: between rounds, every id in a group or in the hierarchy names a live object.
 
+use std::collections::BTreeSet;
+
 use super::World;
 use crate::executor::Runner;
 use crate::hash::{self, fold};
 use crate::object::Work;
 use crate::state::{Birth, Change, Counters, Event, Lane, SPARE_ROOM, Tag, lock, payload};
-use crate::{Error, Fault, Gone, Group, Id, Time};
+use crate::time::Pace;
+use crate::{Error, Fault, Gone, Group, Id, Message, Paced, Time};
 
 fn watchers(id: Id) -> Group {
     const { Group::named("desk.watchers") }.numbered(id.bits())
@@ -35,12 +38,12 @@ impl World {
     #[inline(never)]
     pub(super) fn end_round(&mut self) -> Result<(), Error> {
         let mut doomed = std::mem::take(&mut self.doomed);
-        let mut seen_off = 0;
+        let (mut seen_off, mut paced) = (0, BTreeSet::new());
         while !self.lane.births.is_empty() || !self.lane.changes.is_empty() {
             let mut births = std::mem::take(&mut self.lane.births);
             births.drain(..).for_each(|birth| self.install(birth, self.common.now));
             let mut changes = std::mem::take(&mut self.lane.changes);
-            changes.drain(..).try_for_each(|change| self.apply(change, &mut doomed))?;
+            changes.drain(..).try_for_each(|change| self.apply(change, &mut doomed, &mut paced))?;
             births.shrink_to(SPARE_ROOM);
             changes.shrink_to(SPARE_ROOM);
             (self.lane.births, self.lane.changes) = (births, changes);
@@ -54,6 +57,11 @@ impl World {
         }
         doomed.drain(..).for_each(|going| self.remove(going.id));
         self.doomed = doomed;
+        for id in paced {
+            for watcher in self.common.relations.members(watchers(id)).collect::<Vec<_>>() {
+                self.tell(watcher, id, Tag::LAST_COUNT - 1, Paced);
+            }
+        }
         Ok(())
     }
 
@@ -62,7 +70,7 @@ impl World {
         self.stores.get(id.kind()).is_some_and(|store| store.stays(id))
     }
 
-    fn apply(&mut self, change: Change, doomed: &mut Vec<Birth>) -> Result<(), Error> {
+    fn apply(&mut self, change: Change, doomed: &mut Vec<Birth>, paced: &mut BTreeSet<Id>) -> Result<(), Error> {
         match change {
             Change::Join(group, id) => self.common.relations.join(group, id),
             Change::Leave(group, id) => self.common.relations.leave(group, id),
@@ -97,7 +105,8 @@ impl World {
             Change::Watch { watcher, target } if self.exists(target) => {
                 self.common.relations.join(watchers(target), watcher)
             }
-            Change::Watch { watcher, target } => self.tell_gone(watcher, target),
+            Change::Watch { watcher, target } => self.tell(watcher, target, Tag::LAST_COUNT, Gone),
+            Change::SetPace { id, parts } => paced.extend(self.set_pace(id, parts).then_some(id)),
             Change::SetStride { kind, stride } => {
                 self.books[kind].cohorts.set_stride(stride, self.common.now, &mut self.lane.alarms);
                 self.lane.alarms.drain(..).for_each(|alarm| self.agenda.set_alarm(alarm));
@@ -106,17 +115,40 @@ impl World {
         Ok(())
     }
 
-    fn tell_gone(&mut self, target: Id, sender: Id) {
-        if let Some(handler) = self.common.catalog.handler(target, std::any::TypeId::of::<Gone>()) {
-            let (time, tag) = (self.common.now, Tag::new(Tag::LAST_COUNT, handler));
-            self.agenda.immediate.push(Event { time, target, sender, tag, payload: Some(payload(Gone)) });
+    /// Says whether that is a change.
+    fn set_pace(&mut self, id: Id, parts: u64) -> bool {
+        if !self.stays(id) {
+            return false;
+        }
+        let Self { common, books, agenda, .. } = self;
+        let (now, books) = (common.now, &mut books[id.kind()]);
+        let (old, ticks) = (*common.relations.pace(id).unwrap_or(&Pace::USUAL), books.cohorts.of(id.slot()));
+        let new = old.changed(parts, now, ticks.map_or(now, |(_, sampled)| sampled));
+        if new.factor() == old.factor() {
+            return false;
+        }
+        common.relations.paces.insert(id, new);
+        let grid = ticks.map(|(grid, _)| new.in_world(old.as_own(grid)));
+        books.cohorts.assign(id.slot(), grid, now).into_iter().for_each(|alarm| agenda.set_alarm(alarm));
+        if let Some(timers) = books.timers.get_mut(id.slot() as usize) {
+            let due = |due| (now + new.stretch(old.between(now, due))).min(Time::MAX);
+            timers.reschedule(id, due, |alarm| agenda.set_alarm(alarm));
+        }
+        true
+    }
+
+    /// A message from the kernel in the name of `sender`, if `target` has a handler for it.
+    fn tell<M: Message>(&mut self, target: Id, sender: Id, count: u64, message: M) {
+        if let Some(handler) = self.common.catalog.handler(target, std::any::TypeId::of::<M>()) {
+            let (time, tag) = (self.common.now, Tag::new(count, handler));
+            self.agenda.immediate.push(Event { time, target, sender, tag, payload: Some(payload(message)) });
         }
     }
 
     fn remove(&mut self, id: Id) {
         for watcher in self.common.relations.members(watchers(id)).collect::<Vec<_>>() {
             self.common.relations.leave(watchers(id), watcher);
-            self.tell_gone(watcher, id);
+            self.tell(watcher, id, Tag::LAST_COUNT, Gone);
         }
         let books = &mut self.books[id.kind()];
         if let Some(timers) = books.timers.get_mut(id.slot() as usize) {

@@ -143,6 +143,15 @@ impl Inbox {
 }
 
 impl World {
+    /// Becomes `other`, as when the player loads a save. This world's doors then lead there, and the inputs
+    /// that were waiting here are dropped.
+    pub fn replace(&mut self, mut other: Self) {
+        other.take_in();
+        self.inbox.collect(self.open);
+        std::mem::swap(&mut self.inbox.channel, &mut other.inbox.channel);
+        *self = other;
+    }
+
     /// Adds the inputs that land at `time` to the round.
     #[cold]
     pub(super) fn land_inputs(&mut self, time: Time) -> Result<(), Error> {

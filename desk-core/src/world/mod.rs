@@ -153,15 +153,25 @@ impl World {
 
     /// The rate that `id` has asked to be sampled at.
     pub fn rate(&self, id: Id) -> Option<Rate> {
-        self.exists(id).then(|| self.books[id.kind()].cohorts.of(id.slot()))?.map(|(grid, _)| grid.rate())
+        let (grid, _) = self.exists(id).then(|| self.books[id.kind()].cohorts.of(id.slot()))??;
+        Some(self.common.relations.pace(id).map_or(grid, |pace| pace.as_own(grid)).rate())
     }
 
-    /// The time since `id` was last sampled, or began to be. Drawing uses it to carry an object on
-    /// from its last sample to the moment of the frame.
+    /// The time on its own clock since `id` was last sampled, or began to be. Drawing uses it to carry an
+    /// object on from its last sample to the moment of the frame.
     pub fn since_sample(&self, id: Id) -> Option<Duration> {
-        self.exists(id)
-            .then(|| self.books[id.kind()].cohorts.of(id.slot()))?
-            .map(|(_, last)| self.now() - last)
+        let (_, last) = self.exists(id).then(|| self.books[id.kind()].cohorts.of(id.slot()))??;
+        Some(self.common.relations.pace(id).map_or(self.now() - last, |pace| pace.between(last, self.now())))
+    }
+
+    /// The [pace](crate::Context::set_pace) of `id`.
+    pub fn pace(&self, id: Id) -> f64 {
+        self.common.relations.pace(id).map_or(1.0, |pace| pace.factor())
+    }
+
+    /// What the clock of `id` reads. It is [`now`](Self::now) until its pace is changed.
+    pub fn clock(&self, id: Id) -> Time {
+        self.common.relations.pace(id).map_or(self.now(), |pace| pace.clock(self.now()))
     }
 
     /// Hands over the effects emitted since the last call, in event order.

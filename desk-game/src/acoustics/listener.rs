@@ -102,6 +102,10 @@ impl Listener {
         Ok(())
     }
 
+    pub fn use_door(&mut self, door: Door) {
+        self.door = door.source(SOURCE);
+    }
+
     pub fn traces(&self) -> impl Iterator<Item = &[f32]> {
         self.traces.values().map(Vec::as_slice)
     }

@@ -11,7 +11,7 @@ use super::map::STEPS;
 use crate::{IVec2, ivec2};
 
 /// The costs of a straight and a diagonal step. Their ratio is √2 to within 1e-15.
-const COSTS: [u64; 2] = [15_994_428, 22_619_537];
+pub(super) const COSTS: [u64; 2] = [15_994_428, 22_619_537];
 /// A bucket spans 2^21, which is about an eighth of a tile.
 const SHIFT: u32 = 21;
 const BUCKETS: usize = 32;

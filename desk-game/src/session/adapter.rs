@@ -86,6 +86,13 @@ impl Adapter {
         self.is_on.then_some(&self.governor)
     }
 
+    /// Brings a world that has just been loaded to the knobs' present values.
+    pub fn reapply(&mut self, stage: &mut Stage) -> Result {
+        self.totals = stage.world.stats().kinds.iter().map(totals).collect();
+        let mut knobs = self.governor.knobs().iter().zip(&mut self.applies).filter(|_| self.is_on);
+        knobs.try_for_each(|(knob, apply)| apply(knob.value(), &mut reach(stage)))
+    }
+
     pub fn budget(&self) -> Duration {
         self.governor.budget()
     }

@@ -1,7 +1,7 @@
 //! Where a run's world comes from, and what is kept of it.
 
 use super::stage::Stage;
-use crate::acoustics::Memory;
+use crate::acoustics::{Listener, Memory};
 use crate::dial::Throttle;
 use crate::{Error, Game, Journal, Options, Result, Save, Time, World, WorldBuilder};
 
@@ -19,15 +19,27 @@ pub(super) struct Origin {
     pub end: Time,
 }
 
-pub(super) fn open(game: &mut Game, builder: WorldBuilder, options: &Options) -> Result<Origin> {
-    let resumed = |world: World, save: &Save| -> Result<_> {
-        Ok(Origin {
-            wave: save.attachment(WAVE)?,
-            start: save.attachment(START)?.unwrap_or(Time::ZERO),
-            world,
-            end: Time::MAX,
-        })
-    };
+fn resumed(world: World, save: &Save) -> Result<Origin> {
+    let (wave, start) = (save.attachment(WAVE)?, save.attachment(START)?.unwrap_or(Time::ZERO));
+    Ok(Origin { wave, start, world, end: Time::MAX })
+}
+
+fn first_scene(game: &mut Game, builder: WorldBuilder, options: &Options) -> Result<World> {
+    let (mut world, script) = (builder.build()?, game.script.take().filter(|_| options.headless));
+    game.setups.drain(..).chain(script).try_for_each(|setup| setup(&mut world))?;
+    if !game.dials.is_empty() {
+        world.spawn(Throttle)?;
+    }
+    Ok(world)
+}
+
+/// Also gives the first scene, if the game has a menu that could ask for it.
+pub(super) fn open(game: &mut Game, builder: WorldBuilder, options: &Options) -> Result<(Origin, Option<Save>)> {
+    let (mut fresh, mut first) = (None, None);
+    if game.menu.is_some() && options.has_frames() {
+        let world = fresh.insert(first_scene(game, builder.clone(), options)?);
+        first.insert(world.save()?).attach(START, &world.now())?;
+    }
     let mut origin = if let Some(path) = &options.replay {
         let journal = Journal::read(path)?;
         if !journal.is_whole() {
@@ -38,11 +50,7 @@ pub(super) fn open(game: &mut Game, builder: WorldBuilder, options: &Options) ->
         let save = Save::read(path)?;
         resumed(builder.load(&save)?, &save)?
     } else {
-        let (mut world, script) = (builder.build()?, game.script.take().filter(|_| options.headless));
-        game.setups.drain(..).chain(script).try_for_each(|setup| setup(&mut world))?;
-        if !game.dials.is_empty() {
-            world.spawn(Throttle)?;
-        }
+        let world = fresh.map_or_else(|| first_scene(game, builder, options), Ok)?;
         Origin { wave: None, start: world.now(), world, end: Time::MAX }
     };
     let (start, now) = (origin.start, origin.world.now());
@@ -59,7 +67,7 @@ pub(super) fn open(game: &mut Game, builder: WorldBuilder, options: &Options) ->
         }
         None => {}
     }
-    Ok(origin)
+    Ok((origin, first))
 }
 
 impl Stage {
@@ -70,6 +78,21 @@ impl Stage {
         save.attach(START, &self.start)?;
         wave.iter().try_for_each(|wave| save.attach(WAVE, wave))?;
         Ok(save)
+    }
+
+    pub fn load(&mut self, save: &Save, options: &Options) -> Result {
+        let Origin { world, wave, start, .. } = resumed(self.builder.clone().load(save)?, save)?;
+        let listener = |acoustics| Listener::new(acoustics, wave, &world, self.gpu.clone());
+        self.listener = self.acoustics.clone().map(listener).transpose()?;
+        // The run has as long to go as it had.
+        if self.end < Time::MAX {
+            self.end = (world.now() + (self.end - self.world.now())).min(Time::MAX);
+        }
+        self.world.replace(world);
+        self.listener.iter_mut().for_each(|listener| listener.use_door(self.world.door()));
+        self.start = start;
+        self.watch(options, self.is_inspected);
+        Ok(())
     }
 
     pub fn begin_files(&mut self, options: &Options) -> Result {
@@ -83,6 +106,7 @@ impl Stage {
 
     /// Keeps as much of the past as the options and the inspector need.
     pub fn watch(&mut self, options: &Options, is_inspected: bool) {
+        self.is_inspected = is_inspected;
         let is_traced = options.trace.is_some();
         self.world.keep_history(if is_inspected || options.check_determinism { HISTORY } else { 0 });
         self.world.keep_causes(if is_inspected || is_traced { CAUSES[usize::from(is_traced)] } else { 0 });

@@ -2,23 +2,28 @@
 
 mod adapter;
 mod files;
+mod hands;
 #[cfg(feature = "window")]
 mod inspecting;
+mod menu;
 mod player;
+mod screen;
 mod stage;
 
 use std::fmt;
 use std::time::Duration;
 
 use adapter::Adapter;
-use crossbeam_channel::{Receiver, Sender};
+use menu::Menu;
 use player::Player;
 pub use player::Signal;
+pub(crate) use screen::Feed;
+use screen::Outbox;
 use stage::Stage;
 
 use crate::draw::{Canvas, Picture};
 use crate::pacer::Pacer;
-use crate::{Clock, Control, Game, Gpu, Options, Rate, Report, Result, Time, View, World};
+use crate::{Clock, Control, Game, Gpu, Loop, Options, Rate, Report, Result, Time, View, World};
 
 /// A [`Game`] that its caller drives: sleep until [`next_turn`](Self::next_turn), take a
 /// [`turn`](Self::turn), and show the [picture](Self::take_picture) if there is one.
@@ -47,8 +52,8 @@ pub struct Session {
     pacer: Pacer,
     adapter: Adapter,
     player: Player,
-    /// Holds the finished frame that waits to be shown.
-    pictures: (Sender<Picture>, Receiver<Picture>),
+    menu: Option<Menu>,
+    outbox: Outbox,
     frames: u64,
     refreshes: u64,
     /// The count of rounds at the last frame, if that frame stays right until there is another.
@@ -71,8 +76,9 @@ impl Session {
         let adapter = Adapter::new(&mut game, &options, &mut stage, refresh)?;
         Ok(Self {
             pacer: Pacer::new(refresh, game.catch_up, started, stage.world.now()),
-            player: Player::new(game.size),
-            pictures: crossbeam_channel::bounded(1),
+            player: Player::new(game.size, std::mem::take(&mut game.actions)),
+            menu: game.menu.take().map(|menu| Menu::new(*menu, &options, started)).transpose()?,
+            outbox: Outbox::new(),
             frames: 0,
             refreshes: 0,
             still_at: None,
@@ -91,6 +97,11 @@ impl Session {
     /// The world.
     pub fn world(&self) -> &World {
         &self.stage.world
+    }
+
+    /// The world of its [menu](Game::menu).
+    pub fn menu(&self) -> Option<&World> {
+        self.menu.as_ref().map(Menu::world)
     }
 
     /// All that drawing sees.
@@ -128,7 +139,11 @@ impl Session {
         }
         let wake = match self.wants_frame() {
             true => Some(self.pacer.next_refresh()),
-            false => self.stage.next_deadline().and_then(|time| self.pacer.refresh_for(time)),
+            false => {
+                let game = self.stage.next_deadline().and_then(|time| self.pacer.refresh_for(time));
+                let menu = self.menu.as_mut().and_then(Menu::next_deadline);
+                game.into_iter().chain(menu.map(|wall| self.pacer.refresh_from(wall))).min()
+            }
         };
         self.pacer.expect(wake, self.clock.now());
         wake
@@ -168,19 +183,27 @@ impl Session {
         for control in controls {
             self.control(control, self.clock.now(), self.stage.world.now());
         }
-        if self.options.has_frames() && self.wants_frame() && self.pictures.1.is_empty() {
+        let covered = (self.stage.world.now() - before).div_duration_f64(self.pacer.refresh.period()) / self.pacer.speed;
+        if self.options.has_frames() {
+            self.advance_menu(began)?;
+        }
+        if matches!(self.options.loop_model, Loop::Sync | Loop::DataParallel) {
+            self.outbox.join();
+        }
+        if self.options.has_frames() && self.wants_frame() && self.outbox.has_room() {
             let (drawing, picture) = (self.clock.now(), self.draw());
             let took = self.clock.now() - drawing;
             parts.add("draw", self.clock.charge("draw", picture.shapes() as f64, took));
             self.frames += 1;
             let is_still = self.pacer.is_paused || (self.game.is_still)(&self.view());
-            self.still_at = is_still.then(|| self.stage.activity());
-            let _ = self.pictures.0.try_send(picture);
+            self.still_at = (is_still && self.is_menu_still()).then(|| self.activity());
+            self.outbox.put(picture);
+            if self.options.loop_model == Loop::Serial {
+                self.outbox.join();
+            }
             #[cfg(feature = "window")]
             self.grant_wishes()?;
         }
-        let covered = (self.stage.world.now() - before).div_duration_f64(self.pacer.refresh.period())
-            / self.pacer.speed;
         let is_frame = self.options.has_frames() || self.adapter.governor().is_some();
         if is_frame && covered > 0.0 && !self.player.is_hidden() {
             self.adapter.steer(&mut self.stage, parts, self.clock.now() - began, covered)?;
@@ -189,17 +212,21 @@ impl Session {
     }
 
     fn wants_frame(&self) -> bool {
-        !self.player.is_hidden() && self.still_at != Some(self.stage.activity())
+        !self.player.is_hidden() && self.still_at != Some(self.activity())
+    }
+
+    fn activity(&self) -> u64 {
+        self.stage.activity() + self.menu().map_or(0, World::rounds)
     }
 
     /// Takes the frame that waits to be shown. Until it is taken, no other is drawn.
     pub fn take_picture(&mut self) -> Option<Picture> {
-        self.pictures.1.try_recv().ok()
+        self.outbox.take()
     }
 
-    #[cfg(feature = "window")]
-    pub(crate) fn pictures(&self) -> Receiver<Picture> {
-        self.pictures.1.clone()
+    /// For another thread to show the frames.
+    pub(crate) fn feed(&mut self) -> Feed {
+        self.outbox.feed()
     }
 
     /// Draws the world as it stands, outside the run of frames.
@@ -207,12 +234,11 @@ impl Session {
         let (mut draws, mut canvas): (_, Canvas) =
             (std::mem::take(&mut self.game.draws), self.player.canvas());
         draws.iter_mut().for_each(|draw| draw(&self.view(), &mut canvas));
-        self.game.draws = draws;
+        (self.game.draws, self.player.hands.locate) = (draws, Box::new(canvas.locator()));
+        self.draw_menu(&mut canvas);
         #[cfg(feature = "window")]
         self.draw_inspector(&mut canvas);
-        let picture = canvas.finish();
-        self.player.aim_by(&picture);
-        picture
+        canvas.finish()
     }
 
     /// Applies a control at `wall`, when the world's clock reads `time`.

@@ -1,11 +1,11 @@
 //! From what a window sees to messages and controls.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::Session;
-use crate::draw::{Canvas, Picture};
-use crate::input::{Button, PointerMoved, Press, Release};
+use super::hands::Hands;
+use crate::draw::Canvas;
+use crate::input::{Button, PointerMoved, Translate};
 use crate::options::usable_refresh;
 use crate::{Control, DVec2, Rate, Time};
 
@@ -39,22 +39,13 @@ pub(super) struct Player {
     size: [u32; 2],
     density: f64,
     is_visible: bool,
-    pixel: Option<DVec2>,
-    locate: Box<dyn Fn(DVec2) -> DVec2 + Send>,
-    /// With the stamps of their presses.
-    down: BTreeMap<Button, Time>,
+    pub pixel: Option<DVec2>,
+    pub hands: Hands,
 }
 
 impl Player {
-    pub fn new(size: [u32; 2]) -> Self {
-        Self {
-            size,
-            density: 1.0,
-            is_visible: true,
-            pixel: None,
-            locate: Box::new(|pixel| pixel),
-            down: BTreeMap::new(),
-        }
+    pub fn new(size: [u32; 2], actions: Vec<Box<dyn Translate>>) -> Self {
+        Self { size, density: 1.0, is_visible: true, pixel: None, hands: Hands::new(actions) }
     }
 
     pub fn is_hidden(&self) -> bool {
@@ -65,12 +56,8 @@ impl Player {
         Canvas::dense(self.size[0], self.size[1], self.density)
     }
 
-    pub fn aim_by(&mut self, picture: &Picture) {
-        self.locate = Box::new(picture.locator());
-    }
-
     pub fn pointer(&self) -> Option<DVec2> {
-        self.pixel.map(&self.locate)
+        self.pixel.map(&self.hands.locate)
     }
 }
 
@@ -82,15 +69,17 @@ impl Session {
             return;
         }
         let now = self.stage.world.now();
-        let stamp = if self.options.has_frames() { self.pacer.stamp(wall) } else { now };
+        let stamp = self.stamp(wall);
         self.still_at = None;
         #[cfg(feature = "window")]
         if self.offer_inspector(signal, self.player.density) {
             return;
         }
-        let at = self.player.pointer().unwrap_or_default();
-        let mut release =
-            |button, pressed: Time| self.stage.release(stamp, Release { button, at, held: stamp - pressed });
+        if let Signal::Pointer(pixel) = signal {
+            self.player.pixel = Some(pixel);
+        }
+        self.menu.iter_mut().for_each(|menu| menu.take(wall, signal, self.player.pixel));
+        let (at, door) = (self.player.pointer().unwrap_or_default(), self.stage.world.door());
         match signal {
             Signal::Press(Button::Function(key @ 5..=8)) => {
                 let pause = if self.pacer.is_paused { Control::Resume } else { Control::Pause };
@@ -101,24 +90,15 @@ impl Session {
                     stamp.max(now),
                 );
             }
-            Signal::Press(button) if self.player.down.contains_key(&button) => {}
+            Signal::Press(_) | Signal::Pointer(_) if self.menu.as_ref().is_some_and(|menu| menu.has_input) => {}
             Signal::Press(button) => {
-                self.player.down.insert(button, stamp);
-                self.stage.press(stamp, Press { button, at });
+                self.player.hands.press(button, at, stamp, &door).into_iter().for_each(|it| self.stage.press(stamp, it))
             }
-            Signal::Release(button) => {
-                self.player.down.remove(&button).into_iter().for_each(|pressed| release(button, pressed))
-            }
-            Signal::FocusLost => std::mem::take(&mut self.player.down)
-                .into_iter()
-                .for_each(|(button, pressed)| release(button, pressed)),
-            Signal::Pointer(pixel) => {
-                self.player.pixel = Some(pixel);
+            Signal::Release(button) => self.let_go(Some(button), wall),
+            Signal::FocusLost => self.let_go(None, wall),
+            Signal::Pointer(_) => {
                 if self.stage.world.handles::<PointerMoved>() && !self.stage.is_online() {
-                    self.stage
-                        .world
-                        .door()
-                        .broadcast(stamp, PointerMoved { at: (self.player.locate)(pixel) });
+                    door.broadcast(stamp, PointerMoved { at });
                 }
             }
             Signal::Resized(width, height, density) => {
@@ -135,6 +115,18 @@ impl Session {
             }
             Signal::Control(control) => self.control(control, wall, stamp.max(now)),
             Signal::Exposed | Signal::Shown(_) => {}
+        }
+    }
+
+    fn stamp(&mut self, wall: Duration) -> Time {
+        if self.options.has_frames() { self.pacer.stamp(wall) } else { self.stage.world.now() }
+    }
+
+    /// Releases one button in the game, or all.
+    pub(super) fn let_go(&mut self, which: Option<Button>, wall: Duration) {
+        let (stamp, at) = (self.stamp(wall), self.player.pointer().unwrap_or_default());
+        for release in self.player.hands.release(which, at, stamp, &self.stage.world.door()) {
+            self.stage.release(stamp, release);
         }
     }
 }

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use super::files::{self, Origin};
-use crate::acoustics::Listener;
+use crate::acoustics::{Acoustics, Listener};
 use crate::dial::Throttle;
 use crate::game::OnEffect;
 use crate::input::{Press, Release};
-use crate::{Control, Effect, Error, Game, Gpu, Options, Pool, Result, Time, World, WorldBuilder};
+use crate::{Control, Effect, Error, Game, Gpu, Loop, Options, Pool, Result, Save, Time, World, WorldBuilder};
 
 /// The world never runs further than this past an event before its effects are looked at. A handler's
 /// `Quit` ends the run exactly this much later, so the last state does not depend on the frames.
@@ -19,6 +19,10 @@ pub(super) struct Stage {
     #[cfg(feature = "ggrs")]
     net: Option<crate::net::Netplay>,
     pub listener: Option<Listener>,
+    pub acoustics: Option<Acoustics>,
+    /// The first scene, for a menu to start over with.
+    pub first: Option<Save>,
+    pub is_inspected: bool,
     pub gpu: Option<Gpu>,
     pub start: Time,
     pub end: Time,
@@ -26,19 +30,24 @@ pub(super) struct Stage {
 
 impl Stage {
     pub fn new(game: &mut Game, options: &Options, mut gpu: Option<Gpu>) -> Result<Self> {
-        let pool = options.threads.map_or_else(Pool::default, Pool::new);
+        let is_alone = matches!(options.loop_model, Loop::Serial | Loop::Async);
+        let pool = if is_alone { Some(1) } else { options.threads }.map_or_else(Pool::default, Pool::new);
         let builder = game.world.clone().kind::<Throttle>().seed(options.seed).pool(pool);
-        let Origin { world, wave, start, end } = files::open(game, builder.clone(), options)?;
+        let builder = if options.loop_model == Loop::Sync { builder.split_kinds(false) } else { builder };
+        let (Origin { world, wave, start, end }, first) = files::open(game, builder.clone(), options)?;
         let acoustics = game.acoustics.take();
         if gpu.is_none() && acoustics.as_ref().is_some_and(|acoustics| acoustics.wave.may_use_gpu()) {
             gpu = Gpu::open().ok();
         }
         let listener =
-            acoustics.map(|acoustics| Listener::new(acoustics, wave, &world, gpu.clone())).transpose()?;
+            acoustics.clone().map(|acoustics| Listener::new(acoustics, wave, &world, gpu.clone())).transpose()?;
         let mut stage = Self {
             world,
             builder,
             listener,
+            acoustics,
+            first,
+            is_inspected: false,
             gpu,
             start,
             end,
@@ -49,6 +58,9 @@ impl Stage {
             return Err(Error::other(
                 "a game that is online cannot have a wave, whose readings differ between machines",
             ));
+        }
+        if stage.is_online() && !game.actions.is_empty() {
+            return Err(Error::other("a game that is online cannot have actions; handle `Press` and `Release`"));
         }
         stage.begin_files(options).map(|()| stage)
     }

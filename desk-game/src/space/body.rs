@@ -8,8 +8,8 @@ use super::engine::Mover;
 use super::object::{AddVelocity, Order, SetAcceleration, SetVelocity};
 use super::parts::{check_leg, check_vector};
 use super::path::Path;
-use super::{Disc, Found, Reader, Space, Wall, Zone};
-use crate::{Context, DVec2, Id, Message, Object, Rate};
+use super::{Disc, Found, Space, Wall, Zone};
+use crate::{Context, DVec2, Id, Message, Object, Rate, Reader};
 
 fn order<T: Object>(checked: Result<(), String>, message: impl Message, cx: &mut Context<T>) {
     checked.unwrap_or_else(|cause| cx.fail(cause));
@@ -20,7 +20,9 @@ fn order<T: Object>(checked: Result<(), String>, message: impl Message, cx: &mut
 
 /// An object's disc in the [`Space`]. An object has at most one, and keeps this in a field.
 ///
-/// What it is told reads back at once. Others see it two microsteps later at most, at the same time.
+/// What it is told reads back at once. Others see it two microsteps later at most, at the same time. Its
+/// velocity and acceleration are by its owner's [clock](Context::set_pace), so one that is slowed keeps to the
+/// same path.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Body {
     /// Its state is the truth while it is outside the space, or an order is on its way.
@@ -127,7 +129,7 @@ impl Body {
 
     #[inline]
     fn mover<'a>(&self, world: &'a impl Reader) -> Option<&'a Mover> {
-        let engine = &world.space()?.engine;
+        let engine = &world.single::<Space>()?.engine;
         Some(&engine.state.discs[engine.find_disc(self.owner?)?]).filter(|mover| mover.orders == self.orders)
     }
 

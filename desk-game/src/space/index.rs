@@ -2,6 +2,9 @@
 //!
 //! There is a grid for each power of two. A box is in one cell of the finest grid whose cells are as
 //! large as it is: the cell of its low corner. Cells exist only in tiles of 8 x 8 that hold something.
+//!
+//! Boxes that are in just one layer have grids of their own, so a crowd that passes through itself costs
+//! no more than one that is spread out.
 
 use std::ops::ControlFlow;
 
@@ -24,6 +27,7 @@ pub(super) enum Key {
 struct Node {
     bounds: Bounds,
     key: Key,
+    layers: u32,
     next: u32,
 }
 
@@ -37,6 +41,8 @@ struct Tile {
 #[derive(Clone)]
 struct Grid {
     level: i32,
+    /// One, or all.
+    layers: u32,
     tiles: FxHashMap<I64Vec2, Box<Tile>>,
 }
 
@@ -74,9 +80,10 @@ fn within_tile(cell: I64Vec2) -> usize {
 }
 
 impl Index {
-    pub fn insert(&mut self, key: Key, bounds: Bounds) -> u32 {
+    pub fn insert(&mut self, key: Key, layers: u32, bounds: Bounds) -> u32 {
+        let layers = if layers.count_ones() <= 1 { layers } else { u32::MAX };
         let (number, node) =
-            (self.free.pop().unwrap_or(self.nodes.len() as u32), Node { bounds, key, next: NONE });
+            (self.free.pop().unwrap_or(self.nodes.len() as u32), Node { bounds, key, layers, next: NONE });
         match self.nodes.get_mut(number as usize) {
             Some(old) => *old = node,
             None => self.nodes.push(node),
@@ -100,9 +107,15 @@ impl Index {
         }
     }
 
+    #[inline]
+    fn grid(&self, level: i32, layers: u32) -> Option<usize> {
+        self.grids.iter().position(|grid| (grid.level, grid.layers) == (level, layers))
+    }
+
     fn link(&mut self, number: u32, (level, cell): (i32, I64Vec2)) {
-        let grid = self.grids.iter().position(|grid| grid.level == level).unwrap_or_else(|| {
-            self.grids.push(Grid { level, tiles: FxHashMap::default() });
+        let layers = self.nodes[number as usize].layers;
+        let grid = self.grid(level, layers).unwrap_or_else(|| {
+            self.grids.push(Grid { level, layers, tiles: FxHashMap::default() });
             self.grids.len() - 1
         });
         let tile = self.grids[grid]
@@ -114,7 +127,7 @@ impl Index {
     }
 
     fn unlink(&mut self, number: u32, (level, cell): (i32, I64Vec2)) {
-        let Some(grid) = self.grids.iter().position(|grid| grid.level == level) else { return };
+        let Some(grid) = self.grid(level, self.nodes[number as usize].layers) else { return };
         let Some(tile) = self.grids[grid].tiles.get_mut(&(cell >> 3)) else { return };
         let (mut link, next) = (&mut tile.heads[within_tile(cell)], self.nodes[number as usize].next);
         while *link != number {
@@ -132,20 +145,20 @@ impl Index {
     }
 
     /// All that overlaps `bounds`, in the order of their keys.
-    pub fn sorted(&self, bounds: &Bounds) -> Vec<Key> {
+    pub fn sorted(&self, bounds: &Bounds, mask: u32) -> Vec<Key> {
         let mut found = Vec::new();
-        self.find(bounds, usize::MAX, &mut found);
+        self.find(bounds, mask, usize::MAX, &mut found);
         found.sort_unstable();
         found
     }
 
     /// Puts all that overlaps `bounds` in `found`, in no fixed order. Gives how many boxes of its size or
-    /// less it had to look at, or `None` as soon as that passes `most`.
+    /// less it had to look at, or `None` as soon as that passes `most`. It may leave out what is in no layer of `mask`.
     #[inline]
-    pub fn find(&self, bounds: &Bounds, most: usize, found: &mut Vec<Key>) -> Option<usize> {
+    pub fn find(&self, bounds: &Bounds, mask: u32, most: usize, found: &mut Vec<Key>) -> Option<usize> {
         let (own_level, mut seen) = (level_of(bounds), 0);
         found.clear();
-        for grid in &self.grids {
+        for grid in self.grids.iter().filter(|grid| grid.layers & mask != 0 || grid.layers == u32::MAX || mask == u32::MAX) {
             let (low, high) = (cell_of(bounds.low, grid.level) - 1, cell_of(bounds.high, grid.level));
             let mut visit = |place: I64Vec2, tile: &Tile| {
                 let [first, last] = [low, high]

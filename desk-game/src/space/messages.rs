@@ -6,6 +6,7 @@ use crate::{DVec2, Id};
 
 /// This object's body or wall has touched another, and the space has resolved that from their
 /// materials. The handler may overrule it: `self.body.set_velocity(contact.before, cx)`.
+/// Velocities are by the receiver's [clock](crate::Context::set_pace).
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Contact {
@@ -29,6 +30,15 @@ impl Contact {
     /// The speed at which they closed.
     pub fn speed(&self) -> f64 {
         (self.other_before - self.before).dot(self.normal)
+    }
+
+    /// As an object with this pace sees it.
+    pub(super) fn at_pace(mut self, pace: f64) -> Self {
+        if pace != 1.0 {
+            let Self { before, after, other_before, other_after, .. } = &mut self;
+            [before, after, other_before, other_after].into_iter().for_each(|velocity| *velocity /= pace);
+        }
+        self
     }
 
     /// As the other sees it, if this one is `own`.

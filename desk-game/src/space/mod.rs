@@ -46,4 +46,4 @@ pub use body::Body;
 pub use messages::{Contact, Entered, Left, Rested};
 pub use object::Space;
 pub use parts::{Disc, Material, Wall, Zone};
-pub use survey::{Found, Hit, Reader, Survey};
+pub use survey::{Found, Hit, Survey};

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::engine::{Engine, Notice};
 use super::parts::check_vector;
 use super::{Contact, Disc, Wall, Zone};
-use crate::{Context, DVec2, Gone, Id, Kind, Message, Object, Time, Timer};
+use crate::{Context, DVec2, Gone, Id, Kind, Message, Object, Paced, Time, Timer};
 
 /// Where bodies, walls and zones are. A world has at most one. Register it before the kinds that use
 /// it, so that they see each instant's contacts already resolved; a [parallel](Kind::parallel) one
@@ -93,7 +93,8 @@ impl Space {
         }
         match order {
             Order::AddDisc(disc, orders) => {
-                engine.add_disc(owner, disc, orders, cx.handles::<Contact>(owner), now)
+                engine.add_disc(owner, disc, orders, cx.handles::<Contact>(owner), now);
+                engine.set_pace(owner, cx.pace(owner), now);
             }
             Order::RemoveDisc => engine.remove_disc(owner, now),
             Order::Place(at) => engine.steer(owner, now, |path| path.at = at),
@@ -125,7 +126,7 @@ impl Space {
         for (target, notice) in self.engine.notices.drain(..) {
             match notice {
                 Notice::Because(cause) => cx.because(cause),
-                Notice::Contact(message) => tell(target, message, cx),
+                Notice::Contact(message) => tell(target, message.at_pace(cx.pace(target)), cx),
                 Notice::Entered(message) => tell(target, message, cx),
                 Notice::Left(message) => tell(target, message, cx),
                 Notice::Rested(message) => tell(target, message, cx),
@@ -157,6 +158,10 @@ impl Object for Space {
         });
         kind.on("set acceleration", |space, SetAcceleration(pull), cx| {
             space.steer(cx, |path| path.acceleration = pull)
+        });
+        kind.on("paced", |space, Paced, cx| {
+            space.engine.set_pace(cx.sender(), cx.pace(cx.sender()), cx.now());
+            space.follow_up(cx);
         });
         kind.on("gone", |space, Gone, cx| {
             space.engine.remove_disc(cx.sender(), cx.now());

@@ -51,6 +51,12 @@ impl Path {
         self.at + (self.velocity + self.acceleration * (0.5 * t)) * t
     }
 
+    /// The same curve, followed `pace` times as fast.
+    #[cold]
+    pub fn at_pace(self, pace: f64) -> Self {
+        Self { velocity: self.velocity * pace, acceleration: self.acceleration * (pace * pace), ..self }
+    }
+
     /// As seen from another that is counted from the same time.
     #[inline]
     pub fn relative_to(&self, other: &Self) -> Self {

@@ -5,42 +5,7 @@ use super::index::Key;
 use super::path::{Bounds, Path};
 use super::roots::first_within;
 use super::{Space, Wall};
-use crate::{Context, DVec2, Id, Object, Time, View, World};
-
-mod sealed {
-    pub trait Sealed {}
-}
-
-/// Whatever can read a space: a [`Context`], a [`View`] or a [`World`].
-pub trait Reader: sealed::Sealed {
-    /// The world's only space.
-    fn space(&self) -> Option<&Space>;
-
-    /// The world's time.
-    fn time(&self) -> Time;
-}
-
-macro_rules! reader {
-    ($type:ty $(, $kind:ident)?) => {
-        impl$(<$kind: Object>)? sealed::Sealed for $type {}
-
-        impl$(<$kind: Object>)? Reader for $type {
-            #[inline]
-            fn space(&self) -> Option<&Space> {
-                self.get(self.only::<Space>()?)
-            }
-
-            #[inline]
-            fn time(&self) -> Time {
-                self.now()
-            }
-        }
-    };
-}
-
-reader!(World);
-reader!(View<'_>);
-reader!(Context<'_, T>, T);
+use crate::{DVec2, Id, Reader, Time};
 
 /// A body, at this very moment.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,7 +15,7 @@ pub struct Found {
     pub id: Id,
     /// Its centre.
     pub at: DVec2,
-    /// Its velocity.
+    /// Its velocity, by the world's clock.
     pub velocity: DVec2,
     /// Its radius.
     pub radius: f64,
@@ -86,7 +51,7 @@ impl Space {
     /// The world's space as it is now, to ask questions of.
     #[inline]
     pub fn of(world: &impl Reader) -> Survey<'_> {
-        Survey { space: world.space(), now: world.time(), mask: u32::MAX }
+        Survey { space: world.single(), now: world.time(), mask: u32::MAX }
     }
 }
 
@@ -147,7 +112,7 @@ impl<'a> Survey<'a> {
         let body = |key| {
             if let Key::Disc(disc) = key { self.found(&engine.state.discs[disc], Some(point)) } else { None }
         };
-        let near = engine.index.sorted(&Bounds::around(point, radius.min(1e30))).into_iter().filter_map(body);
+        let near = engine.index.sorted(&Bounds::around(point, radius.min(1e30)), self.mask).into_iter().filter_map(body);
         let mut found: Vec<_> = near.filter(|found| found.distance <= radius).collect();
         found.sort_by(|a, b| a.distance.total_cmp(&b.distance).then(a.id.cmp(&b.id)));
         found
@@ -198,7 +163,7 @@ impl<'a> Survey<'a> {
         while first < length {
             let [a, b] = [first, last].map(|distance| from + way * distance);
             let hits =
-                engine.index.sorted(&Bounds { low: a.min(b), high: a.max(b) }).into_iter().filter_map(hit);
+                engine.index.sorted(&Bounds { low: a.min(b), high: a.max(b) }, self.mask).into_iter().filter_map(hit);
             if let nearest @ Some(_) =
                 hits.filter(|hit| hit.distance <= last).min_by(|a, b| a.distance.total_cmp(&b.distance))
             {

@@ -17,7 +17,7 @@ use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, EventLoop};
 use winit::window::{Window, WindowId};
 
-use crate::draw::Picture;
+use crate::session::Feed;
 use crate::{Clock, Control, Error, Game, Gpu, Options, Report, Result, Session, Signal};
 
 /// Stamps signals and passes them to the session's thread.
@@ -49,8 +49,8 @@ impl Display {
     pub fn play(self, game: Game, options: Options) -> Result<Report> {
         let (clock, gpu, (sender, inbox)) = (Clock::real(), Gpu::open(), crossbeam_channel::unbounded());
         let (title, size) = (game.name.clone(), game.size);
-        let session = Session::new(game, options, clock.clone(), gpu.as_ref().ok().cloned())?;
-        let (signals, pictures) = (Signals(clock.clone(), sender), session.pictures());
+        let mut session = Session::new(game, options, clock.clone(), gpu.as_ref().ok().cloned())?;
+        let (signals, pictures) = (Signals(clock.clone(), sender), session.feed());
         let mut app = App { title, size, gpu: Some(gpu), signals, pictures, open: None, failure: None };
         let proxy = self.0.create_proxy();
         let world = std::thread::Builder::new().name("desk-world".to_owned()).spawn(move || {
@@ -88,7 +88,7 @@ struct App {
     size: [u32; 2],
     gpu: Option<Result<Gpu, crate::GpuError>>,
     signals: Signals,
-    pictures: Receiver<Picture>,
+    pictures: Feed,
     open: Option<(events::Watcher, std::thread::JoinHandle<Result>)>,
     failure: Option<Error>,
 }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::Receiver;
 use winit::window::Window;
 
 use super::{AtEnd, Signals};
 use crate::draw::{Picture, Screen};
+use crate::session::Feed;
 use crate::{Control, Error, Gpu, GpuError, Result, Signal};
 
 type Plain = softbuffer::Surface<Arc<Window>, Arc<Window>>;
@@ -33,7 +33,7 @@ impl Output {
 pub(super) fn start(
     window: Arc<Window>,
     gpu: Result<Gpu, GpuError>,
-    pictures: Receiver<Picture>,
+    pictures: Feed,
     signals: Signals,
 ) -> Result<JoinHandle<Result>> {
     // Some systems make surfaces only on the main thread.
@@ -43,11 +43,12 @@ pub(super) fn start(
         .or_else(|cause| Output::without_gpu(&window, &cause))?;
     let present = move || {
         let (_quit, mut output) = (AtEnd(|| signals.send(Signal::Control(Control::Quit))), first);
-        for picture in pictures {
+        while let Some(picture) = pictures.next() {
             let shown = match &mut output {
                 Output::Gpu(screen) => screen.show(&picture),
                 Output::Cpu(surface) => Ok(blit(surface, &picture)),
             };
+            pictures.shown();
             match shown {
                 Ok(took) => signals.send(took.map_or(Signal::Exposed, Signal::Shown)),
                 Err(cause) => {

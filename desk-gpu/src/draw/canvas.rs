@@ -15,6 +15,8 @@ use super::{Camera, Colour, Image, Picture};
 pub struct Canvas {
     picture: Picture,
     pub(super) mapping: Mapping,
+    /// That of the last camera.
+    camera: Mapping,
     pub(super) density: f64,
     layer: i32,
     clip: [u32; 4],
@@ -33,8 +35,8 @@ impl Canvas {
         let size = [width, height].map(|side| side.clamp(1, Image::MAX_SIDE));
         let density = if density > 0.0 { density.min(16.0) } else { 1.0 };
         let (mapping, shapes, runs) = (Mapping::scaled(density), Vec::new(), Vec::new());
-        let picture = Picture { size, background: Colour::BLACK, shapes, runs, camera: mapping };
-        Self { picture, mapping, density, layer: 0, clip: [0, 0, size[0], size[1]], is_cut: true }
+        let picture = Picture { size, background: Colour::BLACK, shapes, runs };
+        Self { picture, mapping, camera: mapping, density, layer: 0, clip: [0, 0, size[0], size[1]], is_cut: true }
     }
 
     /// Its width and height in points.
@@ -66,7 +68,13 @@ impl Canvas {
     /// Draws in the world's units from here on.
     pub fn look(&mut self, camera: Camera) {
         self.mapping = camera.onto(self.pixels());
-        self.picture.camera = self.mapping;
+        self.camera = self.mapping;
+    }
+
+    /// A function from a pixel to the point that it shows, by the last [camera](Self::look).
+    pub fn locator(&self) -> impl Fn(DVec2) -> DVec2 + Send + Sync + use<> {
+        let camera = self.camera;
+        move |pixel| camera.invert(pixel)
     }
 
     /// Draws in points from the top left from here on, as for a score or a panel.

@@ -4,9 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
-use glam::DVec2;
 
-use super::camera::Mapping;
 use super::{Colour, Field, Image};
 use crate::{Error, Gpu};
 
@@ -59,7 +57,6 @@ pub struct Picture {
     pub(super) background: Colour,
     pub(super) shapes: Vec<Shape>,
     pub(super) runs: Vec<Run>,
-    pub(super) camera: Mapping,
 }
 
 impl Picture {
@@ -71,12 +68,6 @@ impl Picture {
     /// How many shapes, letters and triangles are in view.
     pub fn shapes(&self) -> usize {
         self.shapes.len()
-    }
-
-    /// A function from a pixel to the point that it shows, by the last [camera](super::Canvas::look).
-    pub fn locator(&self) -> impl Fn(DVec2) -> DVec2 + Send + Sync + use<> {
-        let camera = self.camera;
-        move |pixel| camera.invert(pixel)
     }
 
     /// Draws it off screen, on `gpu` or else on this thread.

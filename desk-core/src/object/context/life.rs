@@ -69,6 +69,10 @@ impl<T: Object> Context<'_, T> {
         self.change(Change::Watch { watcher: self.me, target });
     }
 
+    pub(in crate::object) fn is_doomed(&self) -> bool {
+        self.stamp.has(Stamp::DOOMED)
+    }
+
     pub(super) fn change(&mut self, change: Change) {
         self.check_room(self.lane.changes.len());
         self.lane.changes.push(change);

@@ -2,6 +2,7 @@
 
 mod life;
 mod notes;
+mod pace;
 mod read;
 mod sample;
 mod send;

@@ -14,7 +14,8 @@ impl<T: Object> Context<'_, T> {
         if !self.scene.common.catalog.kinds[self.scene.kind].has_sampler {
             Fault::NoSampleHandler.raise();
         }
-        self.set_grid(Some(rate.grid(self.me.slot())));
+        let grid = rate.grid(self.me.slot());
+        self.set_grid(Some(self.own_pace().map_or(grid, |pace| pace.in_world(grid))));
     }
 
     /// Makes this object idle: it costs no time until a message reaches it.
@@ -24,7 +25,7 @@ impl<T: Object> Context<'_, T> {
 
     /// The rate that this object has asked for, if any.
     pub fn rate(&self) -> Option<Rate> {
-        self.grid().map(Grid::rate)
+        self.grid().map(|grid| self.own_pace().map_or(grid, |pace| pace.as_own(grid)).rate())
     }
 
     /// From the end of this round, samples each object of the kind with this name at only every

@@ -12,10 +12,10 @@ impl<T: Object> Context<'_, T> {
     /// Sets a timer that hands `message` to this object after `delay`. Timers end with their object.
     #[inline]
     pub fn after<M: Message>(&mut self, delay: Duration, message: M) -> Timer {
-        self.set_timer(self.now() + delay, 0, message)
+        self.set_timer(self.due_after(delay), 0, message)
     }
 
-    /// Sets a timer that fires at `time`, which is now or later.
+    /// Sets a timer that fires at the world's `time`, which is now or later, unless its owner's pace changes.
     #[inline]
     pub fn at<M: Message>(&mut self, time: Time, message: M) -> Timer {
         self.set_timer(time, 0, message)
@@ -26,7 +26,7 @@ impl<T: Object> Context<'_, T> {
         if period.is_zero() {
             Fault::ZeroPeriod.raise();
         }
-        self.set_timer(self.now() + period, nanos(period), message)
+        self.set_timer(self.due_after(period), nanos(period), message)
     }
 
     /// Ends a timer at once, even if it is due later in this very round. Returns `false` if it had
@@ -47,7 +47,7 @@ impl<T: Object> Context<'_, T> {
     /// period from then on. Returns `false`, and does nothing, if it has ended.
     #[inline]
     pub fn rearm(&mut self, timer: Timer, delay: Duration) -> bool {
-        let (me, due) = (self.me, self.check_time(self.now() + delay));
+        let (me, due) = (self.me, self.check_time(self.due_after(delay)));
         let Some(record) = self.record_mut(timer) else { return false };
         if let Some(alarm) = record.run_until(me, due) {
             self.check_room(self.lane.alarms.len());
@@ -58,10 +58,10 @@ impl<T: Object> Context<'_, T> {
 
     /// Stops a timer's countdown. Returns `false` if it is already paused or has ended.
     pub fn pause(&mut self, timer: Timer) -> bool {
-        let now = self.now();
+        let Some(left) = self.remaining(timer) else { return false };
         let Some(record) = self.record_mut(timer).filter(|record| !record.is_paused()) else { return false };
         record.tag = record.tag.with(Tag::PAUSED, true);
-        record.due = Time::ZERO + (record.due - now);
+        record.due = (Time::ZERO + left).min(Time::MAX);
         if record.queued == Record::FIRING {
             record.queued = Time::NEVER;
         }
@@ -77,7 +77,11 @@ impl<T: Object> Context<'_, T> {
 
     /// How long a running or paused timer has left, or `None` if it has ended.
     pub fn remaining(&self, timer: Timer) -> Option<Duration> {
-        self.record(timer).map(|record| record.due - if record.is_paused() { Time::ZERO } else { self.now() })
+        self.record(timer).map(|record| match self.own_pace() {
+            _ if record.is_paused() => record.due - Time::ZERO,
+            Some(pace) => pace.between(self.now(), record.due),
+            None => record.due - self.now(),
+        })
     }
 
     #[inline]

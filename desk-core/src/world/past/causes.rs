@@ -35,7 +35,7 @@ impl Log {
             };
             end = self.notes.range(..end).rposition(matches)?;
             match self.notes[end].what {
-                Noted::Because if cause.count < Tag::LAST_COUNT => cause = self.notes[end].cause,
+                Noted::Because if cause.count < Tag::LAST_COUNT - 1 => cause = self.notes[end].cause,
                 Noted::Because => {}
                 _ => return Some(end),
             }

@@ -121,6 +121,8 @@ impl World {
             sound(is_live(child) && is_live(parent), "a parent")
                 .map(|()| state.relations.set_parent(child, Some(parent)))?;
         }
+        sound(saved.paces.iter().all(|(id, pace)| is_live(*id) && pace.is_sound(now)), "a pace")?;
+        state.relations.paces = saved.paces.iter().copied().collect();
         sound(!state.relations.has_cycle(), "its hierarchy")?;
         Ok(state)
     }

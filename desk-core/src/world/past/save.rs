@@ -39,6 +39,7 @@ impl World {
             kinds: kinds.map_err(|cause| Error::file(None, cause))?,
             members: relations.memberships().collect(),
             parents: relations.parents().collect(),
+            paces: relations.paces.iter().map(|(id, pace)| (*id, *pace)).collect(),
             births: self.agenda.births.iter().map(|birth| (birth.id, birth.by, birth.count)).collect(),
             births_due: self.agenda.births_due,
             sources: self.inbox.counts.clone().into_iter().collect(),

@@ -21,6 +21,8 @@ impl Engine {
             version: 0,
             filter,
             is_dirty: false,
+            is_paced: false,
+            pace: 1.0,
             listens,
             node: 0,
             bounds: Bounds::around(at, radius),
@@ -48,7 +50,7 @@ impl Engine {
 
     pub(super) fn index_disc(&mut self, number: u32) {
         let disc = &mut self.state.discs[number];
-        disc.node = self.index.insert(Key::Disc(number), disc.bounds);
+        disc.node = self.index.insert(Key::Disc(number), disc.filter.layers, disc.bounds);
         self.disc_of.insert(disc.owner, number);
         self.disc_times.set(number, disc.due);
     }
@@ -84,6 +86,7 @@ impl Engine {
         if new == old {
             return;
         }
+        let [old, new] = if disc.is_paced { [old, new].map(|path| path.at_pace(disc.pace)) } else { [old, new] };
         disc.cause = self.cause.map(|cause| (now, cause));
         if new.acceleration != old.acceleration {
             disc.pull = disc.gravity + new.acceleration;
@@ -99,12 +102,37 @@ impl Engine {
             self.stray(number, now);
             return self.find_zones(number, now);
         }
-        let mode = disc.mode;
+        if !(disc.is_fixed() && new.velocity == old.velocity) {
+            self.go_on(number, new.velocity, now);
+        }
+    }
+
+    /// Has a disc keep to its path at another pace. One that rests, or is carried, stays as it is.
+    pub fn set_pace(&mut self, owner: Id, pace: f64, now: Time) {
+        let Some(&number) = self.disc_of.get(&owner) else { return };
+        let disc = &mut self.state.discs[number];
+        if disc.pace == pace {
+            return;
+        }
+        let new = disc.motion(now).at_pace(pace);
+        if let Mode::Held { then, .. } = &mut disc.mode {
+            *then *= pace / disc.pace;
+        }
+        disc.gravity = if disc.gravity == DVec2::ZERO { DVec2::ZERO } else { self.state.gravity * (pace * pace) };
+        (disc.pull, disc.pace, disc.is_paced) = (disc.gravity + new.acceleration, pace, pace != 1.0);
+        if matches!(disc.mode, Mode::Free | Mode::Sliding { .. }) {
+            self.go_on(number, new.velocity, now);
+        }
+    }
+
+    /// Along its face if it can, or else in flight.
+    #[inline]
+    fn go_on(&mut self, number: u32, velocity: DVec2, now: Time) {
+        let mode = self.state.discs[number].mode;
         match mode {
-            Mode::Held { .. } | Mode::Lodged { .. } if new.velocity == old.velocity => {}
             Mode::Sliding { wall, face, .. } | Mode::Stopped { wall, face }
-                if self.keeps_to(number, wall, face, new.velocity, now) => {}
-            _ => self.launch(number, new.velocity, now),
+                if self.keeps_to(number, wall, face, velocity, now) => {}
+            _ => self.launch(number, velocity, now),
         }
     }
 
@@ -140,16 +168,17 @@ impl Engine {
     /// The discs whose leases overlap `bounds`, in order.
     pub(super) fn discs_in(&self, bounds: Bounds) -> impl Iterator<Item = u32> + use<> {
         self.index
-            .sorted(&bounds)
+            .sorted(&bounds, u32::MAX)
             .into_iter()
             .filter_map(|key| if let Key::Disc(disc) = key { Some(disc) } else { None })
     }
 }
 
 impl Mover {
-    /// As its owner sees it: with its own acceleration, not the one that it is on.
+    /// As its owner sees it: by its own clock, and with its own acceleration, not the one that it is on.
     #[inline]
     pub fn motion(&self, now: Time) -> Path {
-        Path { acceleration: self.pull - self.gravity, ..self.path.from(now) }
+        let path = Path { acceleration: self.pull - self.gravity, ..self.path.from(now) };
+        if self.is_paced { path.at_pace(1.0 / self.pace) } else { path }
     }
 }

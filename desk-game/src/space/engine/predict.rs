@@ -133,6 +133,7 @@ impl State {
         let disc = &self.discs[number];
         let seen = index.find(
             &disc.bounds,
+            disc.filter.mask,
             if disc.reach > LEAST_REACH * disc.radius { CROWDS[2] } else { usize::MAX },
             found,
         )?;

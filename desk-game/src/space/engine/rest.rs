@@ -99,7 +99,7 @@ impl Engine {
             wedged[usize::from(toward.perp_dot(down) > 0.0)] |= touches && toward.dot(down) > -LEVEL;
             (touches && toward.dot(down) > LEVEL) || wedged == [true; 2]
         };
-        self.index.find(&Bounds::around(at, reach), usize::MAX, &mut self.found);
+        self.index.find(&Bounds::around(at, reach), disc.filter.mask, usize::MAX, &mut self.found);
         self.found.iter().any(|&key| match key {
             Key::Disc(other) => {
                 let other = &self.state.discs[other];

@@ -32,6 +32,8 @@ pub(in crate::space) struct Mover {
     /// How many of its owner's orders have arrived.
     pub orders: u32,
     pub is_dirty: bool,
+    /// Whether `pace` is not 1.
+    pub is_paced: bool,
     /// Whether its owner handles contacts.
     pub listens: bool,
     pub radius: f64,
@@ -62,6 +64,8 @@ pub(in crate::space) struct Mover {
     #[serde(skip)]
     pub cause: Option<(Time, crate::Cause)>,
     pub owner: Id,
+    /// Its owner's. The path, the pull and gravity are by the world's clock.
+    pub pace: f64,
     pub mass: f64,
     pub material: Material,
 }

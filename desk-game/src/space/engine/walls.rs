@@ -43,7 +43,7 @@ impl Engine {
         let barrier = &mut self.state.walls[number];
         barrier.nodes = (0..)
             .zip(barrier.boxes())
-            .map(|(face, bounds)| self.index.insert(Key::Face(number, face), bounds))
+            .map(|(face, bounds)| self.index.insert(Key::Face(number, face), u32::MAX, bounds))
             .collect();
         self.wall_of.extend((!barrier.is_scenery).then_some((barrier.owner, number)));
         self.wall_times.set(number, barrier.goal.1);

@@ -33,7 +33,7 @@ impl Engine {
 
     pub(super) fn index_zone(&mut self, number: u32) {
         let area = &mut self.state.zones[number];
-        area.node = self.index.insert(Key::Zone(number), Bounds::around(area.zone.centre, area.zone.radius));
+        area.node = self.index.insert(Key::Zone(number), u32::MAX, Bounds::around(area.zone.centre, area.zone.radius));
         self.zone_of.insert(area.owner, number);
     }
 
@@ -49,7 +49,7 @@ impl Engine {
         let disc = &self.state.discs[number];
         let near = self
             .index
-            .sorted(&disc.bounds)
+            .sorted(&disc.bounds, 0)
             .into_iter()
             .filter_map(|key| if let Key::Zone(zone) = key { Some(zone) } else { None });
         disc.inside.clone().into_iter().chain(near).for_each(|zone| self.settle(number, zone, now));

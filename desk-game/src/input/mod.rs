@@ -3,8 +3,13 @@
 //! Each goes to every object that has a handler for it, stamped with the moment at which it happened
 //! rather than with a frame. Places are in the units of the last frame's [camera](crate::draw::Canvas::look).
 
+mod actions;
+
+use std::fmt;
 use std::time::Duration;
 
+pub(crate) use actions::{Actions, Translate};
+pub use actions::{Bindings, Pressed, Released};
 use serde::{Deserialize, Serialize};
 
 use crate::DVec2;
@@ -38,6 +43,17 @@ pub enum Button {
     WheelUp,
     /// The same the other way.
     WheelDown,
+}
+
+/// Its name as a menu would show it: `N`, `F5`, `Space`.
+impl fmt::Display for Button {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Key(key) => key.to_uppercase().fmt(f),
+            Self::Function(number) => write!(f, "F{number}"),
+            other => fmt::Debug::fmt(other, f),
+        }
+    }
 }
 
 /// A button went down. A key that is held does not repeat.

@@ -1,0 +1,49 @@
+//! Slowing one object down, or speeding it up.
+
+use std::time::Duration;
+
+use super::Context;
+use crate::state::Change;
+use crate::time::Pace;
+use crate::{Group, Id, Object, Time};
+
+impl<'a, T: Object> Context<'a, T> {
+    /// From the end of this round, runs the clock of object `id` at `pace` times the world's: from 0.001
+    /// to 1000. Its timers, its samples and the time that they are told all follow that clock, so its
+    /// handlers need not know. Messages travel in the world's time.
+    ///
+    /// Whatever [watches](Self::watch) the object and handles [`Paced`](crate::Paced) is told.
+    pub fn set_pace(&mut self, id: Id, pace: f64) {
+        let parts = Pace::parts_of(pace)
+            .unwrap_or_else(|| self.fail(format!("the pace is {pace}; give it a number from 0.001 to 1000")));
+        self.change(Change::SetPace { id, parts });
+    }
+
+    /// The same for each of a group's present [members](Self::members).
+    pub fn set_group_pace(&mut self, group: Group, pace: f64) {
+        self.members(group).for_each(|member| self.set_pace(member, pace));
+    }
+
+    /// The pace of object `id` when this round began.
+    #[inline]
+    pub fn pace(&self, id: Id) -> f64 {
+        self.scene.common.relations.pace(id).map_or(1.0, Pace::factor)
+    }
+
+    /// What the clock of object `id` reads. It is [`now`](Self::now) until its pace is changed.
+    #[inline]
+    pub fn clock(&self, id: Id) -> Time {
+        self.scene.common.relations.pace(id).map_or(self.now(), |pace| pace.clock(self.now()))
+    }
+
+    #[inline]
+    pub(super) fn own_pace(&self) -> Option<&'a Pace> {
+        self.scene.common.relations.pace(self.me)
+    }
+
+    /// When `delay` will have passed on this object's clock.
+    #[inline]
+    pub(super) fn due_after(&self, delay: Duration) -> Time {
+        self.now() + self.own_pace().map_or(delay, |pace| pace.stretch(delay))
+    }
+}
