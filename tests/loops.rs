@@ -80,26 +80,42 @@ fn play(model: &str, enemies: u32, figures: &mut Figures) -> Result<()> {
     let settled = showings.windows(2).filter(|pair| pair[0].0 > RUN / 5);
     settled.for_each(|pair| figures.frames.add(millis(pair[1].0 - pair[0].0)));
     for made in player.join().ok().flatten().into_iter().flatten().filter(|&made| made > RUN / 5) {
-        showings.iter().find(|(_, seen)| *seen >= made).inspect(|(time, _)| figures.lags.add(millis(*time - made)));
+        showings
+            .iter()
+            .find(|(_, seen)| *seen >= made)
+            .inspect(|(time, _)| figures.lags.add(millis(*time - made)));
     }
     Ok(())
 }
 
 fn main() -> Result<()> {
-    println!("| Enemies | Loop | Frame, median | Frame, 99th | Input to frame | Cores busy | Speed |\n|---:|---|---:|---:|---:|---:|---:|");
+    println!(
+        "| Enemies | Loop | Frame, median | Frame, 99th | Input to frame | Cores busy | Speed |\n|---:|---|---:|---:|---:|---:|---:|"
+    );
     for enemies in [100, 1000, 10_000, 100_000] {
         let mut all = MODELS.map(|model| (model, Figures::default()));
-        (0..ROUNDS).try_for_each(|_| all.iter_mut().try_for_each(|(model, figures)| play(model, enemies, figures)))?;
+        (0..ROUNDS).try_for_each(|_| {
+            all.iter_mut().try_for_each(|(model, figures)| play(model, enemies, figures))
+        })?;
         for (model, Figures { frames, lags, cores, speeds }) in all {
-            let ([median, worst], lag) = ([0.5, 0.99].map(|share| frames.quantile(share)), lags.quantile(0.5));
-            println!("| {enemies} | {model} | {median:.1} | {worst:.1} | {lag:.1} | {:.2} | {:.2} |", cores.mean(), speeds.mean());
+            let ([median, worst], lag) =
+                ([0.5, 0.99].map(|share| frames.quantile(share)), lags.quantile(0.5));
+            println!(
+                "| {enemies} | {model} | {median:.1} | {worst:.1} | {lag:.1} | {:.2} | {:.2} |",
+                cores.mean(),
+                speeds.mean()
+            );
         }
     }
-    println!("\n| Loop | Renders never shown | Missed hits | Late fuses | Out of order | Repeatable |\n|---|---:|---:|---:|---:|---|");
+    println!(
+        "\n| Loop | Renders never shown | Missed hits | Late fuses | Out of order | Repeatable |\n|---|---:|---:|---:|---:|---|"
+    );
     for model in [Model::Uncapped, Model::VariableStep, Model::FixedStep, Model::Desk] {
         let Faults { unseen_renders, missed_hits, late_fuses, out_of_order, is_repeatable } = faults(model)?;
         let repeats = if is_repeatable { "Yes" } else { "No" };
-        println!("| {model:?} | {unseen_renders} | {missed_hits} | {late_fuses} | {out_of_order} | {repeats} |");
+        println!(
+            "| {model:?} | {unseen_renders} | {missed_hits} | {late_fuses} | {out_of_order} | {repeats} |"
+        );
     }
     Ok(())
 }

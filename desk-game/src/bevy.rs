@@ -8,8 +8,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bevy_app::{App, Plugin, PreUpdate};
 use bevy_ecs::prelude::{
-    Commands, Component, Entity, IntoScheduleConfigs, MessageReader, MessageWriter, Query, Res, ResMut, Resource,
-    SystemSet,
+    Commands, Component, Entity, IntoScheduleConfigs, MessageReader, MessageWriter, Query, Res, ResMut,
+    Resource, SystemSet,
 };
 use bevy_transform::components::Transform;
 use rustc_hash::FxHashSet;
@@ -100,26 +100,37 @@ impl DeskPlugin {
                 None => door.broadcast(now, message),
             });
         };
-        self.wire(move |app| app.add_message::<Input<M>>().add_systems(PreUpdate, pass.in_set(DeskSystems::Input)))
+        self.wire(move |app| {
+            app.add_message::<Input<M>>().add_systems(PreUpdate, pass.in_set(DeskSystems::Input))
+        })
     }
 
     /// Writes an [`Emitted<E>`] for each `E` that a handler emits.
     pub fn effect<E: Clone + Send + Sync + 'static>(self) -> Self {
         let pass = |mut desk: ResMut<Desk>, mut out: MessageWriter<Emitted<E>>| {
-            let emitted = |it: &Effect| Some(Emitted { time: it.time, emitter: it.emitter, value: it.get::<E>()?.clone() });
+            let emitted = |it: &Effect| {
+                Some(Emitted { time: it.time, emitter: it.emitter, value: it.get::<E>()?.clone() })
+            };
             out.write_batch(desk.parts().1.iter().filter_map(emitted));
         };
-        self.wire(move |app| app.add_message::<Emitted<E>>().add_systems(PreUpdate, pass.in_set(DeskSystems::Output)))
+        self.wire(move |app| {
+            app.add_message::<Emitted<E>>().add_systems(PreUpdate, pass.in_set(DeskSystems::Output))
+        })
     }
 
     /// Keeps an entity for each object of kind `T`, with the transform that `place` gives, for as long as the
     /// object lasts.
     pub fn mirror<T: Object>(self, place: impl Fn(&T, &World) -> Transform + Send + Sync + 'static) -> Self {
-        let follow = move |mut desk: ResMut<Desk>, mut all: Query<(Entity, &Mirrors, &mut Transform)>, mut commands: Commands| {
+        let follow = move |mut desk: ResMut<Desk>,
+                           mut all: Query<(Entity, &Mirrors, &mut Transform)>,
+                           mut commands: Commands| {
             let (world, mut known) = (&*desk.world(), FxHashSet::default());
             for (entity, &Mirrors(id), mut transform) in &mut all {
                 if let Some(object) = world.get::<T>(id) {
-                    bevy_ecs::change_detection::DetectChangesMut::set_if_neq(&mut transform, place(object, world));
+                    bevy_ecs::change_detection::DetectChangesMut::set_if_neq(
+                        &mut transform,
+                        place(object, world),
+                    );
                     known.insert(id);
                 } else if !world.exists(id) {
                     commands.entity(entity).try_despawn();
@@ -158,7 +169,10 @@ impl Plugin for DeskPlugin {
     fn build(&self, app: &mut App) {
         let (Some(world), wirings) = std::mem::take(&mut *self.parts()) else { return };
         app.insert_resource(Desk(Mutex::new((world, Vec::new()))))
-            .configure_sets(PreUpdate, (DeskSystems::Input, DeskSystems::Advance, DeskSystems::Output).chain())
+            .configure_sets(
+                PreUpdate,
+                (DeskSystems::Input, DeskSystems::Advance, DeskSystems::Output).chain(),
+            )
             .add_systems(PreUpdate, advance.in_set(DeskSystems::Advance));
         wirings.into_iter().for_each(|wiring| wiring(app));
     }

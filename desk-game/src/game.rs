@@ -8,7 +8,9 @@ use crate::acoustics::Acoustics;
 use crate::draw::{Canvas, Picture};
 use crate::input::{Actions, Bindings, Translate};
 use crate::jobs::Chore;
-use crate::{Clock, Dial, Effect, Message, Object, Options, Report, Result, Session, View, World, WorldBuilder};
+use crate::{
+    Clock, Dial, Effect, Message, Object, Options, Report, Result, Session, View, World, WorldBuilder,
+};
 
 type Setup = Box<dyn FnOnce(&mut World) -> Result + Send>;
 type Draw = Box<dyn FnMut(&View, &mut Canvas) + Send>;

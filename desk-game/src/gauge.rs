@@ -90,7 +90,13 @@ impl Ease {
 impl<M: Message> Gauge<M> {
     /// One that stands still at `value`.
     pub fn new(value: f64) -> Self {
-        Self { from: value, since: None, course: Course::Rate(0.0), bounds: [f64::MIN, f64::MAX], marks: Vec::new() }
+        Self {
+            from: value,
+            since: None,
+            course: Course::Rate(0.0),
+            bounds: [f64::MIN, f64::MAX],
+            marks: Vec::new(),
+        }
     }
 
     /// Stops it at these bounds.
@@ -150,7 +156,9 @@ impl<M: Message> Gauge<M> {
         self.bounded(match self.course {
             Course::Rate(rate) => self.from + rate * time.as_secs_f64(),
             Course::Tween { to, over, .. } if time >= over => to,
-            Course::Tween { to, over, ease } => self.from + (to - self.from) * ease.apply(time.div_duration_f64(over)),
+            Course::Tween { to, over, ease } => {
+                self.from + (to - self.from) * ease.apply(time.div_duration_f64(over))
+            }
         })
     }
 
@@ -161,7 +169,9 @@ impl<M: Message> Gauge<M> {
 
     fn change<T: Object>(&mut self, from: f64, course: Course, cx: &mut Context<T>) {
         let (Course::Rate(goal) | Course::Tween { to: goal, .. }, [least, most]) = (course, self.bounds);
-        if !(from.is_finite() && goal.is_finite() && least <= most) || self.marks.iter().any(|it| it.level.is_nan()) {
+        if !(from.is_finite() && goal.is_finite() && least <= most)
+            || self.marks.iter().any(|it| it.level.is_nan())
+        {
             cx.fail(format!(
                 "the gauge would be {from}, going by or to {goal}; give it, its marks and its bounds numbers, the least first"
             ));
@@ -170,7 +180,8 @@ impl<M: Message> Gauge<M> {
             cx.fail("the gauge is another object's; send that object a message instead");
         }
         let before = self.value(cx);
-        (self.from, self.course, self.since) = (self.bounded(from), course, Some((cx.id(), cx.clock(cx.id()))));
+        (self.from, self.course, self.since) =
+            (self.bounded(from), course, Some((cx.id(), cx.clock(cx.id()))));
         for at in 0..self.marks.len() {
             let Mark { level, is_rising, timer, .. } = self.marks[at];
             let is_reached = |value: f64| if is_rising { value >= level } else { value <= level };
@@ -195,7 +206,8 @@ impl<M: Message> Gauge<M> {
             Course::Rate(rate) => 2.0 * (level - self.from) / rate,
             Course::Tween { over, .. } => 2.0 * over.as_secs_f64(),
         };
-        let (mut low, mut high) = (0, ((seconds * 1e9 + 2.0) as u64).min(Time::MAX.as_nanos() - now.as_nanos()));
+        let (mut low, mut high) =
+            (0, ((seconds * 1e9 + 2.0) as u64).min(Time::MAX.as_nanos() - now.as_nanos()));
         if holds(0) {
             return Some(Duration::ZERO);
         } else if !holds(high) {

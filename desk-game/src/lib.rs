@@ -43,10 +43,10 @@ pub use dial::{Dial, Population};
 pub use error::{Error, Result};
 pub use game::Game;
 pub use gauge::{Ease, Gauge};
-pub use reader::Reader;
 pub use glam::{DVec2, IVec2, dvec2, ivec2};
 pub use options::{Loop, Options, Steering};
 pub use pacer::Control;
+pub use reader::Reader;
 pub use report::Report;
 pub use runner::run;
 pub use session::{Session, Signal};
@@ -64,7 +64,7 @@ pub mod prelude {
     pub use crate::input::{Bindings, Button, PointerMoved, Press, Pressed, Release, Released};
     pub use crate::space::{Body, Contact, Disc, Entered, Left, Material, Rested, Space, Wall, Zone};
     pub use crate::{
-        Chance, Context, Control, DVec2, Dial, Ease, Exponential, Game, Gauge, IVec2, Sequence, ivec2, Group, Id, Kind, Object, Rate, Time, Timer,
-        View, World, dvec2, math,
+        Chance, Context, Control, DVec2, Dial, Ease, Exponential, Game, Gauge, Group, IVec2, Id, Kind,
+        Object, Rate, Sequence, Time, Timer, View, World, dvec2, ivec2, math,
     };
 }

@@ -33,7 +33,14 @@ pub struct Options {
     pub threads: Option<usize>,
 
     /// How the world and the screen share the threads. Results do not change
-    #[arg(long = "loop", global = true, value_name = "MODEL", value_enum, default_value_t, ignore_case = true)]
+    #[arg(
+        long = "loop",
+        global = true,
+        value_name = "MODEL",
+        value_enum,
+        default_value_t,
+        ignore_case = true
+    )]
     pub loop_model: Loop,
 
     /// Make frames at this rate, such as 75, 59.94 or 60000/1001, rather than the monitor's or 60

@@ -113,7 +113,8 @@ impl Pacer {
     /// The first refresh at or after `wall` that has not had a turn.
     pub fn refresh_from(&self, wall: Duration) -> Duration {
         let wall = wall.min(self.next_refresh() + Duration::from_secs(86_400));
-        self.tick(self.last_refresh(wall.saturating_sub(Duration::from_nanos(1))) + 1).max(self.next_refresh())
+        self.tick(self.last_refresh(wall.saturating_sub(Duration::from_nanos(1))) + 1)
+            .max(self.next_refresh())
     }
 
     /// Says when the next turn is planned. A planned sleep is not lateness, even if it is cut short `now`.

@@ -52,12 +52,13 @@ pub(crate) fn play(mut game: Game, mut options: Options) -> Result<Report> {
     match show {
         Some(mut show) if !is_serial => std::thread::scope(|scope| {
             let feed = session.feed();
-            let screen = std::thread::Builder::new().name("desk-screen".to_owned()).spawn_scoped(scope, move || {
-                while let Some(picture) = feed.next() {
-                    show(picture);
-                    feed.shown();
-                }
-            });
+            let screen =
+                std::thread::Builder::new().name("desk-screen".to_owned()).spawn_scoped(scope, move || {
+                    while let Some(picture) = feed.next() {
+                        show(picture);
+                        feed.shown();
+                    }
+                });
             screen.map_err(|error| Error::other(format!("the screen's thread cannot start: {error}")))?;
             drive(session, &clock, |_| {})
         }),

@@ -76,7 +76,8 @@ impl Object for Customers {
 /// The mean wait by Erlang's C formula, or by Pollaczek and Khinchine's. M/D/c has no closed form.
 fn theory(&Flags { servers, arrival, service, deterministic, .. }: &Flags) -> Option<f64> {
     let (offered, count) = (arrival / service, f64::from(servers));
-    let blocked = (1..=servers).fold(1.0, |blocked, n| offered * blocked / (f64::from(n) + offered * blocked));
+    let blocked =
+        (1..=servers).fold(1.0, |blocked, n| offered * blocked / (f64::from(n) + offered * blocked));
     let wait = blocked / (1.0 - offered / count * (1.0 - blocked)) / (count * service - arrival);
     if deterministic { (servers == 1).then_some(wait / 2.0) } else { Some(wait) }
 }
@@ -101,14 +102,23 @@ pub fn run(flags: Flags) -> Result<Report> {
              lower --arrival"
         )));
     }
-    let [begin, end] = [warm_up, warm_up + measured].map(|count| Time::from_nanos((count / arrival * 1e9) as u64));
+    let [begin, end] =
+        [warm_up, warm_up + measured].map(|count| Time::from_nanos((count / arrival * 1e9) as u64));
     if end > Time::from_secs(8_000_000_000) {
-        return Err(Error::other("the run would outlast the clock; give both rates for a longer unit of time"));
+        return Err(Error::other(
+            "the run would outlast the clock; give both rates for a longer unit of time",
+        ));
     }
     let model = |seed| -> Result<_> {
-        let mut world = World::builder().kind::<Resource>().kind::<Customers>().seed(seed).threads(1).build()?;
+        let mut world =
+            World::builder().kind::<Resource>().kind::<Customers>().seed(seed).threads(1).build()?;
         let id = world.spawn(Resource::new(servers))?;
-        world.spawn(Customers { servers: id, gap: 1.0 / arrival, service: 1.0 / service, is_deterministic: deterministic })?;
+        world.spawn(Customers {
+            servers: id,
+            gap: 1.0 / arrival,
+            service: 1.0 / service,
+            is_deterministic: deterministic,
+        })?;
         world.door().broadcast(begin, ResetMeasures);
         world.advance_to(end)?;
         let servers = world.get::<Resource>(id).ok_or_else(|| Error::other("the servers are gone"))?;
@@ -119,7 +129,11 @@ pub fn run(flags: Flags) -> Result<Report> {
             ("utilisation", servers.utilisation(end)),
         ])
     };
-    let outcomes = Replications::new(flags.replications).seed(flags.seed).pool(crate::pool(flags.threads)).progress(true).run(model)?;
+    let outcomes = Replications::new(flags.replications)
+        .seed(flags.seed)
+        .pool(crate::pool(flags.threads))
+        .progress(true)
+        .run(model)?;
     flags.csv.iter().try_for_each(|path| outcomes.write_csv(path))?;
     let (mut report, interval) = (Report::default(), |name| outcomes.interval(name, 0.95));
     report.set("mean_wait", interval("mean_wait").map(|it| it.mean));

@@ -89,7 +89,8 @@ fn parse(line: &str) -> Option<IVec2> {
 pub fn run(flags: Flags) -> Result<Report> {
     let hall = || TileMap::from_fn(40, 40, |tile| tile.x % 6 < 4 || tile.y % 6 < 4);
     let map = flags.map.map_or_else(hall, TileMap::load)?;
-    let (open, mut random) = (map.region().cells().filter(|&tile| map.is_open(tile)).collect::<Vec<_>>(), Random::new(0));
+    let (open, mut random) =
+        (map.region().cells().filter(|&tile| map.is_open(tile)).collect::<Vec<_>>(), Random::new(0));
     if open.is_empty() {
         return Err(Error::other("the map has no open tile"));
     }
@@ -118,7 +119,9 @@ pub fn run(flags: Flags) -> Result<Report> {
         clock.turn(&mut world, end)?;
         wakes += 1;
         for effect in world.take_effects() {
-            effect.get::<String>().inspect(|text| eprintln!("{}: walker{} {text}", effect.time, effect.emitter));
+            effect
+                .get::<String>()
+                .inspect(|text| eprintln!("{}: walker{} {text}", effect.time, effect.emitter));
         }
     }
     let places: Vec<_> = Space::of(&world).bodies().map(|body| body.at.round().as_ivec2()).collect();

@@ -51,7 +51,8 @@ fn a_slowed_group_is_sampled_less_often_and_told_its_own_time() {
     stage.at::<1>(450, stage.b[0], |_, cx| cx.set_group_pace(CHILLED, 1.0));
     let lines = stage.lines(600);
     let of = |name: &str| lines.iter().filter(|line| line.contains(name)).cloned().collect::<Vec<_>>();
-    let slowed = ["100/0 a1 sample 99ms", "200/0 a1 sample 70ms", "400/0 a1 sample 100ms", "500/0 a1 sample 75ms"];
+    let slowed =
+        ["100/0 a1 sample 99ms", "200/0 a1 sample 70ms", "400/0 a1 sample 100ms", "500/0 a1 sample 75ms"];
     assert_eq!((&of("a1")[..4], of("a0").len()), (&slowed.map(String::from)[..], 6));
     assert_eq!(of("a0")[3], "400/0 a0 sample 100ms");
     assert_eq!(stage.world.rate(stage.a[1]), Some(Rate::hz(10)));
@@ -111,7 +112,8 @@ fn under_random_paces_no_time_is_lost_no_timer_is_early_and_saves_and_threads_ch
 #[test]
 fn a_slowed_body_keeps_to_its_path_and_its_bounces() {
     let run = |pace: f64| {
-        let mut table = Table::new(Space::new().gravity(EARTH).wall(Wall::segment(dvec2(-9.0, 0.0), dvec2(99.0, 0.0))));
+        let mut table =
+            Table::new(Space::new().gravity(EARTH).wall(Wall::segment(dvec2(-9.0, 0.0), dvec2(99.0, 0.0))));
         let disc = Disc::new(dvec2(0.0, 1.1), 0.1).velocity(dvec2(6.0, 0.0)).acceleration(dvec2(0.5, 0.0));
         let id = table.add(disc.material(Material::new(0.5, 0.3)));
         table.until(0.2).act(id, Act::Pace(pace)).until(0.2 + 0.1 / pace).act(id, Act::Push(dvec2(1.0, 1.0)));

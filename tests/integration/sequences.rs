@@ -22,26 +22,40 @@ enum Order {
 
 impl<const PATCH: u8> Object for Turret<PATCH> {
     fn define(kind: &mut Kind<Self>) {
-        kind.named("turret").sequence("volley", |turret| &mut turret.volley, |steps| {
-            let steps = if PATCH == 2 { steps.run(|_, _| {}) } else { steps }
-                .wait(ms(2000))
-                .repeat(3, |steps| steps.run(|_, cx| cx.emit("fire".to_owned())).wait(ms(100 + u64::from(PATCH))))
-                .wait_for("reply", ms(500), |_, reply: Option<char>, cx| cx.emit(format!("{reply:?}")));
-            if PATCH == 1 { steps.run(|_, cx| cx.emit("new".to_owned())) } else { steps }
-        });
-        kind.sequence("spin", |turret| &mut turret.spin, |steps| {
-            steps.repeat_while(|turret, _| turret.turns > 0, |steps| {
-                steps.repeat(0, |steps| steps.run(|_, _| unreachable!())).repeat(2, |steps| {
-                    steps.run(|turret, cx| match turret.turns {
-                        u32::MAX => {}
-                        7 => turret.spin.stop(cx),
-                        8 => cx.despawn(),
-                        _ => turret.turns -= 1,
+        kind.named("turret").sequence(
+            "volley",
+            |turret| &mut turret.volley,
+            |steps| {
+                let steps = if PATCH == 2 { steps.run(|_, _| {}) } else { steps }
+                    .wait(ms(2000))
+                    .repeat(3, |steps| {
+                        steps.run(|_, cx| cx.emit("fire".to_owned())).wait(ms(100 + u64::from(PATCH)))
                     })
-                })
-            })
-            .run(|_, cx| cx.emit("spun".to_owned()))
-        });
+                    .wait_for("reply", ms(500), |_, reply: Option<char>, cx| cx.emit(format!("{reply:?}")));
+                if PATCH == 1 { steps.run(|_, cx| cx.emit("new".to_owned())) } else { steps }
+            },
+        );
+        kind.sequence(
+            "spin",
+            |turret| &mut turret.spin,
+            |steps| {
+                steps
+                    .repeat_while(
+                        |turret, _| turret.turns > 0,
+                        |steps| {
+                            steps.repeat(0, |steps| steps.run(|_, _| unreachable!())).repeat(2, |steps| {
+                                steps.run(|turret, cx| match turret.turns {
+                                    u32::MAX => {}
+                                    7 => turret.spin.stop(cx),
+                                    8 => cx.despawn(),
+                                    _ => turret.turns -= 1,
+                                })
+                            })
+                        },
+                    )
+                    .run(|_, cx| cx.emit("spun".to_owned()))
+            },
+        );
         kind.on("stray", |_, reply: char, cx| cx.emit(format!("stray {reply}")));
         kind.on("order", |turret, order, cx| match order {
             Order::Start => turret.volley.start(cx),
@@ -58,7 +72,9 @@ impl<const PATCH: u8> Object for Turret<PATCH> {
 fn turret(orders: &[(u64, Order)], replies: &[u64]) -> World {
     let mut world = World::builder().kind::<Turret<0>>().build().unwrap();
     let id = world.spawn(Turret::<0>::default()).unwrap();
-    orders.iter().for_each(|(millis, order)| world.door().send(id, Time::from_millis(*millis), order.clone()));
+    orders
+        .iter()
+        .for_each(|(millis, order)| world.door().send(id, Time::from_millis(*millis), order.clone()));
     replies.iter().for_each(|&millis| world.door().send(id, Time::from_millis(millis), 'r'));
     world
 }
@@ -77,7 +93,10 @@ fn a_sequence_runs_top_to_bottom_and_takes_a_reply_or_times_out() {
     let answered = "2 fire, 2.05 stray r, 2.1 fire, 2.2 fire, 2.4 Some('r'), 2.5 stray r";
     assert_eq!(volley(std::slice::from_ref(&start), &[2050, 2400, 2500]), answered);
     assert_eq!(volley(&[start.clone(), (2150, Order::Stop)], &[]), "2 fire, 2.1 fire");
-    assert_eq!(volley(&[start.clone(), (2050, Order::Start)], &[]), "2 fire, 4.05 fire, 4.15 fire, 4.25 fire, 4.85 None");
+    assert_eq!(
+        volley(&[start.clone(), (2050, Order::Start)], &[]),
+        "2 fire, 4.05 fire, 4.15 fire, 4.25 fire, 4.85 None"
+    );
     let beside = [start, (1000, Order::Slow), (1500, Order::Spin(4))];
     assert_eq!(volley(&beside, &[]), "1.5 spun, 3 fire, 3.2 fire, 3.4 fire, 4.6 None");
 }
@@ -136,7 +155,8 @@ impl Object for Tank {
 
 fn tank(changes: &[(u64, Change)]) -> World {
     let mut world = World::builder().kind::<Tank>().build().unwrap();
-    let gauge = Gauge::new(50.0).within(0.0, 100.0).falls_to(0.0, "empty".into()).falls_to(25.0, "low".into());
+    let gauge =
+        Gauge::new(50.0).within(0.0, 100.0).falls_to(0.0, "empty".into()).falls_to(25.0, "low".into());
     let id = world.spawn(Tank(gauge.rises_to(100.0, "full".into()))).unwrap();
     changes.iter().for_each(|&(millis, change)| world.door().send(id, Time::from_millis(millis), change));
     world
@@ -156,7 +176,10 @@ fn a_gauge_tells_each_mark_at_its_moment_and_costs_no_other_event() {
     assert_eq!(marks(&[(0, Add(-90.0)), (0, Add(-1.0)), (1, Add(-1.0))]), "0 empty, 0 low");
     assert_eq!(marks(&[(0, Rate(-10.0)), (2000, Rate(0.0))]), "");
     assert_eq!(marks(&[(0, Tween(-50.0, 2000, Ease::In))]), "1 low, 1.414213563 empty");
-    assert_eq!(marks(&[(0, Tween(0.0, 2000, Ease::InOut)), (1500, Tween(100.0, 0, Ease::Out))]), "1 low, 1.5 full");
+    assert_eq!(
+        marks(&[(0, Tween(0.0, 2000, Ease::InOut)), (1500, Tween(100.0, 0, Ease::Out))]),
+        "1 low, 1.5 full"
+    );
 
     let mut world = tank(&[(0, Rate(2.0))]);
     assert!(lines(&mut world, 10_000).is_empty());
@@ -184,7 +207,11 @@ fn a_gauges_messages_agree_with_polling_it() {
             let (before, told, after) = (level(&world), lines(&mut world, millis), level(&world));
             let passed = [("empty", before > 0.0 && after <= 0.0), ("low", before > 25.0 && after <= 25.0)];
             for (mark, is_passed) in passed.into_iter().chain([("full", before < 100.0 && after >= 100.0)]) {
-                assert_eq!(told.iter().any(|line| line.ends_with(mark)), is_passed, "seed {seed}, {mark} at {millis}");
+                assert_eq!(
+                    told.iter().any(|line| line.ends_with(mark)),
+                    is_passed,
+                    "seed {seed}, {mark} at {millis}"
+                );
                 crossings += u32::from(is_passed);
             }
         }

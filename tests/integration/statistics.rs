@@ -33,7 +33,10 @@ fn a_level_counts_each_value_for_as_long_as_it_lasted() {
     level.set(at(1), 900.0);
     level.set(at(1), 4.0);
     level.set(at(4), 1.0);
-    assert_eq!([level.mean(at(10)), level.quantile(at(10), 0.7), level.quantile(at(10), 0.71)], [1.8, 1.0, 4.0]);
+    assert_eq!(
+        [level.mean(at(10)), level.quantile(at(10), 0.7), level.quantile(at(10), 0.71)],
+        [1.8, 1.0, 4.0]
+    );
     counter.add(7);
     level.reset(at(10));
     counter.reset(at(10));
@@ -44,7 +47,9 @@ fn a_level_counts_each_value_for_as_long_as_it_lasted() {
 
 #[test]
 fn intervals_use_the_published_values_of_t() {
-    for (count, confidence, t) in [(2, 0.95, 12.7062), (3, 0.95, 4.3027), (6, 0.99, 4.0321), (11, 0.9, 1.8125), (121, 0.95, 1.9799)] {
+    for (count, confidence, t) in
+        [(2, 0.95, 12.7062), (3, 0.95, 4.3027), (6, 0.99, 4.0321), (11, 0.9, 1.8125), (121, 0.95, 1.9799)]
+    {
         let values = || (0..count).map(f64::from);
         let error = ((f64::from(count) + 1.0) / 12.0).sqrt();
         let found = Interval::of(values(), confidence).unwrap().half_width / error;
@@ -54,15 +59,30 @@ fn intervals_use_the_published_values_of_t() {
 }
 
 /// Checks the mean, the variance, and the share at or below one value. Gives the first draw.
-fn check<V>(distribution: impl Distribution<V> + Copy, number: fn(V) -> f64, [mean, variance, value, share]: [f64; 4]) -> f64 {
+fn check<V>(
+    distribution: impl Distribution<V> + Copy,
+    number: fn(V) -> f64,
+    [mean, variance, value, share]: [f64; 4],
+) -> f64 {
     const DRAWS: f64 = 100_000.0;
     let (mut random, mut tally) = (Random::new(3), Tally::new());
     let draws: Vec<_> = (0..DRAWS as u32).map(|_| number(random.draw(distribution))).collect();
     draws.iter().for_each(|&draw| tally.add(draw));
     let below = draws.iter().filter(|&&draw| draw <= value).count() as f64 / DRAWS;
-    assert!((tally.mean() - mean).abs() < 4.0 * (variance / DRAWS).sqrt(), "{distribution:?}: {}", tally.mean());
-    assert!((tally.deviation().powi(2) / variance - 1.0).abs() < 0.05, "{distribution:?}: {}", tally.deviation());
-    assert!((below - share).abs() < 4.0 * (share * (1.0 - share) / DRAWS).sqrt(), "{distribution:?}: {below}");
+    assert!(
+        (tally.mean() - mean).abs() < 4.0 * (variance / DRAWS).sqrt(),
+        "{distribution:?}: {}",
+        tally.mean()
+    );
+    assert!(
+        (tally.deviation().powi(2) / variance - 1.0).abs() < 0.05,
+        "{distribution:?}: {}",
+        tally.deviation()
+    );
+    assert!(
+        (below - share).abs() < 4.0 * (share * (1.0 - share) / DRAWS).sqrt(),
+        "{distribution:?}: {below}"
+    );
     draws[0]
 }
 
@@ -87,11 +107,17 @@ fn distributions_match_theory_and_draw_the_same_in_every_build() {
     assert_eq!(first.iter().fold(0_u64, |all, draw| all.rotate_left(5) ^ draw.to_bits()), 0);
 
     let random = &mut Random::new(0);
-    assert_eq!([Normal(0.0, -1.0).draw(random), Gamma(0.0, 1.0).draw(random), Beta(1.0, f64::NAN).draw(random)], [None; 3]);
+    assert_eq!(
+        [Normal(0.0, -1.0).draw(random), Gamma(0.0, 1.0).draw(random), Beta(1.0, f64::NAN).draw(random)],
+        [None; 3]
+    );
     assert_eq!([Weibull(-1.0, 1.0).draw(random), Triangular(0.0, 2.0, 1.0).draw(random)], [None; 2]);
     assert_eq!([Poisson(f64::INFINITY).draw(random), Binomial(5, 1.1).draw(random)], [None; 2]);
     assert_eq!([Weighted(&[]).draw(random), Weighted(&[2.0, -1.0]).draw(random)], [None; 2]);
-    assert_eq!([Binomial(1 << 40, 1.0).draw(random), Binomial(1 << 40, 0.0).draw(random)], [Some(1 << 40), Some(0)]);
+    assert_eq!(
+        [Binomial(1 << 40, 1.0).draw(random), Binomial(1 << 40, 0.0).draw(random)],
+        [Some(1 << 40), Some(0)]
+    );
 }
 
 /// Asks at its time, and holds for 100 ms.
@@ -118,22 +144,32 @@ fn a_resource_serves_by_priority_and_then_by_arrival_and_lets_the_impatient_and_
     let builder = World::builder().kind::<Resource>().kind::<Patient>();
     let mut world = builder.clone().build().unwrap();
     let (beds, plain) = (world.spawn(Resource::new(2)).unwrap(), Acquire::new());
-    let asks = [plain, plain, plain, plain.patience(ms(50)), plain.priority(1), plain.patience(ms(500)), plain];
-    let patients = world.spawn_all(('a'..).zip(0..).zip(asks).map(|((name, turn), ask)| Patient(name, 10 * turn, ask))).unwrap();
+    let asks =
+        [plain, plain, plain, plain.patience(ms(50)), plain.priority(1), plain.patience(ms(500)), plain];
+    let patients = world
+        .spawn_all(('a'..).zip(0..).zip(asks).map(|((name, turn), ask)| Patient(name, 10 * turn, ask)))
+        .unwrap();
     world.door().send(patients.get(6).unwrap(), Time::from_millis(70), ());
     world.keep_history(1 << 20);
     world.advance_to(Time::from_secs(1)).unwrap();
     let lines: Vec<_> = world.take_effects().map(|effect| effect.get::<String>().unwrap().clone()).collect();
-    assert_eq!(lines, ["a after 0ns", "b after 0ns", "d left", "e after 60ms", "c after 90ms", "f after 150ms"]);
+    assert_eq!(
+        lines,
+        ["a after 0ns", "b after 0ns", "d left", "e after 60ms", "c after 90ms", "f after 150ms"]
+    );
     let resource = world.get::<Resource>(beds).unwrap();
     assert_eq!((resource.utilisation(world.now()), resource.gave_up().count()), (0.25, 1));
-    assert!((resource.waits().mean() - 0.06).abs() < 1e-12 && (resource.waiting().mean(world.now()) - 0.36).abs() < 1e-12);
+    assert!(
+        (resource.waits().mean() - 0.06).abs() < 1e-12
+            && (resource.waiting().mean(world.now()) - 0.36).abs() < 1e-12
+    );
     world.check_determinism(&builder).unwrap();
 
     // A holder that goes gives its unit back, and what it had already sent does no harm.
     let mut world = builder.clone().build().unwrap();
     let beds = world.spawn(Resource::new(1)).unwrap();
-    let patients = world.spawn_all([Patient('a', 0, plain), Patient('b', 10, plain), Patient('c', 200, plain)]).unwrap();
+    let patients =
+        world.spawn_all([Patient('a', 0, plain), Patient('b', 10, plain), Patient('c', 200, plain)]).unwrap();
     [0, 2].into_iter().for_each(|at| world.door().send(patients.get(at).unwrap(), Time::from_millis(30), ()));
     world.advance_to(Time::from_secs(1)).unwrap();
     assert_eq!(world.take_effects().nth(1).unwrap().get::<String>().unwrap(), "b after 20ms");
@@ -153,7 +189,10 @@ fn replications_are_the_same_on_any_threads_and_write_names_as_text() {
     let file = tempfile::NamedTempFile::new().unwrap();
     run(2, 1).write_csv(file.path()).unwrap();
     let text = std::fs::read_to_string(file.path()).unwrap();
-    assert!(text.starts_with("replication,seed,plain,\"'=a,\"\"b\"\"\"\n1,") && text.ends_with(",0.5\n"), "{text}");
+    assert!(
+        text.starts_with("replication,seed,plain,\"'=a,\"\"b\"\"\"\n1,") && text.ends_with(",0.5\n"),
+        "{text}"
+    );
     let fail = |threads| {
         let model = |seed: u64| if seed.is_multiple_of(5) { Err(seed) } else { Ok([("x", 0.0)]) };
         Replications::new(500).pool(Pool::new(threads)).run(model).unwrap_err()
@@ -171,11 +210,14 @@ fn queues_match_erlang_c_and_pollaczek_khinchine_within_their_own_intervals() {
         ("--servers 1 --arrival 0.8 --service 1 --deterministic", 2.0, 0.8),
     ] {
         let report = queueing::run(flags(&format!("{own} --customers 10000"))).unwrap();
-        let [mean, half, theory, used] = ["mean_wait", "ci95", "theory", "utilisation"].map(|it| report.get::<f64>(it).unwrap());
+        let [mean, half, theory, used] =
+            ["mean_wait", "ci95", "theory", "utilisation"].map(|it| report.get::<f64>(it).unwrap());
         assert!((mean - wait).abs() <= half && half < 0.08 * wait, "{own}: {mean} ± {half}");
         assert!((theory - wait).abs() < 1e-6 && (used - load).abs() < 0.01, "{own}: {report}");
     }
-    for (own, cause) in [("--arrival 2", "unstable"), ("--arrival 1.9999999", "warm up"), ("--arrival 1e-6", "clock")] {
+    for (own, cause) in
+        [("--arrival 2", "unstable"), ("--arrival 1.9999999", "warm up"), ("--arrival 1e-6", "clock")]
+    {
         let error = queueing::run(flags(own)).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
     }

@@ -74,7 +74,9 @@ fn enemies_go_around_what_is_built_and_the_way_cannot_be_closed() {
 fn towers_sleep_until_an_enemy_comes_in_range() {
     let mut rig = Rig::new(game(""), "");
     rig.click(20, 6).click(21, 8).click(20, 6).wait(500);
-    let events = |rig: &Rig| rig.session.world().stats_of::<Tower>().unwrap().events.iter().map(|it| it.1).sum::<u64>();
+    let events = |rig: &Rig| {
+        rig.session.world().stats_of::<Tower>().unwrap().events.iter().map(|it| it.1).sum::<u64>()
+    };
     let asleep = events(&rig);
     assert_eq!((rig.one::<Keep>().credits, events(rig.tap(Button::Key('n')).wait(6000))), (30, asleep));
     assert!(rig.count::<Enemy>() == 10 && rig.wait(12_000).one::<Keep>().kills > 4);
@@ -112,23 +114,38 @@ struct Jumper;
 impl Object for Jumper {
     fn define(kind: &mut Kind<Self>) {
         kind.on("pressed", |_, it: Pressed<char>, cx| cx.emit(format!("{} {}", cx.now(), it.action)));
-        kind.on("released", |_, it: Released<char>, cx| cx.emit(format!("{} {} for {:?}", cx.now(), it.action, it.held)));
+        kind.on("released", |_, it: Released<char>, cx| {
+            cx.emit(format!("{} {} for {:?}", cx.now(), it.action, it.held))
+        });
     }
 }
 
 #[test]
 fn actions_have_exact_times_follow_their_bindings_and_end_with_the_focus() {
-    let (bindings, log) = (Bindings::new([('j', Button::Space), ('j', Button::Up), ('d', Button::Down)]), Arc::new(Mutex::new(Vec::new())));
+    let (bindings, log) = (
+        Bindings::new([('j', Button::Space), ('j', Button::Up), ('d', Button::Down)]),
+        Arc::new(Mutex::new(Vec::new())),
+    );
     let heard = Arc::clone(&log);
     let game = Game::new("jump").spawn(Jumper).actions(bindings.clone());
-    let mut rig = Rig::new(game.on_effect(move |line: &String, _| heard.lock().unwrap().push(line.clone())), "--refresh 20");
+    let mut rig = Rig::new(
+        game.on_effect(move |line: &String, _| heard.lock().unwrap().push(line.clone())),
+        "--refresh 20",
+    );
     rig.wait(3).signal(Signal::Press(Button::Space)).wait(1).signal(Signal::Press(Button::Up));
     rig.wait(1).signal(Signal::Release(Button::Space)).wait(2).signal(Signal::Release(Button::Up));
     rig.wait(3).signal(Signal::Press(Button::Down));
     bindings.rebind('j', &[Button::Down]);
     rig.wait(1).signal(Signal::Release(Button::Down)).signal(Signal::Press(Button::Space));
     rig.wait(1).signal(Signal::Press(Button::Down)).wait(90).signal(Signal::FocusLost).wait(99);
-    let expected = ["0.003 s j", "0.007 s j for 4ms", "0.01 s d", "0.011 s d for 1ms", "0.012 s j", "0.102 s j for 90ms"];
+    let expected = [
+        "0.003 s j",
+        "0.007 s j for 4ms",
+        "0.01 s d",
+        "0.011 s d for 1ms",
+        "0.012 s j",
+        "0.102 s j for 90ms",
+    ];
     assert_eq!(*log.lock().unwrap(), expected);
     assert_eq!(serde_json::to_string(&bindings).unwrap(), r#"[["j","Down"]]"#);
 }
@@ -147,12 +164,16 @@ fn every_loop_model_gives_one_digest_and_overlaps_only_as_it_says() {
         let counts = Arc::new(Mutex::new((0, 0)));
         let (drawn, shown) = (Arc::clone(&counts), Arc::clone(&counts));
         let game = game("--enemies 400").world(|world| world.parallel_threshold(Duration::ZERO));
-        let game = game.draw(move |_, _| drawn.lock().map(|mut it| *it = (it.0 + 1, it.1.max(it.0))).unwrap());
+        let game =
+            game.draw(move |_, _| drawn.lock().map(|mut it| *it = (it.0 + 1, it.1.max(it.0))).unwrap());
         let game = game.show(move |_| {
             std::thread::sleep(ms(30));
             shown.lock().unwrap().0 -= 1;
         });
-        let digest = game.play(options(&format!("--headless --seconds 0.6 --threads 3 {flags}"))).unwrap().get::<String>("digest");
+        let digest = game
+            .play(options(&format!("--headless --seconds 0.6 --threads 3 {flags}")))
+            .unwrap()
+            .get::<String>("digest");
         (digest.unwrap(), counts.lock().unwrap().1)
     };
     let (expected, _) = run("");
@@ -164,7 +185,8 @@ fn every_loop_model_gives_one_digest_and_overlaps_only_as_it_says() {
 
 #[test]
 fn polling_loops_have_faults_that_desk_has_not() {
-    let none = Faults { unseen_renders: 0, missed_hits: 0, late_fuses: 0, out_of_order: 0, is_repeatable: true };
+    let none =
+        Faults { unseen_renders: 0, missed_hits: 0, late_fuses: 0, out_of_order: 0, is_repeatable: true };
     assert_eq!(faults(Model::Desk).unwrap(), none);
     for model in [Model::Uncapped, Model::VariableStep, Model::FixedStep] {
         let found = faults(model).unwrap();
@@ -179,10 +201,12 @@ fn a_server_walks_where_it_is_told_and_wakes_only_for_events() {
     use std::process::{Command, Stdio};
     let mut command = Command::new(env!("CARGO_BIN_EXE_play"));
     command.env("GAME", "server").args(["--seconds", "3", "--json"]);
-    let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut server =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     server.stdin.take().unwrap().write_all("\u{feff}4 4\r\n\r\nnorth\r\n20,\t20\r\n".as_bytes()).unwrap();
     let output = server.wait_with_output().unwrap();
-    let (report, log): (serde_json::Value, _) = (serde_json::from_slice(&output.stdout).unwrap(), String::from_utf8_lossy(&output.stderr));
+    let (report, log): (serde_json::Value, _) =
+        (serde_json::from_slice(&output.stdout).unwrap(), String::from_utf8_lossy(&output.stderr));
     assert_eq!(report["places"], serde_json::json!([[20, 20], [20, 20], [20, 20]]));
     assert!(report["wakes"].as_u64() < report["events"].as_u64(), "{report}");
     assert!(log.contains("no way to [4, 4]") && log.contains("`north` is not a tile"), "{log}");

@@ -53,7 +53,8 @@ struct Cue {
 
 impl Cue {
     fn due(&self) -> Time {
-        self.begins + self.speed.map_or(FUSE, |speed| Duration::from_secs_f64((RANGE - RADII[0] - RADII[1]) / speed))
+        self.begins
+            + self.speed.map_or(FUSE, |speed| Duration::from_secs_f64((RANGE - RADII[0] - RADII[1]) / speed))
     }
 }
 
@@ -77,7 +78,8 @@ type Run = (Vec<(u32, Time)>, Vec<Time>);
 
 fn poll(model: Model, machine: u64) -> Run {
     let (refresh, mut random, (mut log, mut frames)) = (Rate::hz(60), Random::new(machine), Run::default());
-    let (mut wall, mut now, mut waiting, mut live) = (Time::ZERO, Time::ZERO, cues(), Vec::<(Cue, Time)>::new());
+    let (mut wall, mut now, mut waiting, mut live) =
+        (Time::ZERO, Time::ZERO, cues(), Vec::<(Cue, Time)>::new());
     waiting.sort_by_key(|cue| cue.begins);
     while wall < END {
         while let next = if model == Model::FixedStep { refresh.next_after(now) } else { wall }
@@ -135,13 +137,17 @@ fn desk(machine: u64) -> Result<Run> {
     let (heard, mut frames) = (Arc::clone(&log), Vec::new());
     let game = Game::new("range").spawn(Space::new()).kind::<Puck>().kind::<Actor>().setup(|world| {
         for cue in cues() {
-            world.spawn_all(cue.speed.map(|_| Puck::new(Disc::new(lane(&cue) + RANGE * DVec2::X, RADII[1]))))?;
+            world.spawn_all(
+                cue.speed.map(|_| Puck::new(Disc::new(lane(&cue) + RANGE * DVec2::X, RADII[1]))),
+            )?;
             world.door().send(world.spawn(Actor(cue, None))?, cue.begins, ());
         }
         Ok(())
     });
-    let game = game.on_effect(move |&number: &u32, it| heard.lock().expect("no thread panics").push((number, it.time)));
-    let mut session = game.start(Options::parse([format!("--seconds={}", END.as_secs_f64())])?, clock.clone())?;
+    let game = game
+        .on_effect(move |&number: &u32, it| heard.lock().expect("no thread panics").push((number, it.time)));
+    let mut session =
+        game.start(Options::parse([format!("--seconds={}", END.as_secs_f64())])?, clock.clone())?;
     // The screen takes the waiting frame at each refresh.
     while let Some(time) = session.next_turn() {
         clock.sleep_until(time);
@@ -166,7 +172,10 @@ pub fn faults(model: Model) -> Result<Faults> {
     Ok(Faults {
         unseen_renders: frames.windows(2).filter(|pair| shown_at(&pair[0]) == shown_at(&pair[1])).count(),
         missed_hits: COUNT as usize - log.iter().filter(|(number, _)| *number < COUNT).count(),
-        late_fuses: log.iter().filter(|&&(number, time)| number >= COUNT && time - due(number) > Duration::from_millis(1)).count(),
+        late_fuses: log
+            .iter()
+            .filter(|&&(number, time)| number >= COUNT && time - due(number) > Duration::from_millis(1))
+            .count(),
         out_of_order: overtaken.filter(|&is_overtaken| is_overtaken).count(),
         is_repeatable: run(2)?.0 == log,
     })

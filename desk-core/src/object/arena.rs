@@ -50,10 +50,22 @@ impl Stamp {
     }
 }
 
-#[derive(Clone)]
 pub(super) struct Entry<T> {
     pub stamp: Stamp,
     pub object: T,
+}
+
+impl<T: Clone> Clone for Entry<T> {
+    fn clone(&self) -> Self {
+        Self { stamp: self.stamp, object: self.object.clone() }
+    }
+
+    /// A derived one would not let the object keep its memory.
+    #[inline]
+    fn clone_from(&mut self, other: &Self) {
+        self.stamp = other.stamp;
+        self.object.clone_from(&other.object);
+    }
 }
 
 pub(super) type Slot<T> = Option<Entry<T>>;
@@ -146,8 +158,6 @@ pub(crate) trait Store: Any + Send + Sync {
 
     /// An empty arena for the same kind.
     fn blank(&self) -> Box<dyn Store>;
-
-    fn copy(&self) -> Box<dyn Store>;
 
     fn copy_from(&mut self, other: &dyn Store);
 }
@@ -243,10 +253,6 @@ impl<T: Object> Store for Arena<T> {
 
     fn blank(&self) -> Box<dyn Store> {
         Box::new(Self::new(self.kind, Arc::clone(&self.code)))
-    }
-
-    fn copy(&self) -> Box<dyn Store> {
-        Box::new(Self { kind: self.kind, slots: self.slots.clone(), code: Arc::clone(&self.code) })
     }
 
     fn copy_from(&mut self, other: &dyn Store) {

@@ -153,7 +153,8 @@ impl Definition {
             reads,
             spawns,
         };
-        let mut kind = Kind { code: Code { handlers: Vec::new(), sampler: None }, outline, sequences: Vec::new() };
+        let mut kind =
+            Kind { code: Code { handlers: Vec::new(), sampler: None }, outline, sequences: Vec::new() };
         T::define(&mut kind);
         kind.wire_sequences();
         Self {

@@ -10,8 +10,8 @@ pub(crate) use arena::{Arena, Store, objects};
 pub use context::Context;
 pub(crate) use kind::Definition;
 pub use kind::Kind;
-pub use sequence::{Sequence, Steps};
 pub(crate) use run::{Columns, Others, Scene, Work};
+pub use sequence::{Sequence, Steps};
 
 use crate::Message;
 

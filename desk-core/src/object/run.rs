@@ -198,7 +198,8 @@ impl<T: Object> Rows<'_, T> {
 
     /// Objects with a pace of their own are told their own time, one by one.
     fn sample_since(&mut self, mut slots: &[u32], since: Time, scene: &Scene, lane: &mut Lane) {
-        let (Some(sampler), Some(&first), Some(&last)) = (&self.code.sampler, slots.first(), slots.last()) else {
+        let (Some(sampler), Some(&first), Some(&last)) = (&self.code.sampler, slots.first(), slots.last())
+        else {
             return;
         };
         let (now, paces) = (scene.common.now, &scene.common.relations.paces);
@@ -210,7 +211,13 @@ impl<T: Object> Rows<'_, T> {
                 for &slot in slots {
                     let pace = paces.range(Id::new(scene.kind, slot, 1)..=*ids.end()).next();
                     let pace = pace.filter(|(id, _)| id.slot() == slot);
-                    sampler(self, &[slot], pace.map_or(now - since, |(_, pace)| pace.between(since, now)), scene, lane);
+                    sampler(
+                        self,
+                        &[slot],
+                        pace.map_or(now - since, |(_, pace)| pace.between(since, now)),
+                        scene,
+                        lane,
+                    );
                 }
                 return;
             }

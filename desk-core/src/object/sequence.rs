@@ -96,7 +96,11 @@ type Listen<T> = fn(&mut Kind<T>, &'static str, Arc<[Program<T>]>);
 enum Step<T> {
     Run(Act<T>),
     Wait(Ask<T, Duration>),
-    WaitFor { message: TypeId, timeout: Duration, answer: Answer<T> },
+    WaitFor {
+        message: TypeId,
+        timeout: Duration,
+        answer: Answer<T>,
+    },
     Count(u32),
     /// Skips this many steps when the turns are used up, or the condition fails.
     Turn(usize),
@@ -230,7 +234,9 @@ impl<T: Object> Kind<T> {
             let rang = Some(Timer { owner: Some(cx.me), count: cx.number });
             match programs.iter().find(|program| (program.field)(object).timer == rang) {
                 Some(program) => program.go_on(object, None, cx),
-                None => cx.fail("a running sequence is not in a field that `kind.sequence` names; stop it first"),
+                None => {
+                    cx.fail("a running sequence is not in a field that `kind.sequence` names; stop it first")
+                }
             }
         });
     }

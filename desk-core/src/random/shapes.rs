@@ -137,7 +137,8 @@ pub struct Binomial(pub u64, pub f64);
 impl Distribution<u64> for Binomial {
     /// Halves the tries by drawing the middle one of their uniform numbers.
     fn draw(&self, random: &mut Random) -> Option<u64> {
-        let (mut tries, mut chance, mut count) = (self.0, Some(self.1).filter(|it| (0.0..=1.0).contains(it))?, 0);
+        let (mut tries, mut chance, mut count) =
+            (self.0, Some(self.1).filter(|it| (0.0..=1.0).contains(it))?, 0);
         while tries > 16 {
             let half = tries.div_ceil(2);
             let middle = Beta(half as f64, (tries - half + 1) as f64).draw(random)?;

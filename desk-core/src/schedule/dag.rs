@@ -123,6 +123,10 @@ impl Dag {
             .flat_map(|(from, edges)| edges.iter().map(move |edge| (from, edge.task, edge.cost)))
     }
 
+    pub(crate) fn order(&self) -> &[usize] {
+        &self.order
+    }
+
     pub(crate) fn before(&self, task: usize) -> &[Edge] {
         &self.before[task]
     }

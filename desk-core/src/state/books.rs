@@ -31,32 +31,18 @@ impl Books {
         Self { counters: Vec::new(), timers: Vec::new(), cohorts, handled: vec![0; handlers], samples: 0 }
     }
 
-    pub fn copy(&self, messages: &[MessageInfo]) -> Self {
-        let Self { counters, timers, cohorts, handled, samples } = self;
-        let timers = timers.iter().map(|timers| timers.copy(messages)).collect();
-        Self {
-            counters: counters.clone(),
-            timers,
-            cohorts: cohorts.clone(),
-            handled: handled.clone(),
-            samples: *samples,
-        }
-    }
-
-    /// As [`Books::copy`], into the memory that it has. Gives `set` the alarms that the copy needs.
-    pub fn copy_from(
-        &mut self,
-        other: &Self,
-        messages: &[MessageInfo],
-        owner: impl Fn(u32) -> Option<Id>,
-        mut set: impl FnMut(Alarm),
-    ) {
+    /// Becomes a copy, in the memory that it has.
+    pub fn copy_from(&mut self, other: &Self, messages: &[MessageInfo]) {
         (self.cohorts, self.handled, self.samples) =
             (other.cohorts.clone(), other.handled.clone(), other.samples);
         self.counters.clone_from(&other.counters);
+        self.timers.resize_with(other.timers.len(), Timers::default);
+        self.timers.iter_mut().zip(&other.timers).for_each(|(ours, theirs)| ours.copy_from(theirs, messages));
+    }
+
+    /// Gives `set` all the alarms that it needs, for a queue that is empty.
+    pub fn wind_up(&mut self, owner: impl Fn(u32) -> Option<Id>, mut set: impl FnMut(Alarm)) {
         self.cohorts.alarms().for_each(&mut set);
-        self.timers.clear();
-        self.timers.extend(other.timers.iter().map(|timers| timers.copy(messages)));
         for (slot, timers) in (0..).zip(&mut self.timers) {
             owner(slot).into_iter().for_each(|owner| timers.wind_up(owner, &mut set));
         }

@@ -86,6 +86,7 @@ pub(crate) struct MessageInfo {
     pub encode: fn(&dyn Any, &mut Vec<u8>) -> Result<(), String>,
     pub decode: fn(&mut &[u8]) -> Result<Payload, String>,
     pub copy: fn(&dyn Any) -> Payload,
+    pub overwrite: fn(&mut dyn Any, &dyn Any),
     pub digest: fn(&dyn Any, &mut Digester),
 }
 
@@ -101,6 +102,9 @@ impl MessageInfo {
             encode: |message, into| crate::file::encode(cast::<M>(message), into),
             decode: |bytes| crate::file::decode::<M>(bytes).map(payload),
             copy: |message| payload(cast::<M>(message).clone()),
+            overwrite: |old, new| {
+                old.downcast_mut::<M>().into_iter().for_each(|old| old.clone_from(cast(new)))
+            },
             digest: |message, digester| digester.add(cast::<M>(message)),
         }
     }

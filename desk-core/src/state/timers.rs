@@ -120,8 +120,20 @@ impl Timers {
         }
     }
 
+    /// Most timers outlive a rollback, and have their message overwritten where it lies.
     #[inline]
-    pub fn copy(&self, messages: &[MessageInfo]) -> Self {
+    pub fn copy_from(&mut self, other: &Self, messages: &[MessageInfo]) {
+        match (&mut *self, other) {
+            (Self::One(ours), Self::One(theirs)) if ours.tag.handler() == theirs.tag.handler() => {
+                (ours.tag, ours.due, ours.queued, ours.period) =
+                    (theirs.tag, theirs.due, theirs.queued, theirs.period);
+                (messages[theirs.tag.handler()].overwrite)(&mut *ours.payload, &*theirs.payload);
+            }
+            _ => *self = other.copy(messages),
+        }
+    }
+
+    fn copy(&self, messages: &[MessageInfo]) -> Self {
         let copy = |record: &Record| Record {
             payload: (messages[record.tag.handler()].copy)(&*record.payload),
             ..*record
@@ -159,10 +171,16 @@ impl Timers {
 
     #[inline]
     fn each_running(&mut self, mut visit: impl FnMut(&mut Record)) {
-        let mut visit = |record: &mut Record| if !record.is_paused() { visit(record) };
+        let mut visit = |record: &mut Record| {
+            if !record.is_paused() {
+                visit(record)
+            }
+        };
         match self {
             Self::One(record) => visit(record),
-            Self::Many { records, .. } => records.iter_mut().filter_map(|(_, record)| record.as_mut()).for_each(visit),
+            Self::Many { records, .. } => {
+                records.iter_mut().filter_map(|(_, record)| record.as_mut()).for_each(visit)
+            }
         }
     }
 

@@ -24,7 +24,8 @@ impl Interval {
         values.into_iter().for_each(|value| tally.add(value));
         (tally.count() > 1 && confidence > 0.0 && confidence < 1.0).then(|| Self {
             mean: tally.mean(),
-            half_width: critical(tally.count() - 1, confidence) * tally.deviation() / (tally.count() as f64).sqrt(),
+            half_width: critical(tally.count() - 1, confidence) * tally.deviation()
+                / (tally.count() as f64).sqrt(),
         })
     }
 

@@ -139,7 +139,8 @@ impl Level {
 
     /// Its mean over the time up to `now`.
     pub fn mean(&self, now: Time) -> f64 {
-        (self.area + self.value * nanos(now - self.changed) as f64) / nanos(now.max(self.changed) - self.since) as f64
+        (self.area + self.value * nanos(now - self.changed) as f64)
+            / nanos(now.max(self.changed) - self.since) as f64
     }
 
     /// The value at or below which it has been for this share of the time, as exact as [`Tally::quantile`].

@@ -53,14 +53,16 @@ impl Replications {
         model: impl Fn(u64) -> Result<V, E> + Sync,
     ) -> Result<Outcomes, E> {
         let mut seeds = Random::new(self.seed);
-        let mut runs: Vec<(u64, Result<Measures, E>)> = (0..self.count).map(|_| (seeds.bits(), Ok(Vec::new()))).collect();
+        let mut runs: Vec<(u64, Result<Measures, E>)> =
+            (0..self.count).map(|_| (seeds.bits(), Ok(Vec::new()))).collect();
         let (done, failed) = (Mutex::new(0), AtomicUsize::new(usize::MAX));
         let is_shown = self.shows_progress && std::io::stderr().is_terminal();
         self.pool.unwrap_or_default().for_each(runs.iter_mut().enumerate(), |(number, (seed, outcome))| {
             if number > failed.load(Relaxed) {
                 return;
             }
-            *outcome = model(*seed).map(|all| all.into_iter().map(|(name, value)| (name.into(), value)).collect());
+            *outcome =
+                model(*seed).map(|all| all.into_iter().map(|(name, value)| (name.into(), value)).collect());
             failed.fetch_min(if outcome.is_err() { number } else { usize::MAX }, Relaxed);
             if is_shown {
                 let mut done = lock(&done);
@@ -109,8 +111,11 @@ impl Outcomes {
         }
         for (number, (seed, measures)) in (1..).zip(&self.0) {
             text += &format!("\n{number},{seed}");
-            text.extend(names.iter().map(|name| find(measures, name).map_or(",".to_owned(), |it| format!(",{it}"))));
+            text.extend(
+                names.iter().map(|name| find(measures, name).map_or(",".to_owned(), |it| format!(",{it}"))),
+            );
         }
-        std::fs::write(&path, text + "\n").map_err(|error| Error::file(Some(path.as_ref()), error.to_string()))
+        std::fs::write(&path, text + "\n")
+            .map_err(|error| Error::file(Some(path.as_ref()), error.to_string()))
     }
 }

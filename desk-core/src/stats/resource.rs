@@ -161,7 +161,10 @@ impl Resource {
 
     fn bury(&mut self, _: Gone, cx: &mut Context<Self>) {
         let Some(User { holds, places }) = self.users.remove(&cx.sender()) else { return };
-        places.iter().filter_map(|place| self.queue.remove(place)).for_each(|waiter| _ = cx.cancel(waiter.patience));
+        places
+            .iter()
+            .filter_map(|place| self.queue.remove(place))
+            .for_each(|waiter| _ = cx.cancel(waiter.patience));
         self.serve(holds, cx);
     }
 

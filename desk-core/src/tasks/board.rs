@@ -67,11 +67,12 @@ impl Board {
         self.is_skipped.clear();
         self.is_skipped.resize(tasks, false);
         self.ready.clear();
+        self.pinned.clear();
         self.ready.reserve(tasks);
         self.resources.resize_with(resources, Default::default);
         self.seats.clear();
         self.seats.resize(rules.schedule.map_or(0, |schedule| schedule.lists().len()), false);
-        (self.unfinished, self.readied) = (tasks, 0);
+        (self.unfinished, self.readied, self.ready_count) = (tasks, 0, 0);
         (0..tasks as u32)
             .filter(|&task| rules.specs[task as usize].predecessors == 0)
             .for_each(|task| self.admit(task, rules));
@@ -188,13 +189,16 @@ impl Board {
             self.ready.pop();
         }
         self.ready_count -= 1;
-        let &(priority, deadline, ..) = self.ready.peek()?;
+        let &(priority, deadline, urgency, _) = self.ready.peek()?;
         while taker.list.first().is_some_and(|&task| self.states[task] == TAKEN) {
             taker.list = &taker.list[1..];
         }
-        // The plan, and then the successor whose data are in this thread's cache, unless something is more
+        // The plan, and then the successor whose data are in this thread's cache, unless something is far more
         // urgent. If neither is ready the estimates were wrong, and the thread steals.
-        let own = [taker.list.first().map(|&task| task as u32), taker.successor.take()].into_iter().flatten();
+        let is_near = |task: &u32| rules.specs[*task as usize].urgency >= urgency - urgency / 8;
+        let own = [taker.list.first().map(|&task| task as u32), taker.successor.take().filter(is_near)]
+            .into_iter()
+            .flatten();
         let is_fit = |task: &u32| {
             self.states[*task as usize] == READY && rules.specs[*task as usize].priority == priority
         };
@@ -212,6 +216,10 @@ impl Board {
                 self.admit(task, rules);
             }
         }
+    }
+
+    pub fn skip(&mut self, task: u32) {
+        self.is_skipped[task as usize] = true;
     }
 
     pub fn add_child(&mut self, task: u32) {

@@ -19,12 +19,14 @@ use super::gate::{Gate, Lender};
 use super::plan::Plan;
 use super::{Event, Pool};
 use crate::Fault;
-use crate::schedule::Schedule;
+use crate::schedule::{Dag, Schedule};
 use crate::state::lock;
 
 /// Tasks that average less than this are timed in one run out of [`RUNS_PER_READING`].
 const WORTH_TIMING: u64 = 2000;
 const RUNS_PER_READING: u64 = 32;
+/// What handing one task to another thread costs, in nanoseconds.
+const SHARING: u64 = 400;
 
 /// Which ready task goes first, among those of one priority and deadline.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -84,6 +86,11 @@ impl Spec {
     #[inline]
     pub fn waits(&self) -> bool {
         self.delay.is_some() || !self.events.is_empty()
+    }
+
+    /// Whether any order that keeps to the edges suits it, on one thread.
+    fn is_plain(&self) -> bool {
+        !self.waits() && !self.has_gpu_form && self.priority == 0 && self.deadline.is_none()
     }
 
     pub fn is_due(&self, began: Instant) -> bool {
@@ -215,13 +222,21 @@ impl Runtime {
 
     pub fn run(&mut self, pool: &Pool, work: Work) -> Result<(), GraphError> {
         let total = self.specs.iter().try_fold(0_u64, |total, spec| Some(total.saturating_add(spec.cost?)));
-        let is_shared = pool.active() > 1 && total.is_none_or(|total| total >= self.threshold);
+        let least = self.threshold + self.threshold.min(SHARING) * self.specs.len() as u64;
+        let is_shared = pool.active() > 1 && total.is_none_or(|total| total >= least);
         let schedule = self
             .plan
             .prepare(&mut self.specs, (is_shared && self.order == Order::Planned).then_some(pool))?;
         self.place(schedule.as_deref());
         let is_cheap = total.is_some_and(|total| total < WORTH_TIMING * self.specs.len() as u64);
-        let has_deadline = || self.specs.iter().any(|spec| spec.deadline.is_some());
+        let is_plain = self.specs.iter().all(Spec::is_plain);
+        let line = self
+            .plan
+            .dag
+            .as_ref()
+            .filter(|_| is_plain && !is_shared && self.order == Order::Planned)
+            .map(Dag::order);
+        let has_deadline = || !is_plain && self.specs.iter().any(|spec| spec.deadline.is_some());
         let is_timed = !is_cheap
             || self.runs.is_multiple_of(RUNS_PER_READING)
             || pool.keeps_profiles()
@@ -266,6 +281,7 @@ impl Runtime {
         };
         let mut share = || self.lender.lend(&|| run.take_tasks(), || run.see_through(&self.rung));
         match driving {
+            None if line.is_some() => run.take_in_line(line.unwrap_or_default()),
             Some(lender) => lender.lend(&|| run.drive(), share),
             None => share(),
         }
@@ -372,6 +388,22 @@ impl Run<'_> {
             drop(shared);
             self.pool.help_until(rung, wake);
             lock(&self.shared).is_caller_asleep = false;
+        }
+    }
+
+    /// On one thread there is nothing to choose, so the tasks go in a fixed order.
+    fn take_in_line(&self, line: &[usize]) {
+        let mut shared = lock(&self.shared);
+        for &task in line {
+            let (mut turn, mut has_failed) = (Some(shared.board.turn(task as u32)), false);
+            while let Some(this) = turn {
+                let outcome = self.execute(shared, task as u32, this);
+                (shared, has_failed) = (outcome.0, has_failed | outcome.1);
+                turn = shared.children.pop().map(|(_, child)| Turn::Child(child));
+            }
+            if has_failed {
+                self.rules.specs[task].successors.iter().for_each(|&next| shared.board.skip(next));
+            }
         }
     }
 

@@ -32,7 +32,9 @@ impl Pace {
     }
 
     pub fn is_sound(&self, now: Time) -> bool {
-        (ONE / 1000..=ONE * 1000).contains(&self.parts) && self.since <= now && self.unsampled.as_secs() < 1 << 40
+        (ONE / 1000..=ONE * 1000).contains(&self.parts)
+            && self.since <= now
+            && self.unsampled.as_secs() < 1 << 40
     }
 
     pub fn factor(&self) -> f64 {

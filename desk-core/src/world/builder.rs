@@ -230,6 +230,7 @@ impl World {
             recorder: None,
             replay: None,
             timeline: None,
+            spare: Arc::default(),
         }
     }
 

@@ -70,7 +70,12 @@ impl World {
         self.stores.get(id.kind()).is_some_and(|store| store.stays(id))
     }
 
-    fn apply(&mut self, change: Change, doomed: &mut Vec<Birth>, paced: &mut BTreeSet<Id>) -> Result<(), Error> {
+    fn apply(
+        &mut self,
+        change: Change,
+        doomed: &mut Vec<Birth>,
+        paced: &mut BTreeSet<Id>,
+    ) -> Result<(), Error> {
         match change {
             Change::Join(group, id) => self.common.relations.join(group, id),
             Change::Leave(group, id) => self.common.relations.leave(group, id),

@@ -50,6 +50,7 @@ pub struct World {
     recorder: Option<Recorder>,
     replay: Option<Replay>,
     timeline: Option<Timeline>,
+    spare: std::sync::Arc<past::Spare>,
 }
 
 impl World {

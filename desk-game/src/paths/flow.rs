@@ -25,7 +25,8 @@ impl Flow {
     /// Looks at the whole map, by Dijkstra's method.
     pub fn new(map: &TileMap, goal: IVec2, moves: Moves) -> Self {
         let (width, mut open) = (map.region().width(), BinaryHeap::new());
-        let (allowed, mut tiles) = (if moves == Moves::Four { 4 } else { 8 }, vec![UNREACHABLE; map.exits.len()]);
+        let (allowed, mut tiles) =
+            (if moves == Moves::Four { 4 } else { 8 }, vec![UNREACHABLE; map.exits.len()]);
         if let Some(index) = map.index(goal).filter(|_| map.is_open(goal)) {
             tiles[index] = 0;
             open.push(Reverse((0, index)));

@@ -34,7 +34,11 @@ fn first_scene(game: &mut Game, builder: WorldBuilder, options: &Options) -> Res
 }
 
 /// Also gives the first scene, if the game has a menu that could ask for it.
-pub(super) fn open(game: &mut Game, builder: WorldBuilder, options: &Options) -> Result<(Origin, Option<Save>)> {
+pub(super) fn open(
+    game: &mut Game,
+    builder: WorldBuilder,
+    options: &Options,
+) -> Result<(Origin, Option<Save>)> {
     let (mut fresh, mut first) = (None, None);
     if game.menu.is_some() && options.has_frames() {
         let world = fresh.insert(first_scene(game, builder.clone(), options)?);

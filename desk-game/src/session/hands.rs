@@ -33,6 +33,9 @@ impl Hands {
             self.actions.iter_mut().for_each(|actions| actions.release(button, at, stamp, door));
             Release { button, at, held: stamp - pressed }
         };
-        self.down.extract_if(.., |button, _| which.is_none_or(|which| which == *button)).map(release).collect()
+        self.down
+            .extract_if(.., |button, _| which.is_none_or(|which| which == *button))
+            .map(release)
+            .collect()
     }
 }

@@ -23,8 +23,14 @@ pub(super) struct Menu {
 
 impl Menu {
     pub fn new(mut game: Game, options: &Options, wall: Duration) -> Result<Self> {
-        if game.menu.is_some() || game.acoustics.is_some() || !game.dials.is_empty() || !game.chores.is_empty() {
-            return Err(Error::other("a menu cannot have a wave, dials, chores or a menu; give them to the game"));
+        if game.menu.is_some()
+            || game.acoustics.is_some()
+            || !game.dials.is_empty()
+            || !game.chores.is_empty()
+        {
+            return Err(Error::other(
+                "a menu cannot have a wave, dials, chores or a menu; give them to the game",
+            ));
         }
         let mut world = game.world.clone().seed(options.seed).threads(1).build()?;
         game.setups.drain(..).try_for_each(|setup| setup(&mut world))?;
@@ -47,10 +53,15 @@ impl Menu {
     }
 
     pub fn take(&mut self, wall: Duration, signal: Signal, pixel: Option<DVec2>) {
-        let (stamp, door, at) = (self.time_at(wall), self.world.door(), pixel.map(&self.hands.locate).unwrap_or_default());
+        let (stamp, door, at) =
+            (self.time_at(wall), self.world.door(), pixel.map(&self.hands.locate).unwrap_or_default());
         let lifted = match signal {
             Signal::Press(button) => {
-                return self.hands.press(button, at, stamp, &door).into_iter().for_each(|it| door.broadcast(stamp, it));
+                return self
+                    .hands
+                    .press(button, at, stamp, &door)
+                    .into_iter()
+                    .for_each(|it| door.broadcast(stamp, it));
             }
             Signal::Pointer(_) if self.world.handles::<PointerMoved>() => {
                 return door.broadcast(stamp, PointerMoved { at });
@@ -103,7 +114,9 @@ impl Session {
                     continue;
                 }
                 Request::Save(path) => self.stage.save().and_then(|save| Ok(save.write(path)?)),
-                Request::Load(path) => Save::read(path).map_err(Error::from).and_then(|save| self.load(&save)),
+                Request::Load(path) => {
+                    Save::read(path).map_err(Error::from).and_then(|save| self.load(&save))
+                }
                 Request::Restart => self.stage.first.clone().map_or(Ok(()), |save| self.load(&save)),
             };
             let error = done.err().map(|error| error.to_string());

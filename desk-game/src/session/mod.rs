@@ -183,7 +183,8 @@ impl Session {
         for control in controls {
             self.control(control, self.clock.now(), self.stage.world.now());
         }
-        let covered = (self.stage.world.now() - before).div_duration_f64(self.pacer.refresh.period()) / self.pacer.speed;
+        let covered = (self.stage.world.now() - before).div_duration_f64(self.pacer.refresh.period())
+            / self.pacer.speed;
         if self.options.has_frames() {
             self.advance_menu(began)?;
         }

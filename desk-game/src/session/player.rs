@@ -90,10 +90,14 @@ impl Session {
                     stamp.max(now),
                 );
             }
-            Signal::Press(_) | Signal::Pointer(_) if self.menu.as_ref().is_some_and(|menu| menu.has_input) => {}
-            Signal::Press(button) => {
-                self.player.hands.press(button, at, stamp, &door).into_iter().for_each(|it| self.stage.press(stamp, it))
-            }
+            Signal::Press(_) | Signal::Pointer(_)
+                if self.menu.as_ref().is_some_and(|menu| menu.has_input) => {}
+            Signal::Press(button) => self
+                .player
+                .hands
+                .press(button, at, stamp, &door)
+                .into_iter()
+                .for_each(|it| self.stage.press(stamp, it)),
             Signal::Release(button) => self.let_go(Some(button), wall),
             Signal::FocusLost => self.let_go(None, wall),
             Signal::Pointer(_) => {

@@ -7,7 +7,9 @@ use crate::acoustics::{Acoustics, Listener};
 use crate::dial::Throttle;
 use crate::game::OnEffect;
 use crate::input::{Press, Release};
-use crate::{Control, Effect, Error, Game, Gpu, Loop, Options, Pool, Result, Save, Time, World, WorldBuilder};
+use crate::{
+    Control, Effect, Error, Game, Gpu, Loop, Options, Pool, Result, Save, Time, World, WorldBuilder,
+};
 
 /// The world never runs further than this past an event before its effects are looked at. A handler's
 /// `Quit` ends the run exactly this much later, so the last state does not depend on the frames.
@@ -39,8 +41,10 @@ impl Stage {
         if gpu.is_none() && acoustics.as_ref().is_some_and(|acoustics| acoustics.wave.may_use_gpu()) {
             gpu = Gpu::open().ok();
         }
-        let listener =
-            acoustics.clone().map(|acoustics| Listener::new(acoustics, wave, &world, gpu.clone())).transpose()?;
+        let listener = acoustics
+            .clone()
+            .map(|acoustics| Listener::new(acoustics, wave, &world, gpu.clone()))
+            .transpose()?;
         let mut stage = Self {
             world,
             builder,
@@ -60,7 +64,9 @@ impl Stage {
             ));
         }
         if stage.is_online() && !game.actions.is_empty() {
-            return Err(Error::other("a game that is online cannot have actions; handle `Press` and `Release`"));
+            return Err(Error::other(
+                "a game that is online cannot have actions; handle `Press` and `Release`",
+            ));
         }
         stage.begin_files(options).map(|()| stage)
     }

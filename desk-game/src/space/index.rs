@@ -158,7 +158,11 @@ impl Index {
     pub fn find(&self, bounds: &Bounds, mask: u32, most: usize, found: &mut Vec<Key>) -> Option<usize> {
         let (own_level, mut seen) = (level_of(bounds), 0);
         found.clear();
-        for grid in self.grids.iter().filter(|grid| grid.layers & mask != 0 || grid.layers == u32::MAX || mask == u32::MAX) {
+        for grid in self
+            .grids
+            .iter()
+            .filter(|grid| grid.layers & mask != 0 || grid.layers == u32::MAX || mask == u32::MAX)
+        {
             let (low, high) = (cell_of(bounds.low, grid.level) - 1, cell_of(bounds.high, grid.level));
             let mut visit = |place: I64Vec2, tile: &Tile| {
                 let [first, last] = [low, high]

@@ -112,7 +112,11 @@ impl<'a> Survey<'a> {
         let body = |key| {
             if let Key::Disc(disc) = key { self.found(&engine.state.discs[disc], Some(point)) } else { None }
         };
-        let near = engine.index.sorted(&Bounds::around(point, radius.min(1e30)), self.mask).into_iter().filter_map(body);
+        let near = engine
+            .index
+            .sorted(&Bounds::around(point, radius.min(1e30)), self.mask)
+            .into_iter()
+            .filter_map(body);
         let mut found: Vec<_> = near.filter(|found| found.distance <= radius).collect();
         found.sort_by(|a, b| a.distance.total_cmp(&b.distance).then(a.id.cmp(&b.id)));
         found
@@ -162,8 +166,11 @@ impl<'a> Survey<'a> {
         let (mut first, mut last) = (0.0, length / 1024.0);
         while first < length {
             let [a, b] = [first, last].map(|distance| from + way * distance);
-            let hits =
-                engine.index.sorted(&Bounds { low: a.min(b), high: a.max(b) }, self.mask).into_iter().filter_map(hit);
+            let hits = engine
+                .index
+                .sorted(&Bounds { low: a.min(b), high: a.max(b) }, self.mask)
+                .into_iter()
+                .filter_map(hit);
             if let nearest @ Some(_) =
                 hits.filter(|hit| hit.distance <= last).min_by(|a, b| a.distance.total_cmp(&b.distance))
             {

@@ -36,7 +36,15 @@ impl Canvas {
         let density = if density > 0.0 { density.min(16.0) } else { 1.0 };
         let (mapping, shapes, runs) = (Mapping::scaled(density), Vec::new(), Vec::new());
         let picture = Picture { size, background: Colour::BLACK, shapes, runs };
-        Self { picture, mapping, camera: mapping, density, layer: 0, clip: [0, 0, size[0], size[1]], is_cut: true }
+        Self {
+            picture,
+            mapping,
+            camera: mapping,
+            density,
+            layer: 0,
+            clip: [0, 0, size[0], size[1]],
+            is_cut: true,
+        }
     }
 
     /// Its width and height in points.

@@ -16,6 +16,8 @@ pub(super) const TINY: f32 = 1e-20;
 /// Substeps that run together. Cells are given by their index on the grid.
 #[derive(Clone)]
 pub(super) struct Batch {
+    /// How many substeps came before.
+    pub first: u64,
     pub steps: usize,
     /// No cell is here twice.
     pub sources: Vec<u32>,

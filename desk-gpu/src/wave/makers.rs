@@ -32,7 +32,7 @@ fn time(
     make: impl Fn(&Cells) -> Result<Box<dyn Engine>, Error>,
 ) -> Result<(f64, Duration), Error> {
     let (grid, (sources, amounts, probes)) = (Grid { domain: Region::square(side) }, Default::default());
-    let batch = Batch { steps: USUAL_STEPS, sources, amounts, probes };
+    let batch = Batch { first: 0, steps: USUAL_STEPS, sources, amounts, probes };
     let (mut engine, mut best) = (make(&Cells::silent(grid))?, Duration::MAX);
     for _ in 0..2 {
         engine.start(&batch)?;

@@ -178,7 +178,8 @@ impl Scene {
         let inside = self.probes.iter().filter(|(_, at)| grid.domain.contains(**at));
         let (probes, cells) = inside.map(|(probe, at)| (*probe, grid.index(*at) as u32)).unzip();
         let amounts = sources.values().flatten().copied().collect();
-        let batch = Batch { steps, sources: sources.into_keys().collect(), amounts, probes: cells };
+        let batch =
+            Batch { first: before, steps, sources: sources.into_keys().collect(), amounts, probes: cells };
         (batch, Readings { timing, before, steps, probes, values: Vec::new(), took: Duration::ZERO })
     }
 }

@@ -53,7 +53,16 @@ pub struct Breach(pub u32);
 impl Keep {
     pub(super) fn new(is_besieged: bool) -> Self {
         let (credits, plots) = (if is_besieged { 10_000 } else { 110 }, BTreeMap::new());
-        Self { credits, health: 20, kills: 0, picked: Design::Gun, plots, refusal: None, last_breach: None, is_besieged }
+        Self {
+            credits,
+            health: 20,
+            kills: 0,
+            picked: Design::Gun,
+            plots,
+            refusal: None,
+            last_breach: None,
+            is_besieged,
+        }
     }
 
     fn act(&mut self, Pressed { action, at, .. }: Pressed<Action>, cx: &mut Context<Self>) {
@@ -61,7 +70,9 @@ impl Keep {
         let done = match action {
             _ if self.health == 0 => return,
             Action::Pick(design) => return self.picked = design,
-            Action::Use if at.y > 15.0 => return self.picked = *Design::ALL.get(button).unwrap_or(&self.picked),
+            Action::Use if at.y > 15.0 => {
+                return self.picked = *Design::ALL.get(button).unwrap_or(&self.picked);
+            }
             Action::Use if self.plots.contains_key(&tile.to_array()) => self.upgrade(tile, cx),
             Action::Use => self.build(tile, cx),
             Action::Sell => self.sell(tile, cx),
@@ -71,7 +82,8 @@ impl Keep {
     }
 
     fn pay(&mut self, price: Option<u32>) -> Result<(), &'static str> {
-        self.credits = self.credits.checked_sub(price.ok_or("It cannot be improved")?).ok_or("Not enough credits")?;
+        self.credits =
+            self.credits.checked_sub(price.ok_or("It cannot be improved")?).ok_or("Not enough credits")?;
         Ok(())
     }
 
@@ -80,12 +92,17 @@ impl Keep {
             return Err("Nothing can stand there");
         }
         // The field hears of a tower a microstep late, so several orders of one instant are tried together.
-        let blocked = self.plots.keys().map(|&plot| plot.into()).chain([tile]).map(|tile| SetOpen(tile, false));
+        let blocked =
+            self.plots.keys().map(|&plot| plot.into()).chain([tile]).map(|tile| SetOpen(tile, false));
         let field = cx.all::<Field>().next().ok_or("There is no field")?.1.with(blocked);
         if field.flow.distance(GATE).is_none() {
             return Err("That would close the way");
         }
-        if Space::of(cx).layers(ENEMIES).bodies().any(|enemy| field.flow.distance(tile_at(enemy.at)).is_none()) {
+        if Space::of(cx)
+            .layers(ENEMIES)
+            .bodies()
+            .any(|enemy| field.flow.distance(tile_at(enemy.at)).is_none())
+        {
             return Err("An enemy is in the way");
         }
         self.pay(self.picked.price(0))?;
@@ -125,7 +142,9 @@ impl Keep {
 
 impl Object for Keep {
     fn define(kind: &mut Kind<Self>) {
-        kind.named("keep").on("pressed", Self::act).on("earned", |keep, Earned(credits), _| keep.earn(credits));
+        kind.named("keep")
+            .on("pressed", Self::act)
+            .on("earned", |keep, Earned(credits), _| keep.earn(credits));
         kind.on("killed", |keep, Killed(bounty), _| {
             keep.kills += 1;
             keep.earn(bounty);

@@ -117,13 +117,16 @@ pub fn key_of(action: Action, bindings: &Bindings<Action>) -> String {
 }
 
 pub fn game(bindings: Bindings<Action>, slot: PathBuf) -> Game {
-    let (shown, note, [changed, read]) = (Gauge::new(0.0), String::new(), [bindings.clone(), bindings.clone()]);
+    let (shown, note, [changed, read]) =
+        (Gauge::new(0.0), String::new(), [bindings.clone(), bindings.clone()]);
     Game::new("menu")
         .spawn(Menu { is_open: false, is_paused: false, is_hurried: false, shown, asks: None, note, slot })
         .actions(bindings)
         .on_effect(move |&Rebind(action, button), _| changed.rebind(action, &[button]))
         .draw(move |view, canvas| view.all().for_each(|(_, menu)| draw(menu, view, canvas, &read)))
-        .still_when(|view| view.all::<Menu>().all(|(_, menu)| menu.shown.value(view) == f64::from(u8::from(menu.is_open))))
+        .still_when(|view| {
+            view.all::<Menu>().all(|(_, menu)| menu.shown.value(view) == f64::from(u8::from(menu.is_open)))
+        })
 }
 
 fn draw(menu: &Menu, view: &View, canvas: &mut Canvas, bindings: &Bindings<Action>) {
@@ -138,10 +141,16 @@ fn draw(menu: &Menu, view: &View, canvas: &mut Canvas, bindings: &Bindings<Actio
     canvas.text("TOWERS", dvec2(16.0, 2.6) + slide, style.size(0.8 * unit).centred());
     for (row, (item, label)) in ITEMS.into_iter().enumerate() {
         let (at, is_pointed_at) = (middle(row) + slide, view.pointer().and_then(item_at) == Some(item));
-        canvas.rounded_rect(at - HALF + 0.08, at + HALF - 0.08, 0.2, Colour::hex(if is_pointed_at { 0x35507a } else { 0x1f2b40 }));
+        canvas.rounded_rect(
+            at - HALF + 0.08,
+            at + HALF - 0.08,
+            0.2,
+            Colour::hex(if is_pointed_at { 0x35507a } else { 0x1f2b40 }),
+        );
         canvas.text(label, at - 3.5 * DVec2::X, style.anchor(0.0, 0.5));
         if let Item::Key(action) = item {
-            let key = if menu.asks == Some(action) { "press a key".to_owned() } else { key_of(action, bindings) };
+            let key =
+                if menu.asks == Some(action) { "press a key".to_owned() } else { key_of(action, bindings) };
             canvas.text(key, at + 3.5 * DVec2::X, Text::new(FAINT).size(0.45 * unit).anchor(1.0, 0.5));
         }
     }

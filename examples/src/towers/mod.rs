@@ -58,7 +58,8 @@ pub struct Flags {
 
 /// The game.
 pub fn game(flags: Flags, _: &mut Options) -> Result<Game> {
-    let picks = Design::ALL.into_iter().zip('1'..).map(|(design, key)| (Action::Pick(design), Button::Key(key)));
+    let picks =
+        Design::ALL.into_iter().zip('1'..).map(|(design, key)| (Action::Pick(design), Button::Key(key)));
     let bindings = Bindings::new(picks.chain([
         (Action::Use, Button::MouseLeft),
         (Action::Sell, Button::MouseRight),

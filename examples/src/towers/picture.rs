@@ -16,7 +16,8 @@ const GOLD: Colour = Colour::hex(0xffd166);
 const ICE: Colour = Colour::hex(0x8fd8ff);
 const FIRE: Colour = Colour::hex(0xff8a3d);
 const RED: Colour = Colour::hex(0xff5d6c);
-const BLURBS: [&str; 5] = ["makes a maze", "bursts of three", "slows all near", "stops healing", "hits crowds"];
+const BLURBS: [&str; 5] =
+    ["makes a maze", "bursts of three", "slows all near", "stops healing", "hits crowds"];
 /// Layers keep the sprites together in a few calls, whatever the order of drawing.
 const SPRITES: i32 = 1;
 const MARKS: i32 = 2;
@@ -32,12 +33,21 @@ impl Art {
     pub fn load() -> desk_game::Result<Self> {
         let cells = Sprite::new(Image::from_png(include_bytes!("sheet.png"))?).cut(4, 6)?;
         let row = |row: usize| Animation::new(cells[4 * row..][..4].to_vec(), Flash::LASTS / 4);
-        Ok(Self { walks: (0..4).map(row).collect::<Result<_, _>>()?, turrets: cells[16..20].to_vec(), blast: row(5)? })
+        Ok(Self {
+            walks: (0..4).map(row).collect::<Result<_, _>>()?,
+            turrets: cells[16..20].to_vec(),
+            blast: row(5)?,
+        })
     }
 
     fn tower(&self, design: Design, at: DVec2, aim: DVec2, canvas: &mut Canvas) {
         canvas.rounded_rect(at - 0.47, at + 0.47, 0.12, Colour::hex(0x59657a));
-        canvas.rounded_rect(at - 0.39, at + 0.39, 0.08, Colour::hex(if design == Design::Wall { 0x6f7c93 } else { 0x323c4f }));
+        canvas.rounded_rect(
+            at - 0.39,
+            at + 0.39,
+            0.08,
+            Colour::hex(if design == Design::Wall { 0x6f7c93 } else { 0x323c4f }),
+        );
         if design != Design::Wall {
             canvas.sprite(&self.turrets[design as usize - 1].turned(aim.to_angle()), at, 1.15);
         }
@@ -45,7 +55,9 @@ impl Art {
 }
 
 pub fn draw(view: &View, canvas: &mut Canvas, art: &Art, keys: &Bindings<Action>) {
-    let (Some((_, field)), Some((_, keep)), Some((_, waves))) = (view.all().next(), view.all().next(), view.all().next()) else {
+    let (Some((_, field)), Some((_, keep)), Some((_, waves))) =
+        (view.all().next(), view.all().next(), view.all().next())
+    else {
         return;
     };
     canvas.background(Colour::hex(0x0d131d));
@@ -53,7 +65,9 @@ pub fn draw(view: &View, canvas: &mut Canvas, art: &Art, keys: &Bindings<Action>
     ground(view, canvas, field, keep);
     for (_, tower) in view.all::<Tower>() {
         art.tower(tower.design, centre(tower.tile), tower.aim, canvas);
-        (0..tower.level).for_each(|pip| canvas.circle(centre(tower.tile) + dvec2(0.2 * f64::from(pip) - 0.2, 0.38), 0.07, GOLD));
+        (0..tower.level).for_each(|pip| {
+            canvas.circle(centre(tower.tile) + dvec2(0.2 * f64::from(pip) - 0.2, 0.38), 0.07, GOLD)
+        });
     }
     enemies(view, canvas, art);
     shots(view, canvas, art);
@@ -96,7 +110,10 @@ fn enemies(view: &View, canvas: &mut Canvas, art: &Art) {
         let tint = if view.pace(id) < 1.0 { ICE } else { Colour::WHITE };
         let frame = art.walks[enemy.breed as usize].looped(view.clock(id) - Time::ZERO);
         canvas.sprite(&frame.turned(enemy.body.velocity(view).to_angle()).tinted(tint), at, 3.2 * radius);
-        marks.extend((!is_crowd).then(|| (at, radius, enemy.health.value(view) / enemy.full_health, enemy.burning > 0.0)));
+        marks.extend(
+            (!is_crowd)
+                .then(|| (at, radius, enemy.health.value(view) / enemy.full_health, enemy.burning > 0.0)),
+        );
     }
     canvas.layer(MARKS);
     for (at, radius, health, is_burning) in marks {
@@ -128,7 +145,9 @@ fn shots(view: &View, canvas: &mut Canvas, art: &Art) {
     for (_, Flash { look, at, radius, began }) in view.all() {
         let (age, share) = (view.now() - *began, (view.now() - *began).div_duration_f64(Flash::LASTS));
         match look {
-            Look::Blast => art.blast.once(age).into_iter().for_each(|frame| canvas.sprite(frame, *at, 2.2 * radius)),
+            Look::Blast => {
+                art.blast.once(age).into_iter().for_each(|frame| canvas.sprite(frame, *at, 2.2 * radius))
+            }
             Look::Frost => canvas.ring(*at, radius * share.sqrt(), 0.12, ICE.faded(0.7 - 0.7 * share)),
             Look::Puff => canvas.glow(*at, radius * (1.0 + share), INK.faded(0.7 - 0.7 * share)),
         }
@@ -143,13 +162,27 @@ fn pointer(view: &View, canvas: &mut Canvas, keep: &Keep) {
     canvas.ring(centre(tile), design.range(level), 0.04, Colour::WHITE.faded(0.45));
     if let Some(plot) = plot {
         let upgrade = design.price(level + 1).map_or(String::new(), |price| format!("upgrade {price}, "));
-        text(canvas, format!("{upgrade}sell {}", plot.refund()), centre(tile) - 0.85 * DVec2::Y, 0.38, GOLD, 0.5);
+        text(
+            canvas,
+            format!("{upgrade}sell {}", plot.refund()),
+            centre(tile) - 0.85 * DVec2::Y,
+            0.38,
+            GOLD,
+            0.5,
+        );
     }
 }
 
 fn score(view: &View, canvas: &mut Canvas, keep: &Keep, waves: &Waves) {
     text(canvas, format!("{} credits", keep.credits), dvec2(0.4, -0.5), 0.55, GOLD, 0.0);
-    text(canvas, format!("base {}", keep.health), dvec2(5.5, -0.5), 0.55, if keep.health > 5 { ICE } else { RED }, 0.0);
+    text(
+        canvas,
+        format!("base {}", keep.health),
+        dvec2(5.5, -0.5),
+        0.55,
+        if keep.health > 5 { ICE } else { RED },
+        0.0,
+    );
     let status = match (waves.siege, waves.next) {
         (Some(_), _) => format!("{} enemies", view.population::<Enemy>()),
         (_, Some(next)) if keep.health > 0 => format!(
@@ -169,8 +202,22 @@ fn score(view: &View, canvas: &mut Canvas, keep: &Keep, waves: &Waves) {
     let is_won = waves.number == LAST_WAVE && waves.coming.is_empty() && view.population::<Enemy>() == 0;
     if keep.health == 0 || is_won {
         canvas.rounded_rect(dvec2(9.0, 5.6), dvec2(23.0, 9.0), 0.4, Colour::BLACK.faded(0.8));
-        text(canvas, if keep.health == 0 { "The base has fallen" } else { "The base stands" }, dvec2(16.0, 6.8), 1.1, INK, 0.5);
-        text(canvas, format!("{} enemies destroyed. Escape opens the menu.", keep.kills), dvec2(16.0, 8.1), 0.45, FAINT, 0.5);
+        text(
+            canvas,
+            if keep.health == 0 { "The base has fallen" } else { "The base stands" },
+            dvec2(16.0, 6.8),
+            1.1,
+            INK,
+            0.5,
+        );
+        text(
+            canvas,
+            format!("{} enemies destroyed. Escape opens the menu.", keep.kills),
+            dvec2(16.0, 8.1),
+            0.45,
+            FAINT,
+            0.5,
+        );
     }
 }
 
@@ -181,10 +228,32 @@ fn shop(canvas: &mut Canvas, art: &Art, keep: &Keep, keys: &Bindings<Action>) {
         canvas.rounded_rect(corner, corner + dvec2(SHOP[1] - 0.2, 1.5), 0.2, fill);
         art.tower(design, corner + dvec2(0.7, 0.75), DVec2::NEG_Y, canvas);
         text(canvas, format!("{} {design:?}", number + 1), corner + dvec2(1.35, 0.5), 0.42, INK, 0.0);
-        text(canvas, price.to_string(), corner + dvec2(3.65, 0.5), 0.42, if price <= keep.credits { GOLD } else { RED }, 1.0);
+        text(
+            canvas,
+            price.to_string(),
+            corner + dvec2(3.65, 0.5),
+            0.42,
+            if price <= keep.credits { GOLD } else { RED },
+            1.0,
+        );
         text(canvas, BLURBS[number], corner + dvec2(1.35, 1.05), 0.32, FAINT, 0.0);
     }
-    let [next, pause, hurry] = [Action::NextWave, Action::Pause, Action::Hurry].map(|action| key_of(action, keys));
-    text(canvas, "click: build or upgrade    right click: sell    Escape: menu", dvec2(31.6, 15.7), 0.36, FAINT, 1.0);
-    text(canvas, format!("{next}: next wave, for a bonus    {pause}: pause    {hurry}: fast-forward"), dvec2(31.6, 16.3), 0.36, FAINT, 1.0);
+    let [next, pause, hurry] =
+        [Action::NextWave, Action::Pause, Action::Hurry].map(|action| key_of(action, keys));
+    text(
+        canvas,
+        "click: build or upgrade    right click: sell    Escape: menu",
+        dvec2(31.6, 15.7),
+        0.36,
+        FAINT,
+        1.0,
+    );
+    text(
+        canvas,
+        format!("{next}: next wave, for a bonus    {pause}: pause    {hurry}: fast-forward"),
+        dvec2(31.6, 16.3),
+        0.36,
+        FAINT,
+        1.0,
+    );
 }

@@ -14,8 +14,10 @@ struct Think;
 /// Columns of walls with a gap at the top or the bottom, and towers in their middles.
 fn plan() -> impl Iterator<Item = (IVec2, Design)> {
     use Design::{Flame, Frost, Gun, Mortar};
-    let columns = [(6, 2..15, [Gun, Gun, Gun]), (9, 0..13, [Gun, Flame, Gun]), (12, 4..15, [Mortar, Frost, Gun])];
-    let columns = columns.into_iter().chain([(17, 0..12, [Flame, Mortar, Gun]), (22, 2..15, [Gun, Frost, Mortar])]);
+    let columns =
+        [(6, 2..15, [Gun, Gun, Gun]), (9, 0..13, [Gun, Flame, Gun]), (12, 4..15, [Mortar, Frost, Gun])];
+    let columns =
+        columns.into_iter().chain([(17, 0..12, [Flame, Mortar, Gun]), (22, 2..15, [Gun, Frost, Mortar])]);
     columns.flat_map(|(x, rows, designs)| {
         let towers = [5, 7, 9].into_iter().zip(designs);
         let walls = rows.filter(|y| ![5, 7, 9].contains(y)).map(|y| (y, Design::Wall));
@@ -30,10 +32,14 @@ fn think(_: &mut Script, _: Think, cx: &mut Context<Script>) {
         wishes.push((keep.plots.get(&tile.to_array()).map_or(0, |plot| plot.level + 1), tile, design));
     }
     wishes.sort_by_key(|(level, ..)| *level);
-    for (price, tile, design) in wishes.into_iter().filter_map(|(level, tile, it)| Some((it.price(level)?, tile, it))) {
+    for (price, tile, design) in
+        wishes.into_iter().filter_map(|(level, tile, it)| Some((it.price(level)?, tile, it)))
+    {
         let Some(left) = credits.checked_sub(price) else { break };
         credits = left;
-        [Action::Pick(design), Action::Use].into_iter().for_each(|it| tell::<Keep>(Pressed::new(it, centre(tile)), cx));
+        [Action::Pick(design), Action::Use]
+            .into_iter()
+            .for_each(|it| tell::<Keep>(Pressed::new(it, centre(tile)), cx));
     }
     cx.after(Duration::from_secs(1), Think);
 }

@@ -84,12 +84,14 @@ impl Tower {
     /// At the enemy that is nearest to the base.
     fn fire(&mut self, cx: &mut Context<Self>) {
         let Some((_, field)) = cx.all::<Field>().next() else { return };
-        let (from, range, power) = (centre(self.tile), self.design.range(self.level), math::pow(2.1, self.level.into()));
+        let (from, range, power) =
+            (centre(self.tile), self.design.range(self.level), math::pow(2.1, self.level.into()));
         let enemies = Space::of(cx).layers(ENEMIES).within(from, range);
         let to_go = |enemy: &Found| field.flow.distance(tile_at(enemy.at)).unwrap_or(f64::MAX);
         let Some(target) = enemies.iter().min_by(|a, b| to_go(a).total_cmp(&to_go(b))) else { return };
         let mut shoot = |speed: f64, harm, cx: &mut Context<Self>| {
-            let lead = (0..3).fold(target.at, |at, _| target.at + target.velocity * at.distance(from) / speed);
+            let lead =
+                (0..3).fold(target.at, |at, _| target.at + target.velocity * at.distance(from) / speed);
             self.aim = (lead - from).normalize_or(self.aim);
             cx.spawn(Bullet::new(from, speed * self.aim, 1.5 * range, harm));
         };
@@ -105,7 +107,9 @@ impl Tower {
                 cx.spawn(Shell { ends: [from, to], fired: cx.now(), power: 34.0 * power, mortar: cx.id() });
             }
             Design::Frost | Design::Wall => {
-                enemies.iter().for_each(|enemy| cx.send(enemy.id, Harm::Chill(0.6 - 0.1 * f64::from(self.level))));
+                enemies
+                    .iter()
+                    .for_each(|enemy| cx.send(enemy.id, Harm::Chill(0.6 - 0.1 * f64::from(self.level))));
                 cx.spawn(Flash::new(Look::Frost, from, range, cx.now()));
             }
         }
@@ -120,20 +124,37 @@ impl Object for Tower {
             tower.level += 1;
             tower.keep_watch(cx);
         });
-        kind.sequence("bursts", |tower| &mut tower.bursts, |steps| {
-            steps.repeat_while(Self::has_work, |steps| {
-                steps.repeat(3, |steps| steps.run(Self::fire).wait(ms(100))).wait(ms(600))
-            })
-        });
-        kind.sequence("barrage", |tower| &mut tower.barrage, |steps| {
-            steps.repeat_while(Self::has_work, |steps| {
-                steps.run(Self::fire).wait_for("landed", ms(1500), |_, _: Option<Landed>, _| {}).wait(ms(1000))
-            })
-        });
-        kind.sequence("steady", |tower| &mut tower.steady, |steps| {
-            let reload = move |tower: &Self, _: &Context<Self>| ms(if tower.design == Design::Flame { 450 } else { 1200 });
-            steps.repeat_while(Self::has_work, |steps| steps.run(Self::fire).wait_with(reload))
-        });
+        kind.sequence(
+            "bursts",
+            |tower| &mut tower.bursts,
+            |steps| {
+                steps.repeat_while(Self::has_work, |steps| {
+                    steps.repeat(3, |steps| steps.run(Self::fire).wait(ms(100))).wait(ms(600))
+                })
+            },
+        );
+        kind.sequence(
+            "barrage",
+            |tower| &mut tower.barrage,
+            |steps| {
+                steps.repeat_while(Self::has_work, |steps| {
+                    steps
+                        .run(Self::fire)
+                        .wait_for("landed", ms(1500), |_, _: Option<Landed>, _| {})
+                        .wait(ms(1000))
+                })
+            },
+        );
+        kind.sequence(
+            "steady",
+            |tower| &mut tower.steady,
+            |steps| {
+                let reload = move |tower: &Self, _: &Context<Self>| {
+                    ms(if tower.design == Design::Flame { 450 } else { 1200 })
+                };
+                steps.repeat_while(Self::has_work, |steps| steps.run(Self::fire).wait_with(reload))
+            },
+        );
     }
 
     fn spawned(&mut self, cx: &mut Context<Self>) {

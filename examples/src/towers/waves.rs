@@ -36,7 +36,10 @@ pub fn muster(number: u32) -> Vec<Breed> {
         4 => (14 + number, &[Breed::Runner, Breed::Grunt, Breed::Troll, Breed::Runner]),
         _ => (6 + number / 2, &[Breed::Grunt, Breed::Troll]),
     };
-    let ogres = std::iter::repeat_n(Breed::Ogre, if number.is_multiple_of(5) { number.div_ceil(10) as usize } else { 0 });
+    let ogres = std::iter::repeat_n(
+        Breed::Ogre,
+        if number.is_multiple_of(5) { number.div_ceil(10) as usize } else { 0 },
+    );
     ogres.chain(mix.iter().copied().cycle().take(count as usize)).collect()
 }
 
@@ -67,9 +70,11 @@ impl Waves {
     /// Fills the field anywhere that leads to the base.
     fn reinforce(&mut self, _: Reinforce, cx: &mut Context<Self>) {
         let Some((_, field)) = cx.all::<Field>().next() else { return };
-        let tiles: Vec<_> = field.map.region().cells().filter(|&tile| field.flow.next(tile).is_some()).collect();
+        let tiles: Vec<_> =
+            field.map.region().cells().filter(|&tile| field.flow.next(tile).is_some()).collect();
         for number in cx.population::<Enemy>() as u32..self.siege.unwrap_or(0) {
-            let at = centre(tiles[cx.random(0..tiles.len())]) + dvec2(cx.random(-0.4..0.4), cx.random(-0.4..0.4));
+            let at =
+                centre(tiles[cx.random(0..tiles.len())]) + dvec2(cx.random(-0.4..0.4), cx.random(-0.4..0.4));
             cx.spawn(Enemy::new([Breed::Grunt, Breed::Runner, Breed::Troll][number as usize % 3], 10.0, at));
         }
     }
@@ -83,17 +88,21 @@ impl Object for Waves {
                 cx.send(cx.id(), Called);
             }
         });
-        kind.sequence("campaign", |waves| &mut waves.campaign, |steps| {
-            steps.repeat_while(Self::goes_on, |steps| {
-                steps
-                    .run(|waves, cx| waves.next = Some(cx.now() + REST))
-                    .wait_for("called", REST, Self::begin)
-                    .repeat_while(
-                        |waves, _| !waves.coming.is_empty(),
-                        |steps| steps.run(Self::send_one).wait(Duration::from_millis(550)),
-                    )
-            })
-        });
+        kind.sequence(
+            "campaign",
+            |waves| &mut waves.campaign,
+            |steps| {
+                steps.repeat_while(Self::goes_on, |steps| {
+                    steps
+                        .run(|waves, cx| waves.next = Some(cx.now() + REST))
+                        .wait_for("called", REST, Self::begin)
+                        .repeat_while(
+                            |waves, _| !waves.coming.is_empty(),
+                            |steps| steps.run(Self::send_one).wait(Duration::from_millis(550)),
+                        )
+                })
+            },
+        );
     }
 
     fn spawned(&mut self, cx: &mut Context<Self>) {

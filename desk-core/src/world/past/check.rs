@@ -30,7 +30,7 @@ impl World {
         };
         let rerun = |threads| {
             let mut world = self.blank_on(Pool::new(threads), 0);
-            world.put_back(&first.snapshot);
+            world.put_back(&first.snapshot.state());
             watch(world, first.entries)
         };
         let (mut worlds, mut span, mut reloads) = ([rerun(1)?, rerun(3)?, rerun(1)?], (end - start) / 256, 0);

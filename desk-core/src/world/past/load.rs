@@ -5,10 +5,9 @@
 
 use std::cell::Cell;
 use std::collections::HashSet;
-use std::sync::Arc;
 use std::time::Duration;
 
-use super::snapshot::{Snapshot, State};
+use super::snapshot::State;
 use crate::file::{SavedInput, SavedKind, SavedWorld};
 use crate::state::{Birth, Books, Counters, Event, KindInfo, Record, Tag, Tally, Timers};
 use crate::world::door::Input;
@@ -37,7 +36,7 @@ impl WorldBuilder {
     pub(super) fn load_state(self, save: &Save) -> Result<World, Error> {
         let mut world = self.in_order_of(&save.world.kinds).map_err(|cause| save.error(cause))?.build()?;
         let state = world.read_state(&save.world).map_err(|cause| save.error(cause))?;
-        world.put_back(&Snapshot::new(state));
+        world.put_back(&state);
         Ok(world)
     }
 }
@@ -87,9 +86,7 @@ impl World {
                 .all(|&count| count <= MOST_COUNT),
             "a count",
         )?;
-        let blank = self.snapshot();
-        let mut state =
-            Arc::into_inner(blank.0).and_then(|state| state.into_inner().ok()).expect("the snapshot is new");
+        let mut state = self.state();
         (state.seed, state.now, state.microstep, state.rounds) = (seed, now, microstep, rounds);
         (state.open, state.sources) =
             (now + Duration::from_nanos(saved.is_begun.into()), saved.sources.iter().copied().collect());

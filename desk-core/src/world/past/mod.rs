@@ -17,6 +17,7 @@ pub use inspect::Pending;
 pub(super) use record::Recorder;
 pub(super) use replay::Replay;
 pub use snapshot::Snapshot;
+pub(super) use snapshot::Spare;
 pub(super) use timeline::Timeline;
 
 use super::World;

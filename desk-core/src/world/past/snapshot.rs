@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, Weak};
 
 use crate::object::Store;
 use crate::state::{Birth, Books, Catalog, Event, Lane, Relations, Tally, lock};
@@ -11,7 +11,20 @@ use crate::{Error, Fault, Id, Time, World};
 /// A world's state at one moment, to go [back](World::restore) to. It is far cheaper than a
 /// [`Save`](crate::Save), but lives only in this process. Clones share it.
 #[derive(Clone)]
-pub struct Snapshot(pub(super) Arc<std::sync::Mutex<State>>, Time);
+pub struct Snapshot(Arc<Kept>, Time);
+
+/// The memory of a world's last snapshot to be dropped. A game that rolls back takes one in each frame, and
+/// fresh pages would cost more than the copying.
+pub(in crate::world) type Spare = Mutex<(Vec<Box<dyn Store>>, Vec<Books>)>;
+
+struct Kept(Mutex<State>, Weak<Spare>);
+
+impl Drop for Kept {
+    fn drop(&mut self) {
+        let State { stores, books, .. } = &mut *lock(&self.0);
+        self.1.upgrade().inspect(|spare| *lock(spare) = (std::mem::take(stores), std::mem::take(books)));
+    }
+}
 
 /// Alarms are left out, because they follow from the timers and cohorts.
 pub(super) struct State {
@@ -34,9 +47,8 @@ pub(super) struct State {
 }
 
 impl Snapshot {
-    pub(super) fn new(state: State) -> Self {
-        let time = state.now;
-        Self(Arc::new(state.into()), time)
+    pub(super) fn state(&self) -> std::sync::MutexGuard<'_, State> {
+        lock(&self.0.0)
     }
 
     /// The time on the world's clock.
@@ -51,24 +63,33 @@ impl fmt::Debug for Snapshot {
     }
 }
 
-fn copy_books(books: &[Books], catalog: &Catalog) -> Vec<Books> {
-    books.iter().zip(&catalog.kinds).map(|(books, kind)| books.copy(&kind.messages)).collect()
-}
-
 impl World {
     /// Copies the objects and all that is pending. Inputs that have yet to land are no part of it.
     pub fn snapshot(&self) -> Snapshot {
+        Snapshot(Arc::new(Kept(self.state().into(), Arc::downgrade(&self.spare))), self.now())
+    }
+
+    pub(super) fn state(&self) -> State {
         let Self { common, agenda, .. } = self;
+        let (mut stores, mut books) = std::mem::take(&mut *lock(&self.spare));
+        for (kind, info) in common.catalog.kinds.iter().enumerate() {
+            if kind == stores.len() {
+                stores.push(self.stores[kind].blank());
+                books.push(Books::new(kind, 0));
+            }
+            stores[kind].copy_from(&*self.stores[kind]);
+            books[kind].copy_from(&self.books[kind], &info.messages);
+        }
         let mut events = Vec::with_capacity(agenda.messages.len() + agenda.immediate.len());
         agenda.events().for_each(|event| events.push(common.catalog.copy(event)));
-        Snapshot::new(State {
+        State {
             catalog: Arc::clone(&common.catalog),
             seed: common.settings.seed,
             now: common.now,
             microstep: common.microstep,
             open: self.open,
-            stores: self.stores.iter().map(|store| store.copy()).collect(),
-            books: copy_books(&self.books, &common.catalog),
+            stores,
+            books,
             free: common.nurseries.iter().map(|nursery| lock(nursery).free.clone()).collect(),
             relations: common.relations.clone(),
             events,
@@ -78,16 +99,16 @@ impl World {
             tally: self.lane.tally,
             rounds: self.rounds,
             failure: self.failure.clone(),
-        })
+        }
     }
 
     /// Goes back to a snapshot of this world, even after a handler has failed. Effects that have not
     /// been taken are dropped. Inputs that have yet to land stay.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
-        if !Arc::ptr_eq(&lock(&snapshot.0).catalog, &self.common.catalog) {
+        if !Arc::ptr_eq(&snapshot.state().catalog, &self.common.catalog) {
             return Err(Error::new(Fault::ForeignSnapshot, self.now(), None));
         }
-        self.put_back(snapshot);
+        self.put_back(&snapshot.state());
         self.forget_future()
     }
 
@@ -95,17 +116,17 @@ impl World {
     /// ahead to see what would happen; this one is not touched.
     pub fn fork(&self) -> Self {
         let mut fork = self.blank();
-        fork.put_back(&self.snapshot());
+        fork.put_back(&self.snapshot().state());
         fork
     }
 
-    pub(super) fn put_back(&mut self, snapshot: &Snapshot) {
-        let state = &*lock(&snapshot.0);
+    pub(super) fn put_back(&mut self, state: &State) {
         self.stores.iter_mut().zip(&state.stores).for_each(|(store, saved)| store.copy_from(&**saved));
         self.agenda.clear(state.now);
         for (kind, (books, saved)) in self.books.iter_mut().zip(&state.books).enumerate() {
             let (messages, store) = (&state.catalog.kinds[kind].messages, &self.stores[kind]);
-            books.copy_from(saved, messages, |slot| store.id_at(slot), |alarm| self.agenda.set_alarm(alarm));
+            books.copy_from(saved, messages);
+            books.wind_up(|slot| store.id_at(slot), |alarm| self.agenda.set_alarm(alarm));
             lock(&self.common.nurseries[kind]).reset(&state.free[kind], books.counters.len() as u32);
         }
         for event in state.events.iter().map(|event| state.catalog.copy(event)) {

@@ -149,7 +149,7 @@ impl World {
         };
         let mark = &timeline.marks[timeline.marks.partition_point(|mark| mark.snapshot.time() <= time) - 1];
         let (recorder, replay, waiting) = (self.recorder.take(), self.replay.take(), self.inbox.set_aside());
-        self.put_back(&mark.snapshot);
+        self.put_back(&mark.snapshot.state());
         let entries =
             &timeline.entries[mark.entries..timeline.entries.partition_point(|entry| entry.time() <= time)];
         let outcome = self

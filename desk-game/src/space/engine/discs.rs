@@ -86,7 +86,8 @@ impl Engine {
         if new == old {
             return;
         }
-        let [old, new] = if disc.is_paced { [old, new].map(|path| path.at_pace(disc.pace)) } else { [old, new] };
+        let [old, new] =
+            if disc.is_paced { [old, new].map(|path| path.at_pace(disc.pace)) } else { [old, new] };
         disc.cause = self.cause.map(|cause| (now, cause));
         if new.acceleration != old.acceleration {
             disc.pull = disc.gravity + new.acceleration;
@@ -118,7 +119,8 @@ impl Engine {
         if let Mode::Held { then, .. } = &mut disc.mode {
             *then *= pace / disc.pace;
         }
-        disc.gravity = if disc.gravity == DVec2::ZERO { DVec2::ZERO } else { self.state.gravity * (pace * pace) };
+        disc.gravity =
+            if disc.gravity == DVec2::ZERO { DVec2::ZERO } else { self.state.gravity * (pace * pace) };
         (disc.pull, disc.pace, disc.is_paced) = (disc.gravity + new.acceleration, pace, pace != 1.0);
         if matches!(disc.mode, Mode::Free | Mode::Sliding { .. }) {
             self.go_on(number, new.velocity, now);

@@ -33,7 +33,11 @@ impl Engine {
 
     pub(super) fn index_zone(&mut self, number: u32) {
         let area = &mut self.state.zones[number];
-        area.node = self.index.insert(Key::Zone(number), u32::MAX, Bounds::around(area.zone.centre, area.zone.radius));
+        area.node = self.index.insert(
+            Key::Zone(number),
+            u32::MAX,
+            Bounds::around(area.zone.centre, area.zone.radius),
+        );
         self.zone_of.insert(area.owner, number);
     }
 

@@ -26,6 +26,9 @@ use crate::draw::Field;
 const DEPTH: usize = 12;
 /// A band has at least this many cell updates, or waking a thread would cost more than it saves.
 const LEAST_WORK: usize = 300_000;
+/// Both fields have their tiny values made zero once in this many substeps, which is too few for one to fall
+/// to a denormal. Doing it in every substep would take over a third of the arithmetic.
+const FLUSH_PERIOD: u64 = 16;
 
 pub(super) struct CpuEngine {
     grid: Grid,
@@ -90,7 +93,7 @@ impl CpuEngine {
             .map(|band| (band, rest.split_off_mut(..cut(band + 1) - cut(band)).unwrap_or_default()));
         self.pool.for_each(parts, |(band, rows)| {
             let (top, bottom, len) = (usize::from(band > 0), usize::from(band + 1 < bands), rows.len());
-            dispatch!(level, simd => pass.sweep(simd, rows, &|step| 1 + top * step..len - 1 - bottom * step));
+            dispatch!(level, simd => pass.sweep(simd, rows, |step| 1 + top * step..len - 1 - bottom * step));
         });
 
         let (mut rest, mut taken) = (&mut self.rows[..], 0);
@@ -101,7 +104,7 @@ impl CpuEngine {
             &mut rows[first..]
         });
         self.pool.for_each(wedges, |rows| {
-            dispatch!(level, simd => pass.sweep(simd, rows, &|step| depth - step..depth + 2 + step));
+            dispatch!(level, simd => pass.sweep(simd, rows, |step| depth - step..depth + 2 + step));
         });
         self.parity ^= depth % 2;
     }
@@ -115,7 +118,7 @@ impl CpuEngine {
 impl Pass<'_> {
     /// `extent` gives the rows of each substep of the pass.
     #[inline(always)]
-    fn sweep<S: Simd>(&self, simd: S, rows: &mut [Row], extent: &dyn Fn(usize) -> Range<usize>) {
+    fn sweep<S: Simd>(&self, simd: S, rows: &mut [Row], extent: impl Fn(usize) -> Range<usize>) {
         for lead in 0..rows.len() + self.steps.len() {
             for (behind, step) in self.steps.clone().enumerate().take(lead) {
                 let (y, parity) = (lead - behind, (self.parity + behind) % 2);
@@ -123,7 +126,17 @@ impl Pass<'_> {
                     continue;
                 }
                 let [above, row, below] = &mut rows[y - 1..=y + 1] else { unreachable!() };
-                row.step(simd, parity, above, below, self.constants);
+                row.step(
+                    simd,
+                    parity,
+                    (self.batch.first + step as u64) % FLUSH_PERIOD < 2,
+                    above,
+                    below,
+                    self.constants,
+                );
+                if row.sources.is_empty() && row.probes.is_empty() {
+                    continue;
+                }
                 let values: &mut [f32] = bytemuck::cast_slice_mut(&mut row.values[1 - parity]);
                 for &(x, source) in &row.sources {
                     values[x] += self.batch.amounts[source * self.batch.steps + step];
@@ -214,10 +227,18 @@ mod tests {
         let run = |level, threads, cuts: &[usize]| {
             let mut engine = CpuEngine { level, ..CpuEngine::new(&start, 0.56, Pool::new(threads)) };
             engine.set_sides(0, &grid.sides(&walls, 0..grid.height()));
+            let mut first = 0;
             for &steps in cuts {
                 engine
-                    .start(&Batch { steps, sources: vec![9000], amounts: vec![0.5; steps], probes: vec![] })
+                    .start(&Batch {
+                        first,
+                        steps,
+                        sources: vec![9000],
+                        amounts: vec![0.5; steps],
+                        probes: vec![],
+                    })
                     .unwrap();
+                first += steps as u64;
             }
             let Cells { now, before, memory, .. } = engine.cells().unwrap();
             [now, before, memory].concat().into_iter().map(f32::to_bits).collect::<Vec<_>>()

@@ -1,7 +1,7 @@
 //! One substep of one row.
 //!
-//! Invariant: every lane does the same operations in the same order, and a multiply is fused only where
-//! its product is exact. So the result has the same bits at every SIMD width.
+//! Invariant: every lane does the same operations in the same order, and a multiply is fused either at
+//! every width or only where its product is exact. So the result has the same bits at every SIMD width.
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
@@ -46,8 +46,13 @@ fn load<S: Simd>(simd: S, block: &Block) -> f32x16<S> {
 }
 
 #[inline(always)]
+fn flushed<S: Simd>(simd: S, value: f32x16<S>) -> f32x16<S> {
+    value.abs().simd_lt(TINY).select(f32x16::splat(simd, 0.0), value)
+}
+
+#[inline(always)]
 fn store<S: Simd>(simd: S, value: f32x16<S>, block: &mut Block) -> f32x16<S> {
-    let value = value.abs().simd_lt(TINY).select(f32x16::splat(simd, 0.0), value);
+    let value = flushed(simd, value);
     value.store_slice(&mut block.0);
     value
 }
@@ -61,14 +66,6 @@ struct Stencil<S: Simd> {
 }
 
 impl<S: Simd> Stencil<S> {
-    #[inline(always)]
-    fn new(simd: S, [left, here, right]: [f32x16<S>; 3], above: &Block, below: &Block) -> Self {
-        Self {
-            here,
-            around: [left.slide::<15>(here), here.slide::<1>(right), load(simd, above), load(simd, below)],
-        }
-    }
-
     /// A rigid wall mirrors the cell, so nothing flows through that side.
     #[inline(always)]
     fn close(&mut self, simd: S, sides: Sides) {
@@ -96,7 +93,7 @@ impl<S: Simd> Stencil<S> {
 
     #[inline(always)]
     fn next(self, simd: S, laplacian: f32x16<S>, courant_squared: f32, before: &Block) -> f32x16<S> {
-        self.here.mul_add(2.0, -load(simd, before)) + laplacian * courant_squared
+        laplacian.mul_add_precise(courant_squared, self.here.mul_add(2.0, -load(simd, before)))
     }
 }
 
@@ -107,72 +104,121 @@ fn silence<S: Simd>(simd: S, sides: Sides, value: f32x16<S>) -> f32x16<S> {
     mask32x16::from_bitmask(simd, solid.into()).select(f32x16::splat(simd, 0.0), value)
 }
 
+/// What one substep of a row reads and writes, all of one length.
+struct Line<'a, S, const HAS_WALLS: bool, const IS_LAYER: bool, const FLUSHES: bool> {
+    simd: S,
+    now: &'a [Block],
+    above: &'a [Block],
+    below: &'a [Block],
+    next: &'a mut [Block],
+    sides: &'a [Sides],
+    memories: &'a mut [Memory],
+    weights: [f32; 6],
+    courant_squared: f32,
+}
+
+impl<S: Simd, const HAS_WALLS: bool, const IS_LAYER: bool, const FLUSHES: bool>
+    Line<'_, S, HAS_WALLS, IS_LAYER, FLUSHES>
+{
+    /// One block. At an `end` of the row, it has the layer's weights and a memory.
+    #[inline(always)]
+    fn step(
+        &mut self,
+        x: usize,
+        [left, right]: [f32x16<S>; 2],
+        end: Option<(&[[f32; BLOCK]; 6], &mut Memory)>,
+    ) {
+        let simd = self.simd;
+        let around = [left, right, load(simd, &self.above[x]), load(simd, &self.below[x])];
+        let (mut stencil, mut weights) = (Stencil { here: load(simd, &self.now[x]), around }, [left; 6]);
+        if HAS_WALLS {
+            stencil.close(simd, self.sides[x]);
+        }
+        let mut laplacian = stencil.laplacian();
+        if let Some((values, memory)) = end {
+            for (vector, values) in weights.iter_mut().zip(values) {
+                *vector = f32x16::from_slice(simd, values);
+            }
+            laplacian += stencil.absorb(simd, 0, weights, memory);
+        }
+        if IS_LAYER {
+            for (vector, value) in weights.iter_mut().zip(self.weights) {
+                *vector = f32x16::splat(simd, value);
+            }
+            laplacian += stencil.absorb(simd, 1, weights, &mut self.memories[x]);
+        }
+        let value = stencil.next(simd, laplacian, self.courant_squared, &self.next[x]);
+        let value = if HAS_WALLS { silence(simd, self.sides[x], value) } else { value };
+        if FLUSHES { flushed(simd, value) } else { value }.store_slice(&mut self.next[x].0);
+    }
+}
+
 impl Row {
-    /// Overwrites the older of the row's two fields with the next. `parity` is the newer one.
+    /// Overwrites the older of the row's two fields with the next. `parity` is the newer one. A plain row has
+    /// its tiny values made zero only if it `flushes`.
     #[inline(always)]
     pub fn step<S: Simd>(
         &mut self,
         simd: S,
         parity: usize,
+        flushes: bool,
         above: &Self,
         below: &Self,
         constants: &Constants,
     ) {
-        let Self { values: [even, odd], sides, ends, layer, .. } = self;
+        let neighbours = [above, below];
+        match (self.sides.is_empty(), self.layer.is_some(), flushes) {
+            (true, false, false) => {
+                self.step_as::<S, false, false, false>(simd, parity, neighbours, constants)
+            }
+            (true, false, true) => self.step_as::<S, false, false, true>(simd, parity, neighbours, constants),
+            (false, false, _) => self.step_as::<S, true, false, true>(simd, parity, neighbours, constants),
+            (true, true, _) => self.step_as::<S, false, true, true>(simd, parity, neighbours, constants),
+            (false, true, _) => self.step_as::<S, true, true, true>(simd, parity, neighbours, constants),
+        }
+    }
+
+    /// It goes from left to right, ends included, because that is what the processor fetches ahead.
+    #[inline(always)]
+    fn step_as<S: Simd, const HAS_WALLS: bool, const IS_LAYER: bool, const FLUSHES: bool>(
+        &mut self,
+        simd: S,
+        parity: usize,
+        neighbours: [&Self; 2],
+        constants: &Constants,
+    ) {
+        let Self { values: [even, odd], sides, ends: [first_end, last_end], layer, .. } = self;
         let (now, next) = if parity == 0 { (&even[..], &mut odd[..]) } else { (&odd[..], &mut even[..]) };
-        let (len, courant_squared) = (now.len(), constants.courant_squared);
-        let (above, below, next) =
-            (&above.values[parity][..len], &below.values[parity][..len], &mut next[..len]);
-        let zero = f32x16::splat(simd, 0.0);
+        let (len, zero) = (now.len(), f32x16::splat(simd, 0.0));
+        let (weights, memories) =
+            layer.as_mut().map_or(([0.0; 6], &mut [][..]), |(weights, memories)| (*weights, memories));
+        let mut line = Line::<S, HAS_WALLS, IS_LAYER, FLUSHES> {
+            simd,
+            now,
+            above: &neighbours[0].values[parity][..len],
+            below: &neighbours[1].values[parity][..len],
+            next: &mut next[..len],
+            sides: &sides[..if HAS_WALLS { len } else { 0 }],
+            memories: &mut memories[..if IS_LAYER { len } else { 0 }],
+            weights,
+            courant_squared: constants.courant_squared,
+        };
+        // Loading the neighbours is cheaper than sliding them in, where a block is several vectors.
+        let flat: &[f32] = bytemuck::cast_slice(now);
+        let lefts = &flat[BLOCK - 1..].as_chunks::<BLOCK>().0[..len - 1];
+        let rights = &flat[1..].as_chunks::<BLOCK>().0[..len - 1];
 
-        let in_layer = if layer.is_some() { 1 } else { len - 1 };
-        for x in (0..len).step_by(in_layer) {
-            let left = if x > 0 { load(simd, &now[x - 1]) } else { zero };
-            let right = if x + 1 < len { load(simd, &now[x + 1]) } else { zero };
-            let mut stencil = Stencil::new(simd, [left, load(simd, &now[x]), right], &above[x], &below[x]);
-            let closed = sides.get(x).copied().unwrap_or_default();
-            stencil.close(simd, closed);
-            let mut laplacian = stencil.laplacian();
-            if x == 0 || x + 1 == len {
-                let (end, mut weights) = (x.min(1), [zero; 6]);
-                for (vector, values) in weights.iter_mut().zip(&constants.weights[end]) {
-                    *vector = f32x16::from_slice(simd, values);
-                }
-                laplacian += stencil.absorb(simd, 0, weights, &mut ends[end]);
-            }
-            if let Some((values, memories)) = layer {
-                let mut weights = [zero; 6];
-                for (vector, value) in weights.iter_mut().zip(values) {
-                    *vector = f32x16::splat(simd, *value);
-                }
-                laplacian += stencil.absorb(simd, 1, weights, &mut memories[x]);
-            }
-            let value = stencil.next(simd, laplacian, courant_squared, &next[x]);
-            store(simd, silence(simd, closed, value), &mut next[x]);
+        let beside = [zero.slide::<15>(load(simd, &now[0])), f32x16::from_slice(simd, &rights[0])];
+        line.step(0, beside, Some((&constants.weights[0], first_end)));
+        for x in 1..len - 1 {
+            line.step(
+                x,
+                [f32x16::from_slice(simd, &lefts[x - 1]), f32x16::from_slice(simd, &rights[x])],
+                None,
+            );
         }
-        if layer.is_some() {
-            return;
-        }
-
-        let (mut left, mut here) = (load(simd, &now[0]), load(simd, &now[1]));
-        let inner = next[1..].iter_mut().zip(&now[2..]).zip(&above[1..]).zip(&below[1..]);
-        if sides.is_empty() {
-            for (((next, right), above), below) in inner {
-                let right = load(simd, right);
-                let stencil = Stencil::new(simd, [left, here, right], above, below);
-                store(simd, stencil.next(simd, stencil.laplacian(), courant_squared, next), next);
-                (left, here) = (here, right);
-            }
-        } else {
-            for ((((next, right), above), below), &closed) in inner.zip(&sides[1..]) {
-                let right = load(simd, right);
-                let mut stencil = Stencil::new(simd, [left, here, right], above, below);
-                stencil.close(simd, closed);
-                let value = stencil.next(simd, stencil.laplacian(), courant_squared, next);
-                store(simd, silence(simd, closed, value), next);
-                (left, here) = (here, right);
-            }
-        }
+        let beside = [f32x16::from_slice(simd, &lefts[len - 2]), load(simd, &now[len - 1]).slide::<1>(zero)];
+        line.step(len - 1, beside, Some((&constants.weights[1], last_end)));
     }
 
     pub fn flat(&self, parity: usize) -> &[f32] {

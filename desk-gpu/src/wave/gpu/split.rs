@@ -143,6 +143,7 @@ impl Engine for SplitEngine {
             let amounts =
                 numbers.iter().flat_map(|number| &batch.amounts[number * batch.steps..][..batch.steps]);
             part.engine.start(&Batch {
+                first: batch.first,
                 steps: batch.steps,
                 sources,
                 amounts: amounts.copied().collect(),
