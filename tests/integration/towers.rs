@@ -55,7 +55,7 @@ fn enemies_go_around_what_is_built_and_the_way_cannot_be_closed() {
     let mut rig = Rig::new(game(""), "");
     rig.tap(Button::Key('1'));
     (0..15).for_each(|y| _ = rig.click(7, y));
-    assert_eq!((rig.count::<Tower>(), rig.one::<Keep>().credits), (14, 82));
+    assert_eq!((rig.count::<Tower>(), rig.one::<Keep>().credits), (14, 122));
     assert!(rig.one::<Field>().route().any(|tile| tile == ivec2(7, 14)));
     rig.tap(Button::Key('n'));
     let mut lowest = 0.0_f64;
@@ -78,7 +78,7 @@ fn towers_sleep_until_an_enemy_comes_in_range() {
         rig.session.world().stats_of::<Tower>().unwrap().events.iter().map(|it| it.1).sum::<u64>()
     };
     let asleep = events(&rig);
-    assert_eq!((rig.one::<Keep>().credits, events(rig.tap(Button::Key('n')).wait(6000))), (30, asleep));
+    assert_eq!((rig.one::<Keep>().credits, events(rig.tap(Button::Key('n')).wait(6000))), (70, asleep));
     assert!(rig.count::<Enemy>() == 10 && rig.wait(12_000).one::<Keep>().kills > 4);
 }
 

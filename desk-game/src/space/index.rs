@@ -29,6 +29,7 @@ struct Node {
     key: Key,
     layers: u32,
     next: u32,
+    previous: u32,
 }
 
 #[derive(Clone)]
@@ -82,8 +83,10 @@ fn within_tile(cell: I64Vec2) -> usize {
 impl Index {
     pub fn insert(&mut self, key: Key, layers: u32, bounds: Bounds) -> u32 {
         let layers = if layers.count_ones() <= 1 { layers } else { u32::MAX };
-        let (number, node) =
-            (self.free.pop().unwrap_or(self.nodes.len() as u32), Node { bounds, key, layers, next: NONE });
+        let (number, node) = (
+            self.free.pop().unwrap_or(self.nodes.len() as u32),
+            Node { bounds, key, layers, next: NONE, previous: NONE },
+        );
         match self.nodes.get_mut(number as usize) {
             Some(old) => *old = node,
             None => self.nodes.push(node),
@@ -122,19 +125,21 @@ impl Index {
             .tiles
             .entry(cell >> 3)
             .or_insert_with(|| Box::new(Tile { heads: [NONE; 64], used: 0 }));
-        self.nodes[number as usize].next = std::mem::replace(&mut tile.heads[within_tile(cell)], number);
+        let next = std::mem::replace(&mut tile.heads[within_tile(cell)], number);
+        (self.nodes[number as usize].next, self.nodes[number as usize].previous) = (next, NONE);
+        self.nodes.get_mut(next as usize).into_iter().for_each(|next| next.previous = number);
         tile.used |= 1 << within_tile(cell);
     }
 
     fn unlink(&mut self, number: u32, (level, cell): (i32, I64Vec2)) {
         let Some(grid) = self.grid(level, self.nodes[number as usize].layers) else { return };
         let Some(tile) = self.grids[grid].tiles.get_mut(&(cell >> 3)) else { return };
-        let (mut link, next) = (&mut tile.heads[within_tile(cell)], self.nodes[number as usize].next);
-        while *link != number {
-            let earlier = *link as usize;
-            link = &mut self.nodes[earlier].next;
-        }
-        *link = next;
+        let Node { next, previous, .. } = self.nodes[number as usize];
+        self.nodes.get_mut(next as usize).into_iter().for_each(|next| next.previous = previous);
+        *self
+            .nodes
+            .get_mut(previous as usize)
+            .map_or(&mut tile.heads[within_tile(cell)], |node| &mut node.next) = next;
         tile.used ^= u64::from(tile.heads[within_tile(cell)] == NONE) << within_tile(cell);
         if tile.used == 0 {
             self.grids[grid].tiles.remove(&(cell >> 3));

@@ -9,7 +9,7 @@ use super::tower::Upgrade;
 use super::{Action, Design, ENEMIES, Field, Tower, tell, tile_at};
 
 /// The left edge and the width of each of the shop's buttons.
-pub const SHOP: [f64; 2] = [0.3, 4.0];
+pub const SHOP: [f64; 2] = [0.3, 4.4];
 
 /// What the player has.
 #[derive(Clone, Serialize, Deserialize)]
@@ -52,7 +52,7 @@ pub struct Breach(pub u32);
 
 impl Keep {
     pub(super) fn new(is_besieged: bool) -> Self {
-        let (credits, plots) = (if is_besieged { 10_000 } else { 110 }, BTreeMap::new());
+        let (credits, plots) = (if is_besieged { 10_000 } else { 150 }, BTreeMap::new());
         Self {
             credits,
             health: 20,

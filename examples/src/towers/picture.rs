@@ -16,8 +16,7 @@ const GOLD: Colour = Colour::hex(0xffd166);
 const ICE: Colour = Colour::hex(0x8fd8ff);
 const FIRE: Colour = Colour::hex(0xff8a3d);
 const RED: Colour = Colour::hex(0xff5d6c);
-const BLURBS: [&str; 5] =
-    ["makes a maze", "bursts of three", "slows all near", "stops healing", "hits crowds"];
+const BLURBS: [&str; 5] = ["makes a maze", "fires bursts", "slows them", "stops healing", "hits crowds"];
 /// Layers keep the sprites together in a few calls, whatever the order of drawing.
 const SPRITES: i32 = 1;
 const MARKS: i32 = 2;
@@ -231,7 +230,7 @@ fn shop(canvas: &mut Canvas, art: &Art, keep: &Keep, keys: &Bindings<Action>) {
         text(
             canvas,
             price.to_string(),
-            corner + dvec2(3.65, 0.5),
+            corner + dvec2(4.05, 0.5),
             0.42,
             if price <= keep.credits { GOLD } else { RED },
             1.0,
@@ -240,20 +239,12 @@ fn shop(canvas: &mut Canvas, art: &Art, keep: &Keep, keys: &Bindings<Action>) {
     }
     let [next, pause, hurry] =
         [Action::NextWave, Action::Pause, Action::Hurry].map(|action| key_of(action, keys));
-    text(
-        canvas,
-        "click: build or upgrade    right click: sell    Escape: menu",
-        dvec2(31.6, 15.7),
-        0.36,
-        FAINT,
-        1.0,
-    );
-    text(
-        canvas,
-        format!("{next}: next wave, for a bonus    {pause}: pause    {hurry}: fast-forward"),
-        dvec2(31.6, 16.3),
-        0.36,
-        FAINT,
-        1.0,
-    );
+    let help = [
+        "click: build, upgrade   right: sell".to_owned(),
+        format!("{next}: next wave now   Escape: menu"),
+        format!("{pause}: pause   {hurry}: fast-forward"),
+    ];
+    (0..).zip(help).for_each(|(row, line)| {
+        text(canvas, line, dvec2(23.0, 15.5 + 0.5 * f64::from(row)), 0.36, FAINT, 0.0)
+    });
 }

@@ -11,17 +11,20 @@ pub struct Script;
 #[derive(Clone, Serialize, Deserialize)]
 struct Think;
 
-/// Columns of walls with a gap at the top or the bottom, and towers in their middles.
+/// Columns with a gap at the top or the bottom, and towers in their middles.
 fn plan() -> impl Iterator<Item = (IVec2, Design)> {
     use Design::{Flame, Frost, Gun, Mortar};
-    let columns =
-        [(6, 2..15, [Gun, Gun, Gun]), (9, 0..13, [Gun, Flame, Gun]), (12, 4..15, [Mortar, Frost, Gun])];
-    let columns =
-        columns.into_iter().chain([(17, 0..12, [Flame, Mortar, Gun]), (22, 2..15, [Gun, Frost, Mortar])]);
-    columns.flat_map(|(x, rows, designs)| {
-        let towers = [5, 7, 9].into_iter().zip(designs);
+    let columns = [
+        (5, 2..15, [Gun, Gun, Gun]),
+        (7, 0..13, [Gun, Flame, Gun]),
+        (10, 2..15, [Mortar, Frost, Gun]),
+        (12, 0..13, [Gun, Flame, Mortar]),
+        (17, 2..15, [Gun, Frost, Mortar]),
+    ];
+    columns.into_iter().flat_map(|(x, rows, designs)| {
         let walls = rows.filter(|y| ![5, 7, 9].contains(y)).map(|y| (y, Design::Wall));
-        towers.chain(walls).map(move |(y, design)| (ivec2(x, y), design)).filter(|(tile, _)| !is_rock(*tile))
+        let all = walls.chain([5, 7, 9].into_iter().zip(designs));
+        all.map(move |(y, design)| (ivec2(x, y), design)).filter(|(tile, _)| !is_rock(*tile))
     })
 }
 
