@@ -18,11 +18,10 @@
 //! }
 //!
 //! proptest!(|(payments in timed(0..9u32, Duration::from_secs(1), 20))| {
-//!     let world = check_game(World::builder().kind::<Purse>(), Time::from_secs(1), |world| {
-//!         let purse = world.spawn(Purse(0))?;
-//!         payments.iter().for_each(|&(time, coins)| world.door().send(purse, time, coins));
-//!         Ok(())
-//!     })?;
+//!     let mut world = World::builder().kind::<Purse>().build()?;
+//!     let purse = world.spawn(Purse(0))?;
+//!     payments.iter().for_each(|&(time, coins)| world.door().send(purse, time, coins));
+//!     check_game(&mut world, Time::from_secs(1))?;
 //!     let paid: u32 = payments.iter().map(|payment| payment.1).sum();
 //!     prop_assert!(world.all::<Purse>().all(|(_, purse)| purse.0 == paid));
 //! });
@@ -34,7 +33,7 @@ use std::time::Duration;
 use proptest::prelude::{Strategy, TestCaseError, prop_oneof};
 
 use crate::time::nanos;
-use crate::{Call, Error, Step, Time, World, WorldBuilder};
+use crate::{Call, Pool, Step, Time, World};
 
 /// Up to `most` inputs in time order, stamped from zero to `within`. Half of them fall on a few
 /// shared instants, since ties are where games go wrong. They shrink to fewer and earlier ones.
@@ -51,30 +50,25 @@ pub fn timed<S: Strategy>(
     })
 }
 
-/// Runs a game up to `until` twice: in one call on one thread, and in many calls on three. It passes
-/// if no handler fails, both runs keep the [order](check_order), and they agree step by step and in
-/// their digests. Returns the first run's world, for checks of your own.
-///
-/// `set_up` spawns the objects and sends the inputs.
-pub fn check_game(
-    builder: WorldBuilder,
-    until: Time,
-    set_up: impl Fn(&mut World) -> Result<(), Error>,
-) -> Result<World, TestCaseError> {
-    let run = |threads, calls| -> Result<_, TestCaseError> {
-        let mut world = builder.clone().threads(threads).parallel_threshold(Duration::ZERO).build()?;
-        world.keep_steps(true);
-        set_up(&mut world)?;
-        for left in (2..=calls).rev() {
-            world.advance_by((until - world.now()) / left)?;
-        }
-        world.advance_to(until)?;
-        let steps = world.take_steps();
-        check_order(&steps)?;
-        Ok((world, steps))
-    };
-    let ((world, steps), (twin, its_steps)) = (run(1, 1)?, run(3, 7)?);
-    let advice = "look for a wall clock, `HashMap` order or state outside the objects";
+/// Advances `world` to `until`, and a copy of it in many calls on three threads, with saves and loads on the
+/// way. It passes if no handler fails, the [order](check_order) is kept, and the two agree step by step and in
+/// their digests. Put the inputs through the door first.
+pub fn check_game(world: &mut World, until: Time) -> Result<(), TestCaseError> {
+    let builder = world.recipe().pool(Pool::new(3)).parallel_threshold(Duration::ZERO);
+    let (mut twin, mut its_steps) = (builder.clone().load(&world.save()?)?, Vec::new());
+    world.keep_steps(true);
+    world.take_steps();
+    world.advance_to(until)?;
+    let steps = world.take_steps();
+    world.keep_steps(false);
+    check_order(&steps)?;
+    for left in (1..=7).rev() {
+        twin.keep_steps(true);
+        twin.advance_by((until - twin.now()) / left)?;
+        its_steps.append(&mut twin.take_steps());
+        twin = builder.clone().load(&twin.save()?)?;
+    }
+    let advice = "look for a wall clock, `HashMap` order, an unsaved field or state outside the objects";
     if let Some(at) = (0..steps.len().max(its_steps.len())).find(|&at| steps.get(at) != its_steps.get(at)) {
         let [one, other] =
             [steps.get(at), its_steps.get(at)].map(|s| s.map_or("the end".into(), Step::to_string));
@@ -83,7 +77,7 @@ pub fn check_game(
     if world.digest() != twin.digest() {
         return Err(TestCaseError::fail(format!("two runs took the same steps but ended unlike; {advice}")));
     }
-    Ok(world)
+    Ok(())
 }
 
 /// Checks [steps](World::take_steps) against the rules that they can show: the order of rounds,

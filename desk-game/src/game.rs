@@ -80,6 +80,12 @@ impl Game {
         self.kind::<T>().setup(|world| Ok(world.spawn(object).map(drop)?))
     }
 
+    /// The same for many of one kind.
+    pub fn spawn_all<T: Object>(self, objects: impl IntoIterator<Item = T>) -> Self {
+        let objects: Vec<_> = objects.into_iter().collect();
+        self.kind::<T>().setup(|world| Ok(world.spawn_all(objects).map(drop)?))
+    }
+
     /// Adds to the first scene. Calls of this and [`spawn`](Self::spawn) take effect in order.
     pub fn setup(mut self, setup: impl FnOnce(&mut World) -> Result + Send + 'static) -> Self {
         self.setups.push(Box::new(setup));
@@ -211,7 +217,13 @@ impl Game {
         crate::runner::play(self, options)
     }
 
-    /// Builds its world, for the caller to drive.
+    /// Builds its world alone, for a test or a server: no frames, effects' handlers, menu, wave or governor.
+    /// Of the options, the seed, the threads, `headless` (for the script), `load`, `replay` and `record` count.
+    pub fn into_world(self, options: Options) -> Result<World> {
+        crate::session::world_of(self, &options)
+    }
+
+    /// Builds all of it, for the caller to drive.
     pub fn start(self, options: Options, clock: Clock) -> Result<Session> {
         Session::new(self, options, clock, None)
     }

@@ -36,6 +36,9 @@ mod view;
 #[cfg(feature = "window")]
 mod window;
 
+/// For a game's [own flags](run).
+#[doc(no_inline)]
+pub use clap;
 pub use clock::Clock;
 pub use desk_core::{Error as WorldError, *};
 pub use desk_gpu::{Backend, Error as GpuError, Filter, Gpu, Placed, Portable, Shader, draw, wave};
@@ -43,6 +46,7 @@ pub use dial::{Dial, Population};
 pub use error::{Error, Result};
 pub use game::Game;
 pub use gauge::{Ease, Gauge};
+#[doc(no_inline)]
 pub use glam::{DVec2, IVec2, dvec2, ivec2};
 pub use options::{Loop, Options, Steering};
 pub use pacer::Control;
@@ -55,16 +59,21 @@ pub use view::View;
 
 /// What most games use.
 pub mod prelude {
+    #[doc(no_inline)]
     pub use std::process::ExitCode;
+    #[doc(no_inline)]
     pub use std::time::Duration;
 
+    #[doc(no_inline)]
     pub use serde::{Deserialize, Serialize};
 
+    #[doc(no_inline)]
     pub use crate::draw::{Camera, Canvas, Colour, Text};
     pub use crate::input::{Bindings, Button, PointerMoved, Press, Pressed, Release, Released};
     pub use crate::space::{Body, Contact, Disc, Entered, Left, Material, Rested, Space, Wall, Zone};
+    #[doc(no_inline)]
     pub use crate::{
         Chance, Context, Control, DVec2, Dial, Ease, Exponential, Game, Gauge, Group, IVec2, Id, Kind,
-        Object, Rate, Sequence, Time, Timer, View, World, dvec2, ivec2, math,
+        Object, Options, Rate, Sequence, Time, Timer, View, World, dvec2, ivec2, math,
     };
 }

@@ -6,6 +6,7 @@ mod contract;
 mod dials;
 mod filters;
 mod frames;
+mod fuzz;
 mod governor;
 mod graphs;
 mod mistakes;
@@ -26,11 +27,16 @@ mod saves;
 mod schedules;
 mod sequences;
 mod shockwave;
+mod soak;
 mod statistics;
 mod testing;
 mod things;
 mod time;
 mod towers;
+#[expect(dead_code, reason = "its `main` is only compiled")]
+mod tutorial {
+    include!(concat!(env!("OUT_DIR"), "/tutorial.rs"));
+}
 mod upkeep;
 mod waves;
 mod window;

@@ -25,3 +25,8 @@ pub fn data(name: &str) -> Option<PathBuf> {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/data").join(name);
     or_skip(if path.exists() { Ok(path) } else { Err(format!("../shared/data/{name} is missing")) })
 }
+
+/// How many random cases to try: `DESK_SEEDS`, or else `usual`.
+pub fn seeds(usual: u64) -> u64 {
+    std::env::var("DESK_SEEDS").map_or(usual, |count| count.parse().expect("DESK_SEEDS is a count"))
+}

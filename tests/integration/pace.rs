@@ -100,13 +100,12 @@ impl Object for Restless {
 
 #[test]
 fn under_random_paces_no_time_is_lost_no_timer_is_early_and_saves_and_threads_change_nothing() {
-    let builder = World::builder().kind::<Restless>();
-    let mut world = builder.clone().build().unwrap();
+    let mut world = World::builder().kind::<Restless>().build().unwrap();
     world.spawn_all(vec![Restless::default(); 60]).unwrap();
     world.keep_history(1 << 24);
     world.advance_to(Time::from_secs(5)).unwrap();
     assert!(world.all::<Restless>().all(|(id, it)| it.rang > 2 && world.clock(id) != world.now()));
-    world.check_determinism(&builder).unwrap();
+    world.check_determinism().unwrap();
 }
 
 #[test]

@@ -7,7 +7,7 @@ use desk_core::{Pool, Random, World};
 use desk_tests::random_game::{Outcome, Scene, play};
 
 fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("DESK_SEEDS").map_or(300, |count| count.parse().expect("DESK_SEEDS is a count"))
+    0..crate::needs::seeds(300)
 }
 
 fn assert_same(actual: &Outcome, expected: &Outcome, case: &str) {

@@ -171,7 +171,7 @@ fn check_scene(seed: u64) -> u64 {
 
 #[test]
 fn nothing_tunnels_overlaps_or_is_told_wrongly_near_or_far_early_or_late() {
-    let seeds = std::env::var("DESK_SEEDS").map_or(60, |seeds| seeds.parse().unwrap());
+    let seeds = crate::needs::seeds(60);
     assert!((0..seeds).map(check_scene).sum::<u64>() > 100 * seeds);
 }
 

@@ -35,13 +35,13 @@ fn a_random_game_replays_on_other_threads_and_seeks_to_every_time_that_it_passed
             Journal::read(&path).unwrap(),
             with_actors(World::builder().threads(7).parallel_threshold(Duration::ZERO)),
         );
-        let mut replay = builder.clone().replay(&journal).unwrap();
+        let mut replay = builder.replay(&journal).unwrap();
         if replay.now() < journal.end() {
             replay.door().broadcast(Time::ZERO, 1_u64);
         }
         replay.advance_to(journal.end()).unwrap();
         assert_eq!(replay.digest(), world.digest(), "seed {seed}");
-        world.check_determinism(&builder).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+        world.check_determinism().unwrap_or_else(|error| panic!("seed {seed}: {error}"));
         passed.push((world.now(), world.digest()));
         for (time, digest) in (0..6).map(|_| passed[random.draw(0..passed.len())]) {
             world.seek(time).unwrap();
@@ -103,9 +103,9 @@ fn run(world: &mut World, seconds: u64) -> Result<(), desk_game::WorldError> {
 
 #[test]
 fn the_check_names_the_first_event_that_a_clock_a_hash_map_or_an_unsaved_field_changes() {
-    let check = |(builder, mut world): (WorldBuilder, World)| {
+    let check = |(_, mut world): (WorldBuilder, World)| {
         world.keep_history(1 << 20);
-        run(&mut world, 9).and_then(|()| world.check_determinism(&builder)).map_err(|error| error.to_string())
+        run(&mut world, 9).and_then(|()| world.check_determinism()).map_err(|error| error.to_string())
     };
     assert_eq!(check(clockwork::<SOUND>()), Ok(()));
     for (outcome, rerun) in [

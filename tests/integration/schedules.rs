@@ -100,8 +100,8 @@ fn solve(text: &str) -> Result<(Report, String), String> {
     report.map(|report| (report, std::fs::read_to_string(chart).unwrap())).map_err(|error| error.to_string())
 }
 
-const LOOSE: &str = "\u{feff}/* a */ STRICT DiGraph \"g\" {\r\n rankdir=LR; node [shape=box, WEIGHT=\"2.0\"] // b\r\n# c\r\n a; b [label=<<b>x</b>>][Weight=5]\r\n edge [weight=1]; a:e -> {b \"c\"} -> \"<d>\" + \" & \\\"é\\\"\"\r\n subgraph s { c [weight=4] } }";
-const STG: &str = "# note\n2\n0 0 0\n1 3 1 0\n\n2\t4 1\n 0\n3 0 2 1 2 # end";
+pub const LOOSE: &str = "\u{feff}/* a */ STRICT DiGraph \"g\" {\r\n rankdir=LR; node [shape=box, WEIGHT=\"2.0\"] // b\r\n# c\r\n a; b [label=<<b>x</b>>][Weight=5]\r\n edge [weight=1]; a:e -> {b \"c\"} -> \"<d>\" + \" & \\\"é\\\"\"\r\n subgraph s { c [weight=4] } }";
+pub const STG: &str = "# note\n2\n0 0 0\n1 3 1 0\n\n2\t4 1\n 0\n3 0 2 1 2 # end";
 
 #[test]
 fn dot_and_stg_read_as_people_write_them_and_names_stay_text() {

@@ -163,7 +163,7 @@ fn a_resource_serves_by_priority_and_then_by_arrival_and_lets_the_impatient_and_
         (resource.waits().mean() - 0.06).abs() < 1e-12
             && (resource.waiting().mean(world.now()) - 0.36).abs() < 1e-12
     );
-    world.check_determinism(&builder).unwrap();
+    world.check_determinism().unwrap();
 
     // A holder that goes gives its unit back, and what it had already sent does no harm.
     let mut world = builder.clone().build().unwrap();

@@ -4,44 +4,62 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use desk_core::testing::{check_game, check_order, timed};
-use desk_core::{Time, World};
+use desk_core::{Kind, Object, Time, World};
 use proptest::prelude::*;
 use proptest::test_runner::{TestError, TestRunner};
+use serde::{Deserialize, Serialize};
 
 use crate::puppet::{A, Stage, deed, named};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Switch {
+    value: u64,
+    #[serde(skip)]
+    unsaved: u64,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+enum Flaw {
+    HatesTies,
+    ReadsAStatic,
+    Forgets,
+}
+
+impl Object for Switch {
+    fn define(kind: &mut Kind<Self>) {
+        static CALLS: AtomicU64 = AtomicU64::new(0);
+        kind.on("press", |me, flaw: Flaw, cx| match flaw {
+            Flaw::HatesTies if me.value > cx.now().as_nanos() => cx.fail("pressed twice at once"),
+            Flaw::HatesTies => me.value = cx.now().as_nanos() + 1,
+            Flaw::ReadsAStatic => me.value = CALLS.fetch_add(1, Ordering::Relaxed),
+            Flaw::Forgets => (me.value, me.unsaved) = (me.unsaved, 1),
+        });
+    }
+}
+
+fn check(flaw: Flaw, presses: impl IntoIterator<Item = Time>) -> Result<(), TestCaseError> {
+    let mut world = World::builder().kind::<Switch>().build()?;
+    let switch = world.spawn(Switch::default())?;
+    presses.into_iter().for_each(|time| world.door().send(switch, time, flaw.clone()));
+    check_game(&mut world, Time::from_secs(1))
+}
 
 #[test]
 fn a_failing_game_shrinks_to_the_two_inputs_that_tie() {
     let outcome = TestRunner::deterministic().run(&timed(Just(()), Duration::from_secs(1), 30), |presses| {
-        check_game(World::builder().kind::<A>(), Time::from_secs(1), |world| {
-            let button = world.spawn::<A>(named("button"))?;
-            let press = deed(|me: &mut A, cx| {
-                if std::mem::replace(&mut me.value, cx.now().as_nanos() + 1) == me.value {
-                    cx.fail("pressed twice at once");
-                }
-            });
-            presses.iter().for_each(|(time, ())| world.door().send(button, *time, press.clone()));
-            Ok(())
-        })
-        .map(drop)
+        check(Flaw::HatesTies, presses.iter().map(|press| press.0))
     });
     let Err(TestError::Fail(reason, presses)) = outcome else { panic!("no tie was found") };
     assert!(reason.message().contains("pressed twice") && presses.len() == 2, "{reason}: {presses:?}");
 }
 
 #[test]
-fn state_outside_the_world_is_caught() {
-    static CALLS: AtomicU64 = AtomicU64::new(0);
-    let outcome = check_game(World::builder().kind::<A>(), Time::from_secs(1), |world| {
-        let cheat = world.spawn::<A>(named("cheat"))?;
-        world.door().send(
-            cheat,
-            Time::ZERO,
-            deed(|me: &mut A, _| me.value = CALLS.fetch_add(1, Ordering::Relaxed)),
-        );
-        Ok(())
-    });
-    assert!(outcome.unwrap_err().to_string().contains("state outside the objects"));
+fn state_outside_the_world_or_the_save_is_caught() {
+    let presses = [0, 900].map(Time::from_millis);
+    assert!(check(Flaw::HatesTies, presses).is_ok());
+    for flaw in [Flaw::ReadsAStatic, Flaw::Forgets] {
+        assert!(check(flaw, presses).unwrap_err().to_string().contains("state outside the objects"));
+    }
 }
 
 #[test]

@@ -4,9 +4,13 @@
 pub mod polling;
 pub mod random_game;
 mod reference;
+pub mod soak;
 pub mod workloads;
 
-/// Compiles the README's program.
+/// Compiles and runs the manual's code. The tutorial is one program, which `build.rs` puts together.
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
-struct Readme;
+#[doc = include_str!("../../docs/statistics.md")]
+#[doc = include_str!("../../docs/testing.md")]
+#[doc = include_str!("../../docs/threads.md")]
+struct Manual;

@@ -18,7 +18,7 @@ use crate::{Error, Fault, Id, Kind, Object, Pool, Time};
 #[derive(Clone)]
 #[must_use]
 pub struct WorldBuilder {
-    kinds: Vec<(TypeId, Define)>,
+    kinds: Vec<Registered>,
     settings: Settings,
     start: Time,
     pool: Option<Pool>,
@@ -27,7 +27,7 @@ pub struct WorldBuilder {
     splits: bool,
 }
 
-type Define = fn(usize) -> Definition;
+pub(super) type Registered = (TypeId, fn(usize) -> Definition);
 
 impl Default for WorldBuilder {
     fn default() -> Self {
@@ -168,7 +168,15 @@ impl WorldBuilder {
         let mut executor =
             Executor::new(self.pool.unwrap_or_default(), nanos(self.parallel_threshold), stores.len());
         (executor.planner.order, executor.splits) = (self.order, self.splits);
-        Ok(World::new(Arc::new(catalog), stores, nurseries, self.settings, self.start, executor))
+        Ok(World::new(
+            self.kinds.into(),
+            Arc::new(catalog),
+            stores,
+            nurseries,
+            self.settings,
+            self.start,
+            executor,
+        ))
     }
 }
 
@@ -189,6 +197,7 @@ impl Object for Retired {
 
 impl World {
     fn new(
+        kinds: Arc<[Registered]>,
         catalog: Arc<Catalog>,
         stores: Vec<Box<dyn Store>>,
         nurseries: Vec<Nursery>,
@@ -216,6 +225,7 @@ impl World {
                 relations: Relations::new(stores.len()),
                 nurseries: nurseries.into_iter().map(Mutex::new).collect(),
             },
+            kinds,
             stores,
             executor,
             agenda: Agenda::new(start),
@@ -234,6 +244,19 @@ impl World {
         }
     }
 
+    /// A builder with the same kinds, settings and threads, to load a save into.
+    pub(crate) fn recipe(&self) -> WorldBuilder {
+        WorldBuilder {
+            kinds: self.kinds.to_vec(),
+            settings: self.common.settings,
+            start: Time::ZERO,
+            pool: Some(self.pool().clone()),
+            parallel_threshold: Duration::from_nanos(self.executor.threshold),
+            order: self.executor.planner.order,
+            splits: self.executor.splits,
+        }
+    }
+
     /// An empty world with the same kinds, settings and threads.
     pub(super) fn blank(&self) -> Self {
         self.blank_on(self.pool().clone(), self.executor.threshold)
@@ -244,6 +267,7 @@ impl World {
         let stores = self.stores.iter().map(|store| store.blank()).collect();
         let nurseries = nurseries.iter().map(|nursery| crate::state::lock(nursery).blank()).collect();
         Self::new(
+            Arc::clone(&self.kinds),
             Arc::clone(catalog),
             stores,
             nurseries,

@@ -31,6 +31,7 @@ use crate::{Effect, Error, Fault, Group, Id, Ids, Object, Pool, Rate, Time};
 /// Given the same seed and inputs, a world goes through the same states on any machine, at any
 /// thread count, however its run is cut into calls.
 pub struct World {
+    kinds: std::sync::Arc<[builder::Registered]>,
     common: Common,
     stores: Vec<Box<dyn Store>>,
     books: Vec<Books>,

@@ -123,7 +123,7 @@ impl Stage {
         options.save.iter().try_for_each(|path| Ok::<_, Error>(self.save()?.write(path)?))?;
         options.trace.iter().try_for_each(|path| self.world.write_trace(path))?;
         if options.check_determinism {
-            self.world.check_determinism(&self.builder)?;
+            self.world.check_determinism()?;
         }
         Ok(())
     }

@@ -64,6 +64,10 @@ pub struct Session {
     inspecting: inspecting::Inspecting,
 }
 
+pub(crate) fn world_of(game: Game, options: &Options) -> Result<World> {
+    Ok(Stage::new(&mut Game { acoustics: None, menu: None, ..game }, options, None)?.world)
+}
+
 impl Session {
     pub(crate) fn new(mut game: Game, mut options: Options, clock: Clock, gpu: Option<Gpu>) -> Result<Self> {
         let mut stage = Stage::new(&mut game, &options, gpu)?;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::error::Culprit;
-use crate::{Error, Fault, Pool, Step, Time, World, WorldBuilder};
+use crate::{Error, Fault, Pool, Step, Time, World};
 
 /// The reruns are compared after about this many calls, which bounds the memory.
 const CALLS: usize = 100_000;
@@ -14,8 +14,8 @@ const RERUNS: [&str; 3] =
 impl World {
     /// Runs all of the [history](Self::keep_history) again: plainly, on other threads in other calls, and
     /// with saves and loads on the way. The error names the first call after which an object, or what it
-    /// sent, was not the same in each. `builder` has this world's kinds.
-    pub fn check_determinism(&self, builder: &WorldBuilder) -> Result<(), Error> {
+    /// sent, was not the same in each.
+    pub fn check_determinism(&self) -> Result<(), Error> {
         let Some((timeline, first)) =
             self.timeline.as_ref().and_then(|timeline| Some((timeline, timeline.marks.first()?)))
         else {
@@ -51,7 +51,7 @@ impl World {
             }
             if until >= start + (end - start) / RELOADS * reloads {
                 let passed = timeline.entries.partition_point(|entry| entry.time() <= until);
-                worlds[2] = watch(builder.clone().threads(1).load_state(&worlds[2].save()?)?, passed)?;
+                worlds[2] = watch(self.recipe().threads(1).load_state(&worlds[2].save()?)?, passed)?;
                 reloads += 1;
             }
         }

@@ -1,0 +1,120 @@
+//! `cargo api`: holds the public API to `api.txt`, which has a line for each signature that rustdoc shows.
+
+use std::collections::BTreeSet;
+use std::error::Error;
+use std::path::Path;
+use std::process::Command;
+
+use clap::Parser;
+
+type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
+
+const CRATES: [&str; 3] = ["desk-core", "desk-gpu", "desk-game"];
+
+/// Fails if a public item has gone or changed, or is not yet listed.
+#[derive(Parser)]
+#[command(name = "cargo api")]
+struct Flags {
+    /// List the new items
+    #[arg(long)]
+    add: bool,
+}
+
+fn text_of(html: &str) -> String {
+    let text: String =
+        html.split('<').map(|part| part.split_once('>').map_or(part, |(_, text)| text)).collect();
+    let text = text
+        .replace("&lt;", "<")
+        .replace("&gt;", ">")
+        .replace("&#39;", "'")
+        .replace("&amp;", "&")
+        .replace('ⓘ', "");
+    text.split_whitespace().collect::<Vec<_>>().join(" ").replace("( ", "(").replace(", )", ")")
+}
+
+fn between<'a>(html: &'a str, start: &'a str, end: &'a str) -> impl Iterator<Item = String> {
+    html.split(start).skip(1).filter_map(move |rest| Some(text_of(rest.split_once(end)?.0)))
+}
+
+/// A type's or a module's declaration, members and traits. What follows from those is left out.
+fn signatures(page: &str) -> Vec<String> {
+    let before = |page: &'_ str, id: &str| page.find(&format!("<h2 id=\"{id}")).unwrap_or(page.len());
+    let page = &page[..before(page, "blanket-implementations")];
+    let own = &page[..[
+        "deref-methods",
+        "trait-implementations",
+        "synthetic-implementations",
+        "foreign-impls",
+        "implementors",
+    ]
+    .map(|id| before(page, id))
+    .into_iter()
+    .min()
+    .unwrap_or(0)];
+    // These may gain members, which are listed one by one.
+    let head = |declaration: String| match declaration.split_once(" {") {
+        Some((head, _)) if head.contains("non_exhaustive") || head.contains("pub trait") => head.to_owned(),
+        _ => declaration,
+    };
+    let is_promised = |line: &String| {
+        !["!", "Freeze", "Unpin", "UnwindSafe", "Structural"].iter().any(|word| line.contains(word))
+    };
+    between(page, "<pre class=\"rust item-decl\">", "</pre>")
+        .map(head)
+        .chain(between(page, "<h3 class=\"code-header\">", "</h3>").filter(is_promised))
+        .chain(between(own, "<h4 class=\"code-header\">", "</h4>"))
+        .chain(between(own, "class=\"anchor field\">§</a>", "</span>"))
+        .chain(between(own, "<code>pub use ", "</code>"))
+        .collect()
+}
+
+/// `desk-game` shows every item of the other two, so those need only their names.
+fn list(folder: &Path, module: &str, lines: &mut BTreeSet<String>) -> Result {
+    for entry in std::fs::read_dir(folder)? {
+        let path = entry?.path();
+        let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+        if path.is_dir() {
+            list(&path, &format!("{module}::{name}"), lines)?;
+        } else if let Some(stem) = name.strip_suffix(".html").filter(|&stem| stem != "all") {
+            let page = std::fs::read_to_string(&path)?;
+            let item =
+                stem.split_once('.').map_or(module.to_owned(), |(_, item)| format!("{module}::{item}"));
+            if page.contains("http-equiv=\"refresh\"") {
+                continue;
+            } else if module.starts_with("desk_game") {
+                lines.extend(signatures(&page).iter().map(|line| format!("{item}: {line}")));
+            } else {
+                lines.insert(item);
+            }
+        }
+    }
+    Ok(())
+}
+
+fn main() -> Result {
+    let (flags, here, mut present) = (Flags::parse(), Path::new(env!("CARGO_MANIFEST_DIR")), BTreeSet::new());
+    let mut rustdoc = Command::new(env!("CARGO"));
+    rustdoc.args(["doc", "--no-deps", "--all-features"]).args(CRATES.map(|name| format!("--package={name}")));
+    if !rustdoc.env("RUSTDOCFLAGS", "-D warnings").status()?.success() {
+        return Err("the documentation does not build".into());
+    }
+    let docs = std::env::current_exe()?.ancestors().nth(2).ok_or("there is no target folder")?.join("doc");
+    for name in CRATES.map(|name| name.replace('-', "_")) {
+        list(&docs.join(&name), &name, &mut present)?;
+    }
+    let listed: BTreeSet<_> =
+        std::fs::read_to_string(here.join("api.txt"))?.lines().map(str::to_owned).collect();
+    listed.difference(&present).for_each(|line| println!("- {line}"));
+    present.difference(&listed).for_each(|line| println!("+ {line}"));
+    if !listed.is_subset(&present) {
+        return Err("released items have gone or changed, which breaks users' programs".into());
+    } else if flags.add {
+        std::fs::write(
+            here.join("api.txt"),
+            present.iter().map(|line| format!("{line}\n")).collect::<String>(),
+        )?;
+    } else if listed != present {
+        return Err("there are new items; if they are meant to be public, run `cargo api --add`".into());
+    }
+    Ok(())
+}
