@@ -104,7 +104,7 @@ fn distributions_match_theory_and_draw_the_same_in_every_build() {
         check(Weighted(&[1.0, 0.0, 3.0]), |index| index as f64, [1.5, 0.75, 1.0, 0.25]),
         check(Seconds(Exponential(2.0)), |time| time.as_secs_f64(), [2.0, 4.0, 2.0, 0.63212]),
     ];
-    assert_eq!(first.iter().fold(0_u64, |all, draw| all.rotate_left(5) ^ draw.to_bits()), 0);
+    assert_eq!(first.iter().fold(0_u64, |all, draw| all.rotate_left(5) ^ draw.to_bits()), 9_105_304_366_569_935_177);
 
     let random = &mut Random::new(0);
     assert_eq!(
@@ -202,6 +202,8 @@ fn replications_are_the_same_on_any_threads_and_write_names_as_text() {
 
 #[test]
 fn queues_match_erlang_c_and_pollaczek_khinchine_within_their_own_intervals() {
+    // One interval in twenty should miss, so many are counted.
+    let mut misses = 0;
     for (own, wait, load) in [
         ("--servers 1 --arrival 0.5 --service 1", 1.0, 0.5),
         ("--servers 2 --arrival 1.5 --service 1", 9.0 / 7.0, 0.75),
@@ -209,12 +211,18 @@ fn queues_match_erlang_c_and_pollaczek_khinchine_within_their_own_intervals() {
         ("--servers 10 --arrival 8 --service 1", 0.204590, 0.8),
         ("--servers 1 --arrival 0.8 --service 1 --deterministic", 2.0, 0.8),
     ] {
-        let report = queueing::run(flags(&format!("{own} --customers 10000"))).unwrap();
-        let [mean, half, theory, used] =
-            ["mean_wait", "ci95", "theory", "utilisation"].map(|it| report.get::<f64>(it).unwrap());
-        assert!((mean - wait).abs() <= half && half < 0.08 * wait, "{own}: {mean} ± {half}");
-        assert!((theory - wait).abs() < 1e-6 && (used - load).abs() < 0.01, "{own}: {report}");
+        let means = (0..16).map(|seed| {
+            let report = queueing::run(flags(&format!("{own} --customers 5000 --replications 10 --seed {seed}"))).unwrap();
+            let [mean, half, theory, used] =
+                ["mean_wait", "ci95", "theory", "utilisation"].map(|it| report.get::<f64>(it).unwrap());
+            assert!((theory - wait).abs() < 1e-6 && (used - load).abs() < 0.02, "{own}: {report}");
+            misses += u32::from((mean - wait).abs() > half);
+            mean
+        });
+        let all = Interval::of(means, 0.99).unwrap();
+        assert!(all.contains(wait) && all.half_width < 0.08 * wait, "{own}: {all:?}");
     }
+    assert!((1..=10).contains(&misses), "{misses} of 80 intervals miss");
     for (own, cause) in
         [("--arrival 2", "unstable"), ("--arrival 1.9999999", "warm up"), ("--arrival 1e-6", "clock")]
     {

@@ -63,7 +63,9 @@ impl Waves {
     }
 
     fn send_one(&mut self, cx: &mut Context<Self>) {
-        let toughness = math::pow(1.2, f64::from(self.number - 1));
+        // What the player has earned grows with the square of the wave, too.
+        let past = f64::from(self.number - 1);
+        let toughness = 1.0 + 0.15 * past + 0.012 * past * past;
         self.coming.pop().map(|breed| cx.spawn(Enemy::new(breed, toughness, centre(GATE))));
     }
 
