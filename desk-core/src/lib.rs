@@ -45,6 +45,7 @@ mod file;
 pub mod governor;
 mod hash;
 mod id;
+mod lock;
 pub mod math;
 mod object;
 mod queue;

@@ -1,16 +1,13 @@
 //! The description of a game.
 
 use std::fmt;
-use std::process::ExitCode;
 use std::time::Duration;
 
 use crate::acoustics::Acoustics;
 use crate::draw::{Canvas, Picture};
 use crate::input::{Actions, Bindings, Translate};
 use crate::jobs::Chore;
-use crate::{
-    Clock, Dial, Effect, Message, Object, Options, Report, Result, Session, View, World, WorldBuilder,
-};
+use crate::{Dial, Effect, Message, Object, Report, Result, View, World, WorldBuilder};
 
 type Setup = Box<dyn FnOnce(&mut World) -> Result + Send>;
 type Draw = Box<dyn FnMut(&View, &mut Canvas) + Send>;
@@ -99,7 +96,7 @@ impl Game {
     }
 
     /// Changes the world's other settings, such as its start or its limits. The seed and the threads
-    /// come from the [`Options`].
+    /// come from the [`Options`](crate::Options).
     pub fn world(mut self, change: impl FnOnce(WorldBuilder) -> WorldBuilder) -> Self {
         self.world = change(self.world);
         self
@@ -204,28 +201,6 @@ impl Game {
     pub fn budget(mut self, budget: Duration) -> Self {
         self.budget = Some(budget);
         self
-    }
-
-    /// Plays it as the command line says, prints the report or the error, and gives `main` its result.
-    /// For flags of its own, a game uses [`run`](crate::run).
-    pub fn run(self) -> ExitCode {
-        crate::runner::run_plain(self)
-    }
-
-    /// Plays it to the end.
-    pub fn play(self, options: Options) -> Result<Report> {
-        crate::runner::play(self, options)
-    }
-
-    /// Builds its world alone, for a test or a server: no frames, effects' handlers, menu, wave or governor.
-    /// Of the options, the seed, the threads, `headless` (for the script), `load`, `replay` and `record` count.
-    pub fn into_world(self, options: Options) -> Result<World> {
-        crate::session::world_of(self, &options)
-    }
-
-    /// Builds all of it, for the caller to drive.
-    pub fn start(self, options: Options, clock: Clock) -> Result<Session> {
-        Session::new(self, options, clock, None)
     }
 }
 

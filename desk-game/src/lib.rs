@@ -30,6 +30,7 @@ mod report;
 pub mod rigid;
 mod runner;
 mod session;
+mod signal;
 pub mod space;
 mod text;
 mod view;
@@ -53,7 +54,8 @@ pub use pacer::Control;
 pub use reader::Reader;
 pub use report::Report;
 pub use runner::run;
-pub use session::{Session, Signal};
+pub use session::Session;
+pub use signal::Signal;
 pub use text::read_text;
 pub use view::View;
 

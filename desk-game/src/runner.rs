@@ -33,11 +33,20 @@ pub fn run<F: clap::Args>(make: impl FnOnce(F, &mut Options) -> Result<Game>) ->
     ExitCode::FAILURE
 }
 
-pub(crate) fn run_plain(game: Game) -> ExitCode {
-    run(|NoFlags {}, _| Ok(game))
+impl Game {
+    /// Plays it as the command line says, prints the report or the error, and gives `main` its result.
+    /// For flags of its own, a game uses [`run`].
+    pub fn run(self) -> ExitCode {
+        run(|NoFlags {}, _| Ok(self))
+    }
+
+    /// Plays it to the end.
+    pub fn play(self, options: Options) -> Result<Report> {
+        play(self, options)
+    }
 }
 
-pub(crate) fn play(mut game: Game, mut options: Options) -> Result<Report> {
+fn play(mut game: Game, mut options: Options) -> Result<Report> {
     if !options.headless {
         #[cfg(feature = "window")]
         if let Some(display) = crate::window::Display::open() {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use glam::IVec2;
 
-use crate::wave::Region;
+use crate::region::Region;
 
 /// An error of this crate. Each one's text names the cause, and the fix if there is one.
 #[derive(Debug, thiserror::Error)]

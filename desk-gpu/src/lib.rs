@@ -12,6 +12,7 @@ pub mod draw;
 mod error;
 mod filter;
 mod placement;
+mod region;
 pub mod wave;
 
 pub use device::{Gpu, Shader};

@@ -104,7 +104,10 @@ fn distributions_match_theory_and_draw_the_same_in_every_build() {
         check(Weighted(&[1.0, 0.0, 3.0]), |index| index as f64, [1.5, 0.75, 1.0, 0.25]),
         check(Seconds(Exponential(2.0)), |time| time.as_secs_f64(), [2.0, 4.0, 2.0, 0.63212]),
     ];
-    assert_eq!(first.iter().fold(0_u64, |all, draw| all.rotate_left(5) ^ draw.to_bits()), 9_105_304_366_569_935_177);
+    assert_eq!(
+        first.iter().fold(0_u64, |all, draw| all.rotate_left(5) ^ draw.to_bits()),
+        9_105_304_366_569_935_177
+    );
 
     let random = &mut Random::new(0);
     assert_eq!(
@@ -212,7 +215,9 @@ fn queues_match_erlang_c_and_pollaczek_khinchine_within_their_own_intervals() {
         ("--servers 1 --arrival 0.8 --service 1 --deterministic", 2.0, 0.8),
     ] {
         let means = (0..16).map(|seed| {
-            let report = queueing::run(flags(&format!("{own} --customers 5000 --replications 10 --seed {seed}"))).unwrap();
+            let report =
+                queueing::run(flags(&format!("{own} --customers 5000 --replications 10 --seed {seed}")))
+                    .unwrap();
             let [mean, half, theory, used] =
                 ["mean_wait", "ci95", "theory", "utilisation"].map(|it| report.get::<f64>(it).unwrap());
             assert!((theory - wait).abs() < 1e-6 && (used - load).abs() < 0.02, "{own}: {report}");

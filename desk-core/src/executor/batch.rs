@@ -6,8 +6,9 @@ use std::time::{Duration, Instant};
 
 use super::meter::{Meter, Meters};
 use super::round::Batch;
+use crate::lock::lock;
 use crate::object::{Columns, Others, Scene, Store, Work};
-use crate::state::{Books, Common, Event, Lane, Tag, Turnstile, lock};
+use crate::state::{Books, Common, Event, Lane, Tag, Turnstile};
 use crate::{Error, Fault, Pool};
 
 /// Calls between two emptyings of the lane, so that it stays in cache.

@@ -9,8 +9,9 @@ use super::Meters;
 use super::batch::{Runner, Splitter, blame};
 use super::planner::Planner;
 use super::round::{Batch, Round};
+use crate::lock::lock;
 use crate::object::{Others, Store};
-use crate::state::{Books, Common, Lane, lock};
+use crate::state::{Books, Common, Lane};
 use crate::{Error, Fault, Pool};
 
 pub(crate) struct Executor {

@@ -20,7 +20,7 @@ pub(crate) use event::{Alarm, Birth, Event, Payload, Tag, Wake, payload, unpack}
 pub use event::{Effect, Gone, Message, Paced};
 pub(crate) use lane::{Change, Handling, Lane, Tally};
 pub(crate) use note::{Note, Noted};
-pub(crate) use nursery::{Nursery, Turnstile, lock};
+pub(crate) use nursery::{Nursery, Turnstile};
 pub(crate) use relations::Relations;
 pub use timers::Timer;
 pub(crate) use timers::{Record, Timers};

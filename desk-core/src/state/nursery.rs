@@ -4,14 +4,10 @@
 //! together, and the chunks of one kind pass a [`Turnstile`] before their first spawn.
 
 use std::any::Any;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, PoisonError};
 
+use crate::lock::lock;
 use crate::{Fault, Id};
-
-/// Locks data that a panic cannot leave half changed.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 pub(crate) struct Nursery {
     kind: usize,

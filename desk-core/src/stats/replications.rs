@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::Interval;
-use crate::state::lock;
+use crate::lock::lock;
 use crate::{Error, Pool, Random};
 
 /// How many times to run a model, and how.

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::runtime::{Run, Runtime, Turn};
 use super::{Event, GraphError, Order, Pool, Profile};
-use crate::state::lock;
+use crate::lock::lock;
 
 type Body<'a, D> = Box<dyn FnMut(&Task<'_, 'a, D>) -> bool + Send + 'a>;
 type Child<'a, D> = Box<dyn FnOnce(&Task<'_, 'a, D>) + Send + 'a>;

@@ -19,8 +19,8 @@ use super::gate::{Gate, Lender};
 use super::plan::Plan;
 use super::{Event, Pool};
 use crate::Fault;
+use crate::lock::lock;
 use crate::schedule::{Dag, Schedule};
-use crate::state::lock;
 
 /// Tasks that average less than this are timed in one run out of [`RUNS_PER_READING`].
 const WORTH_TIMING: u64 = 2000;

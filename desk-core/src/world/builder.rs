@@ -265,7 +265,7 @@ impl World {
     pub(super) fn blank_on(&self, pool: Pool, threshold: u64) -> Self {
         let Common { catalog, nurseries, settings, now, .. } = &self.common;
         let stores = self.stores.iter().map(|store| store.blank()).collect();
-        let nurseries = nurseries.iter().map(|nursery| crate::state::lock(nursery).blank()).collect();
+        let nurseries = nurseries.iter().map(|nursery| crate::lock::lock(nursery).blank()).collect();
         Self::new(
             Arc::clone(&self.kinds),
             Arc::clone(catalog),

@@ -7,8 +7,9 @@ use std::collections::BTreeSet;
 use super::World;
 use crate::executor::Runner;
 use crate::hash::{self, fold};
+use crate::lock::lock;
 use crate::object::Work;
-use crate::state::{Birth, Change, Counters, Event, Lane, SPARE_ROOM, Tag, lock, payload};
+use crate::state::{Birth, Change, Counters, Event, Lane, SPARE_ROOM, Tag, payload};
 use crate::time::Pace;
 use crate::{Error, Fault, Gone, Group, Id, Message, Paced, Time};
 

@@ -6,7 +6,8 @@
 use super::World;
 use crate::Digest;
 use crate::digest::Digester;
-use crate::state::{Tag, lock};
+use crate::lock::lock;
+use crate::state::Tag;
 
 impl World {
     /// A hash of the time, the objects, their random streams and all pending events. It visits

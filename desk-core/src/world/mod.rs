@@ -22,8 +22,9 @@ use past::{Log, Recorder, Replay, Timeline};
 pub use stats::{KindStats, Stats};
 
 use crate::executor::{Executor, Round};
+use crate::lock::lock;
 use crate::object::{Arena, Store, objects};
-use crate::state::{Birth, Books, Common, Lane, Nursery, lock};
+use crate::state::{Birth, Books, Common, Lane, Nursery};
 use crate::{Effect, Error, Fault, Group, Id, Ids, Object, Pool, Rate, Time};
 
 /// Objects that exchange timestamped messages, and the clock that jumps from one to the next.

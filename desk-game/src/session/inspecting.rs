@@ -1,6 +1,7 @@
 //! The inspector's place in a session.
 
-use super::{Session, Signal};
+use super::Session;
+use crate::Signal;
 use crate::draw::Canvas;
 use crate::input::Button;
 use crate::inspector::{Inspector, Wish};

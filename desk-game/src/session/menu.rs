@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use super::Session;
 use super::hands::Hands;
-use super::{Session, Signal};
+use crate::Signal;
 use crate::draw::{Camera, Canvas};
 use crate::input::PointerMoved;
 use crate::menu::{Outcome, Request};

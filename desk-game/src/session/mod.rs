@@ -16,7 +16,6 @@ use std::time::Duration;
 use adapter::Adapter;
 use menu::Menu;
 use player::Player;
-pub use player::Signal;
 pub(crate) use screen::Feed;
 use screen::Outbox;
 use stage::Stage;
@@ -64,8 +63,17 @@ pub struct Session {
     inspecting: inspecting::Inspecting,
 }
 
-pub(crate) fn world_of(game: Game, options: &Options) -> Result<World> {
-    Ok(Stage::new(&mut Game { acoustics: None, menu: None, ..game }, options, None)?.world)
+impl Game {
+    /// Builds its world alone, for a test or a server: no frames, effects' handlers, menu, wave or governor.
+    /// Of the options, the seed, the threads, `headless` (for the script), `load`, `replay` and `record` count.
+    pub fn into_world(self, options: Options) -> Result<World> {
+        Ok(Stage::new(&mut Self { acoustics: None, menu: None, ..self }, &options, None)?.world)
+    }
+
+    /// Builds all of it, for the caller to drive.
+    pub fn start(self, options: Options, clock: Clock) -> Result<Session> {
+        Session::new(self, options, clock, None)
+    }
 }
 
 impl Session {

@@ -17,8 +17,8 @@ fn plan() -> impl Iterator<Item = (IVec2, Design)> {
     let columns = [
         (5, 2..15, [Gun, Gun, Gun]),
         (7, 0..13, [Gun, Flame, Gun]),
-        (10, 2..15, [Mortar, Frost, Gun]),
-        (12, 0..13, [Gun, Flame, Mortar]),
+        (11, 2..15, [Mortar, Frost, Gun]),
+        (13, 0..13, [Gun, Flame, Mortar]),
         (17, 2..15, [Gun, Frost, Mortar]),
     ];
     columns.into_iter().flat_map(|(x, rows, designs)| {

@@ -1,8 +1,9 @@
 //! Spawning, despawning, parents and groups.
 
 use super::Context;
+use crate::lock::lock;
 use crate::object::arena::Stamp;
-use crate::state::{Birth, Change, lock};
+use crate::state::{Birth, Change};
 use crate::{Fault, Gone, Group, Id, Object};
 
 impl<T: Object> Context<'_, T> {

@@ -3,7 +3,8 @@
 use std::collections::VecDeque;
 
 use crate::file::Entry;
-use crate::state::{Birth, lock};
+use crate::lock::lock;
+use crate::state::Birth;
 use crate::{Error, Fault, Id, Journal, Time, World, WorldBuilder};
 
 pub(in crate::world) struct Replay {

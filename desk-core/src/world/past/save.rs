@@ -4,7 +4,8 @@ use std::any::Any;
 use std::collections::BTreeMap;
 
 use crate::file::{SavedInput, SavedKind, SavedWorld};
-use crate::state::{Event, lock};
+use crate::lock::lock;
+use crate::state::Event;
 use crate::world::door::Input;
 use crate::{Error, Save, Time, World};
 

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, Weak};
 
+use crate::lock::lock;
 use crate::object::Store;
-use crate::state::{Birth, Books, Catalog, Event, Lane, Relations, Tally, lock};
+use crate::state::{Birth, Books, Catalog, Event, Lane, Relations, Tally};
 use crate::{Error, Fault, Id, Time, World};
 
 /// A world's state at one moment, to go [back](World::restore) to. It is far cheaper than a
