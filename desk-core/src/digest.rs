@@ -23,9 +23,17 @@ impl fmt::Debug for Digest {
     }
 }
 
-/// A hash, and a count of bytes.
-#[derive(Default)]
-pub(crate) struct Digester(u64, usize);
+pub(crate) struct Digester {
+    hash: u64,
+    bytes: usize,
+    most_bytes: usize,
+}
+
+impl Default for Digester {
+    fn default() -> Self {
+        Self { hash: 0, bytes: 0, most_bytes: usize::MAX }
+    }
+}
 
 impl Digest {
     pub(crate) fn bits(self) -> u64 {
@@ -40,23 +48,29 @@ impl Digester {
     pub fn add<T: Serialize + ?Sized>(&mut self, value: &T) {
         // A value that refuses to be written still counts for what it wrote.
         if value.serialize(&mut *self).is_err() {
-            self.0 = hash::fold(self.0, !END);
+            self.hash = hash::fold(self.hash, !END);
         }
     }
 
+    /// Adds a value of up to this size. All that are larger count alike, and cost no more.
+    pub fn add_small<T: Serialize>(&mut self, value: &T, most_bytes: usize) {
+        let mut own = Self { most_bytes, ..Self::default() };
+        self.add(&value.serialize(&mut own).ok().map(|()| own.hash));
+    }
+
     pub fn finish(&self) -> Digest {
-        Digest(self.0)
+        Digest(self.hash)
     }
 
     /// About how much memory all that was added takes.
     pub fn bytes(&self) -> usize {
-        self.1
+        self.bytes
     }
 
     fn word(&mut self, word: u64) -> fmt::Result {
-        self.1 += 8;
-        self.0 = hash::fold(self.0, word);
-        Ok(())
+        self.bytes += 8;
+        self.hash = hash::fold(self.hash, word);
+        if self.bytes > self.most_bytes { Err(fmt::Error) } else { Ok(()) }
     }
 
     fn variant(&mut self, name: &str) -> Result<&mut Self, fmt::Error> {
@@ -112,7 +126,7 @@ impl<'a> ser::Serializer for &'a mut Digester {
     }
 
     fn serialize_bytes(self, value: &[u8]) -> fmt::Result {
-        self.1 += value.len();
+        self.bytes += value.len();
         self.word(hash::bytes(value))
     }
 
@@ -165,7 +179,7 @@ impl<'a> ser::Serializer for &'a mut Digester {
     }
 
     fn serialize_map(self, _: Option<usize>) -> Result<Entries<'a>, fmt::Error> {
-        Ok(Entries { outer: self, entry: Digester::default(), done: Vec::new() })
+        Ok(Entries { entry: Digester { hash: 0, ..*self }, outer: self, done: Vec::new() })
     }
 
     fn serialize_struct(self, _: Name, _: usize) -> Result<Self, fmt::Error> {
@@ -224,12 +238,13 @@ impl ser::SerializeMap for Entries<'_> {
 
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> fmt::Result {
         value.serialize(&mut self.entry)?;
-        self.done.push(std::mem::take(&mut self.entry).0);
+        self.done.push(std::mem::take(&mut self.entry.hash));
         Ok(())
     }
 
     fn end(mut self) -> fmt::Result {
         self.done.sort_unstable();
+        self.outer.bytes = self.entry.bytes;
         self.done.serialize(self.outer)
     }
 }

@@ -94,7 +94,9 @@ pub enum Fault {
     #[error("it has a sampling rate but no sample handler; add `kind.on_sample(..)` to `define`")]
     NoSampleHandler,
 
-    #[error("`{type_name}` is not a kind of this world; register it with `.kind::<{type_name}>()`")]
+    #[error(
+        "`{type_name}` is not a kind of this world; register it with `.kind::<{type_name}>()`, or give the game one with `.spawn(..)`"
+    )]
     #[non_exhaustive]
     UnregisteredKind { type_name: String },
 
@@ -190,6 +192,10 @@ impl Fault {
 
     pub(crate) fn unregistered<T>() -> Self {
         Self::UnregisteredKind { type_name: short_name(std::any::type_name::<T>()).to_owned() }
+    }
+
+    pub(crate) fn unheard(message_type: &'static str) -> Self {
+        Self::Unhandled { target: "this world".to_owned(), message: short_name(message_type).to_owned() }
     }
 
     pub(crate) fn too_many_events(limit: usize) -> Self {

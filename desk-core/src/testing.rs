@@ -52,8 +52,9 @@ pub fn timed<S: Strategy>(
 
 /// Advances `world` to `until`, and a copy of it in many calls on three threads, with saves and loads on the
 /// way. It passes if no handler fails, the [order](check_order) is kept, and the two agree step by step and in
-/// their digests. Put the inputs through the door first.
+/// their digests. Put the inputs through the door first; one that nothing handles is a failure.
 pub fn check_game(world: &mut World, until: Time) -> Result<(), TestCaseError> {
+    world.check_inputs()?;
     let builder = world.recipe().pool(Pool::new(3)).parallel_threshold(Duration::ZERO);
     let (mut twin, mut its_steps) = (builder.clone().load(&world.save()?)?, Vec::new());
     world.keep_steps(true);

@@ -7,11 +7,13 @@ use crate::acoustics::Acoustics;
 use crate::draw::{Canvas, Picture};
 use crate::input::{Actions, Bindings, Translate};
 use crate::jobs::Chore;
-use crate::{Dial, Effect, Message, Object, Report, Result, View, World, WorldBuilder};
+use crate::{Dial, Effect, Message, Object, Report, Result, Save, View, World, WorldBuilder};
 
 type Setup = Box<dyn FnOnce(&mut World) -> Result + Send>;
 type Draw = Box<dyn FnMut(&View, &mut Canvas) + Send>;
 pub(crate) type OnEffect = Box<dyn FnMut(&Effect) + Send>;
+pub(crate) type OnSave = Box<dyn FnMut(&World, &mut Save) -> Result + Send>;
+pub(crate) type OnLoad = Box<dyn FnMut(&mut World, &Save) -> Result + Send>;
 pub(crate) type Show = Box<dyn FnMut(Picture) + Send>;
 type Summary = Box<dyn FnMut(&View, &mut Report) -> Result + Send>;
 
@@ -26,6 +28,8 @@ pub struct Game {
     pub(crate) draws: Vec<Draw>,
     pub(crate) is_still: Box<dyn Fn(&View) -> bool + Send>,
     pub(crate) on_effects: Vec<OnEffect>,
+    pub(crate) on_saves: Vec<OnSave>,
+    pub(crate) on_loads: Vec<OnLoad>,
     pub(crate) summaries: Vec<Summary>,
     pub(crate) actions: Vec<Box<dyn Translate>>,
     pub(crate) menu: Option<Box<Self>>,
@@ -52,6 +56,8 @@ impl Game {
             draws: Vec::new(),
             is_still: Box::new(|_| false),
             on_effects: Vec::new(),
+            on_saves: Vec::new(),
+            on_loads: Vec::new(),
             summaries: Vec::new(),
             actions: Vec::new(),
             menu: None,
@@ -89,7 +95,8 @@ impl Game {
         self
     }
 
-    /// Gives the object that plays in the player's place when there is no window, and registers its kind.
+    /// Gives the object that plays in the player's place when there is no window, and registers its kind. It
+    /// sends what the player's buttons would. It is part of the first scene, so a save of such a run holds it.
     pub fn script<T: Object>(mut self, script: T) -> Self {
         self.script = Some(Box::new(|world| Ok(world.spawn(script).map(drop)?)));
         self.kind::<T>()
@@ -118,6 +125,19 @@ impl Game {
     pub fn on_effect<E: 'static>(mut self, mut handler: impl FnMut(&E, &Effect) + Send + 'static) -> Self {
         self.on_effects
             .push(Box::new(move |effect| effect.get().into_iter().for_each(|value| handler(value, effect))));
+        self
+    }
+
+    /// Is given each save before it is written, to [attach](Save::attach) state from outside the world.
+    pub fn on_save(mut self, hook: impl FnMut(&World, &mut Save) -> Result + Send + 'static) -> Self {
+        self.on_saves.push(Box::new(hook));
+        self
+    }
+
+    /// Is given each world that has been loaded, before it is played: to read an attachment, or to make up
+    /// for the time that the player was away. A replay and a restart are not loads.
+    pub fn on_load(mut self, hook: impl FnMut(&mut World, &Save) -> Result + Send + 'static) -> Self {
+        self.on_loads.push(Box::new(hook));
         self
     }
 

@@ -11,6 +11,7 @@ use crate::{Context, Id, Message, Object, Reader, Time, Timer};
 
 /// A value that is a function of its owner's [clock](Context::set_pace): health that regenerates, or a door
 /// that slides open. It can hand its owner a message at the first nanosecond at which it has reached a mark.
+/// The owner is whichever object changed it last, so a clone in a new object calls `set_rate` when it is spawned.
 ///
 /// ```
 /// use desk_game::prelude::*;
@@ -169,15 +170,17 @@ impl<M: Message> Gauge<M> {
 
     fn change<T: Object>(&mut self, from: f64, course: Course, cx: &mut Context<T>) {
         let (Course::Rate(goal) | Course::Tween { to: goal, .. }, [least, most]) = (course, self.bounds);
-        if !(from.is_finite() && goal.is_finite() && least <= most)
-            || self.marks.iter().any(|it| it.level.is_nan())
-        {
+        if least.partial_cmp(&most).is_none_or(|order| order.is_gt()) {
             cx.fail(format!(
-                "the gauge would be {from}, going by or to {goal}; give it, its marks and its bounds numbers, the least first"
+                "the gauge's bounds are {least} and {most}; give it two numbers, the least first"
+            ));
+        } else if !(from.is_finite() && goal.is_finite()) || self.marks.iter().any(|it| it.level.is_nan()) {
+            cx.fail(format!(
+                "the gauge would be {from}, going by or to {goal}; give it and its marks numbers"
             ));
         }
         if self.since.is_some_and(|(owner, _)| owner != cx.id()) {
-            cx.fail("the gauge is another object's; send that object a message instead");
+            self.marks.iter_mut().for_each(|mark| mark.timer = Timer::default());
         }
         let before = self.value(cx);
         (self.from, self.course, self.since) =

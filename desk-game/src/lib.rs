@@ -76,6 +76,6 @@ pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{
         Chance, Context, Control, DVec2, Dial, Ease, Exponential, Game, Gauge, Group, IVec2, Id, Kind,
-        Object, Options, Rate, Sequence, Time, Timer, View, World, dvec2, ivec2, math,
+        Object, Options, Rate, Reader, Sequence, Time, Timer, View, World, dvec2, ivec2, math,
     };
 }

@@ -29,7 +29,8 @@ const PATIENCE: Duration = Duration::from_secs(60);
 /// What a player sends.
 pub trait Input: Message + Copy + PartialEq {
     /// Puts it into a world. The door's source is the player's number.
-    fn deliver(self, door: &Door, stamp: Time) {
+    fn deliver(self, door: &Door, stamp: Time, world: &World) {
+        let _ = world;
         door.broadcast(stamp, self);
     }
 }
@@ -45,10 +46,11 @@ pub enum Buttons {
 }
 
 impl Input for Buttons {
-    fn deliver(self, door: &Door, stamp: Time) {
+    fn deliver(self, door: &Door, stamp: Time, world: &World) {
         match self {
-            Self::Press(press) => door.broadcast(stamp, press),
-            Self::Release(release) => door.broadcast(stamp, release),
+            Self::Press(press) if world.handles::<Press>() => door.broadcast(stamp, press),
+            Self::Release(release) if world.handles::<Release>() => door.broadcast(stamp, release),
+            _ => {}
         }
     }
 }
@@ -270,7 +272,7 @@ impl<I: Input> Netplay<I> {
                     });
                     stamped
                         .filter(|(stamp, _)| *stamp <= end)
-                        .for_each(|(stamp, input)| input.deliver(&world.door().source(player), stamp));
+                        .for_each(|(stamp, input)| input.deliver(&world.door().source(player), stamp, world));
                 }
                 world.advance_to(last.min(end).max(world.now()))?;
                 let is_new = self.frame >= self.unconfirmed;

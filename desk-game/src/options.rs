@@ -87,6 +87,10 @@ pub struct Options {
     #[arg(long, global = true)]
     pub check_determinism: bool,
 
+    /// Stop with an error at a message for which its target has no handler
+    #[arg(long, global = true)]
+    pub strict: bool,
+
     /// Print the report as one line of JSON
     #[arg(long, global = true)]
     pub json: bool,

@@ -83,5 +83,8 @@ fn drive(mut session: Session, clock: &Clock, mut after_turn: impl FnMut(&mut Se
         session.turn()?;
         after_turn(&mut session);
     }
+    if !session.is_over() {
+        eprintln!("warning: the run ends early, because it is paused and nothing can resume it");
+    }
     session.finish()
 }

@@ -103,11 +103,12 @@ pub fn run(flags: Flags) -> Result<Report> {
     }))?;
 
     let (clock, door) = (RealTime::new(&world), world.door());
+    let stamps = clock.clone();
     std::thread::spawn(move || {
         for line in std::io::stdin().lock().split(b'\n').map_while(std::io::Result::ok) {
             let line = String::from_utf8_lossy(&line);
             match parse(&line) {
-                Some(goal) => door.broadcast(clock.now(), Go(goal)),
+                Some(goal) => door.broadcast(stamps.now(), Go(goal)),
                 None if line.trim().is_empty() => {}
                 None => eprintln!("`{}` is not a tile; type two whole numbers, such as `12 30`", line.trim()),
             }

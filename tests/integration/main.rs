@@ -13,6 +13,7 @@ mod mistakes;
 mod motion;
 mod needs;
 mod netplay;
+mod outside;
 mod pace;
 mod paths;
 mod pictures;

@@ -311,3 +311,39 @@ fn a_watcher_is_told_once_when_its_target_goes_or_has_gone() {
         [3, 4].map(|seconds| (target, Time::from_secs(seconds)))
     );
 }
+
+/// The ball, or else the jaw.
+#[derive(Clone, Serialize, Deserialize)]
+struct Vice(Option<Body>);
+
+impl Object for Vice {
+    fn define(kind: &mut Kind<Self>) {
+        kind.on("pinned", |_, pinned: desk_game::space::Pinned, cx| cx.emit(pinned.lost));
+        kind.on("stop", |_, (), cx| Wall::stop(cx));
+    }
+
+    fn spawned(&mut self, cx: &mut Context<Self>) {
+        let Some(body) = &mut self.0 else {
+            Wall::segment(dvec2(3.0, 0.0), dvec2(3.0, 9.0)).enter(cx);
+            Wall::move_to(dvec2(-4.0, 0.0), Duration::from_secs(4), cx);
+            cx.after(Duration::from_millis(3500), ());
+            return;
+        };
+        body.enter(cx);
+    }
+}
+
+#[test]
+fn a_crushed_body_is_told_what_it_lost_and_a_wall_stops_where_it_is() {
+    let ball = Body::new(Disc::new(DVec2::ONE, 0.15).velocity(dvec2(0.0, 0.1)).material(Material::ELASTIC));
+    let game = Game::new("")
+        .spawn(Space::new().wall(Wall::rect(DVec2::ZERO, DVec2::splat(9.0))))
+        .spawn(Vice(Some(ball)));
+    let mut world = game.into_world(Options::default()).unwrap();
+    let id = world.spawn(Vice(None)).unwrap();
+    world.advance_to(Time::from_secs(9)).unwrap();
+    let lost = *world.take_effects().next().unwrap().get::<DVec2>().unwrap();
+    assert!((lost.y - 0.1).abs() < 1e-9 && lost.x.abs() > 1.0, "{lost}");
+    let wall = Space::of(&world).wall(id).unwrap();
+    assert_eq!((wall.offset, wall.velocity), (dvec2(-3.5, 0.0), DVec2::ZERO));
+}

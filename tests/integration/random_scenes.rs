@@ -3,7 +3,7 @@
 use desk_examples::billiards::pile_discs;
 use desk_game::Random;
 use desk_game::prelude::*;
-use desk_game::space::Found;
+use desk_game::space::{Found, FoundWall};
 
 use crate::things::{Act, EARTH, Table};
 
@@ -13,7 +13,7 @@ const SLOP: f64 = 1e-6;
 fn faces(world: &World) -> Vec<(Id, [DVec2; 2])> {
     let walls = Space::of(world).walls();
     walls
-        .flat_map(|(id, wall, offset)| {
+        .flat_map(|FoundWall { id, wall, offset, .. }| {
             wall.points().windows(2).map(move |ends| (id, [ends[0] + offset, ends[1] + offset]))
         })
         .collect()

@@ -326,3 +326,26 @@ fn the_inspector_opens_on_f1_scrubs_takes_its_own_clicks_and_keeps_nothing_when_
             && rig.session.world().past(None).next().is_none()
     );
 }
+
+#[test]
+fn the_check_names_the_call_in_an_object_too_large_to_hash_after_each() {
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Ledger(Vec<u64>);
+
+    impl Object for Ledger {
+        fn define(kind: &mut Kind<Self>) {
+            static CALLS: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(0);
+            kind.rate(Rate::hz(1000)).on_sample(|ledger, _, cx| {
+                if cx.now() == Time::from_millis(777) {
+                    ledger.0[4000] = CALLS.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+                }
+            });
+        }
+    }
+
+    let mut world = Game::new("").spawn(Ledger(vec![0; 5000])).into_world(Options::default()).unwrap();
+    world.keep_history(1 << 20);
+    run(&mut world, 9).unwrap();
+    let error = world.check_determinism().unwrap_err().to_string();
+    assert!(error.starts_with("Ledger#0 at 0.777 s"), "{error}");
+}

@@ -37,6 +37,39 @@ fn rule_10_saving_loading_and_going_on_equals_never_having_stopped() {
     }
 }
 
+#[test]
+fn rolling_back_from_other_futures_equals_never_having_left() {
+    for seed in 0..crate::needs::seeds(200) {
+        let (scene, mut random) = (Scene::random(seed), Random::new(seed));
+        // The fork leaves out the inputs that have yet to land.
+        let mut world = play(&scene, World::builder().threads(1), World::advance_to).unwrap().1.fork();
+        let mut kept = Vec::new();
+        for _ in 0..25 {
+            // A load is the plain twin, since it keeps nothing of the world before.
+            kept.push((
+                world.snapshot(),
+                reloaded(&mut world, with_actors(World::builder().threads(1))).unwrap(),
+            ));
+            let at = random.draw(0..kept.len()).max(random.draw(0..kept.len()));
+            world.restore(&kept[at].0).unwrap();
+            let (mut twin, word) = (kept[at].1.fork(), random.bits());
+            for world in [&mut world, &mut twin] {
+                world.door().broadcast(world.now(), word);
+                (0..word % 40).for_each(|_| _ = world.step().unwrap());
+                world.advance_to(world.now() + Duration::from_nanos(1)).unwrap();
+            }
+            assert_eq!(
+                (world.digest(), world.next_deadline()),
+                (twin.digest(), twin.next_deadline()),
+                "seed {seed}"
+            );
+            if random.draw(Chance(0.7)) {
+                kept.remove(random.draw(0..kept.len()));
+            }
+        }
+    }
+}
+
 /// Defines a version of a small game. A hen lays on a repeating timer, and is sampled.
 macro_rules! version {
     ($module:ident, { $($field:tt)* }, |$kind:ident| $naming:expr) => {

@@ -88,7 +88,7 @@ fn check<V>(
 
 #[test]
 fn distributions_match_theory_and_draw_the_same_in_every_build() {
-    let (real, whole): (fn(f64) -> f64, fn(u64) -> f64) = (|value| value, |count| count as f64);
+    let (real, whole) = (|value: f64| value, |count: u64| count as f64);
     let first = [
         check(Normal(3.0, 2.0), real, [3.0, 4.0, -1.0, 0.02275]),
         check(LogNormal(0.0, 0.5), real, [1.13315, 0.36470, 2.0, 0.91717]),
@@ -216,7 +216,7 @@ fn queues_match_erlang_c_and_pollaczek_khinchine_within_their_own_intervals() {
     ] {
         let means = (0..16).map(|seed| {
             let report =
-                queueing::run(flags(&format!("{own} --customers 5000 --replications 10 --seed {seed}")))
+                queueing::run(flags(&format!("{own} --customers 10000 --replications 10 --seed {seed}")))
                     .unwrap();
             let [mean, half, theory, used] =
                 ["mean_wait", "ci95", "theory", "utilisation"].map(|it| report.get::<f64>(it).unwrap());

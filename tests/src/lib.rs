@@ -10,6 +10,7 @@ pub mod workloads;
 /// Compiles and runs the manual's code. The tutorial is one program, which `build.rs` puts together.
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/recipes.md")]
 #[doc = include_str!("../../docs/statistics.md")]
 #[doc = include_str!("../../docs/testing.md")]
 #[doc = include_str!("../../docs/threads.md")]

@@ -191,7 +191,9 @@ impl Definition {
         for (index, message) in messages.iter().enumerate() {
             if let Some(first) = handlers.insert(message.type_id, index as u16) {
                 let (first, second) = (messages[usize::from(first)].name, message.name);
-                return Err(bad(format!("handles one type as both `{first}` and `{second}`; keep one")));
+                return Err(bad(format!(
+                    "handles one type as both `{first}` and `{second}`; keep one handler, and tell the cases apart in it"
+                )));
             }
             if messages[..index].iter().any(|earlier| earlier.name == message.name) {
                 return Err(bad(format!("has two handlers named `{}`; rename one", message.name)));

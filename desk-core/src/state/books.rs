@@ -31,21 +31,48 @@ impl Books {
         Self { counters: Vec::new(), timers: Vec::new(), cohorts, handled: vec![0; handlers], samples: 0 }
     }
 
-    /// Becomes a copy, in the memory that it has.
-    pub fn copy_from(&mut self, other: &Self, messages: &[MessageInfo]) {
+    /// Becomes a copy, in the memory that it has. `is_kin` says that one is of the other's past.
+    pub fn copy_from(&mut self, other: &Self, messages: &[MessageInfo], is_kin: bool) {
+        for (ours, theirs) in self.copy_but_timers(other) {
+            if !(is_kin && ours.follow(theirs).is_some()) {
+                *ours = theirs.copy(messages);
+            }
+        }
+    }
+
+    /// Becomes a copy, and gives `set` the alarms that it lacks. `has_alarms` says that `other` is of its past,
+    /// and that its own alarms are still queued.
+    pub fn restore(
+        &mut self,
+        other: &Self,
+        messages: &[MessageInfo],
+        has_alarms: bool,
+        owner: impl Fn(u32) -> Option<Id>,
+        mut set: impl FnMut(Alarm),
+    ) {
+        other.cohorts.alarms().for_each(&mut set);
+        for (slot, (ours, theirs)) in (0..).zip(self.copy_but_timers(other)) {
+            if !(has_alarms
+                && ours
+                    .follow(theirs)
+                    .is_some_and(|record| record.is_paused() || record.queued <= record.due))
+            {
+                *ours = theirs.copy(messages);
+                owner(slot).into_iter().for_each(|owner| ours.wind_up(owner, &mut set));
+            }
+        }
+    }
+
+    /// Gives each slot's timers beside the other's.
+    fn copy_but_timers<'a>(
+        &'a mut self,
+        other: &'a Self,
+    ) -> impl Iterator<Item = (&'a mut Timers, &'a Timers)> {
         (self.cohorts, self.handled, self.samples) =
             (other.cohorts.clone(), other.handled.clone(), other.samples);
         self.counters.clone_from(&other.counters);
         self.timers.resize_with(other.timers.len(), Timers::default);
-        self.timers.iter_mut().zip(&other.timers).for_each(|(ours, theirs)| ours.copy_from(theirs, messages));
-    }
-
-    /// Gives `set` all the alarms that it needs, for a queue that is empty.
-    pub fn wind_up(&mut self, owner: impl Fn(u32) -> Option<Id>, mut set: impl FnMut(Alarm)) {
-        self.cohorts.alarms().for_each(&mut set);
-        for (slot, timers) in (0..).zip(&mut self.timers) {
-            owner(slot).into_iter().for_each(|owner| timers.wind_up(owner, &mut set));
-        }
+        self.timers.iter_mut().zip(&other.timers)
     }
 
     /// A timer of whatever is in `owner`'s slot. A slot's send count runs on through its generations,

@@ -45,6 +45,10 @@ impl Catalog {
     }
 
     #[cold]
+    pub fn handles(&self, message: TypeId) -> bool {
+        self.kinds.iter().any(|kind| kind.handlers.contains_key(&message))
+    }
+
     pub fn unhandled(&self, target: Id, message_type: &'static str) -> Fault {
         Fault::Unhandled { target: self.describe(target), message: short_name(message_type).to_owned() }
     }
@@ -86,7 +90,6 @@ pub(crate) struct MessageInfo {
     pub encode: fn(&dyn Any, &mut Vec<u8>) -> Result<(), String>,
     pub decode: fn(&mut &[u8]) -> Result<Payload, String>,
     pub copy: fn(&dyn Any) -> Payload,
-    pub overwrite: fn(&mut dyn Any, &dyn Any),
     pub digest: fn(&dyn Any, &mut Digester),
 }
 
@@ -102,9 +105,6 @@ impl MessageInfo {
             encode: |message, into| crate::file::encode(cast::<M>(message), into),
             decode: |bytes| crate::file::decode::<M>(bytes).map(payload),
             copy: |message| payload(cast::<M>(message).clone()),
-            overwrite: |old, new| {
-                old.downcast_mut::<M>().into_iter().for_each(|old| old.clone_from(cast(new)))
-            },
             digest: |message, digester| digester.add(cast::<M>(message)),
         }
     }

@@ -159,14 +159,13 @@ impl Cohorts {
 
     /// Whether an alarm at `time` will sample anyone.
     pub fn expects(&self, index: u32, time: Time) -> bool {
-        let cohort = &self.all[index as usize];
-        cohort.next == time && cohort.size > 0
+        self.all.get(index as usize).is_some_and(|cohort| cohort.next == time && cohort.size > 0)
     }
 
     /// As [`Cohorts::expects`], for a caller that drops the alarm otherwise. An empty cohort lives as
     /// long as its alarm, so that an object which stops and starts does not found one each time.
     pub fn keeps(&mut self, index: u32, time: Time) -> bool {
-        let cohort = &mut self.all[index as usize];
+        let Some(cohort) = self.all.get_mut(index as usize) else { return false };
         if cohort.next == time && cohort.size == 0 {
             cohort.next = Time::NEVER;
             cohort.members.clear();

@@ -23,7 +23,8 @@ pub(crate) struct Common {
     pub keep_steps: bool,
     /// Whether calls are noted at all: for steps, for causes or both.
     pub takes_notes: bool,
-    pub hashes_calls: bool,
+    /// Objects of up to this many bytes are hashed after each call.
+    pub hashes_calls: Option<usize>,
     /// If calls are timed, when that began.
     pub epoch: Option<std::time::Instant>,
     pub settings: Settings,

@@ -13,8 +13,13 @@ use crate::{Id, Time};
 
 /// Plain data that can be sent, hashed and saved. Any type that derives `Clone`, `Serialize` and
 /// `Deserialize` is one. A message of up to 16 bytes is sent without allocating.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not plain data that can be sent and saved",
+    note = "add `#[derive(Clone, Serialize, Deserialize)]` to it; it must also be `Send`, `Sync` and `'static`"
+)]
 pub trait Message: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {}
 
+#[diagnostic::do_not_recommend]
 impl<T: Clone + Serialize + DeserializeOwned + Send + Sync + 'static> Message for T {}
 
 /// The sender, which this object [watches](crate::Context::watch), has been despawned.

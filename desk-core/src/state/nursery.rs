@@ -4,7 +4,7 @@
 //! together, and the chunks of one kind pass a [`Turnstile`] before their first spawn.
 
 use std::any::Any;
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::sync::{Condvar, Mutex};
 
 use crate::lock::lock;
 use crate::{Fault, Id};

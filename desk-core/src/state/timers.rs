@@ -3,9 +3,12 @@
 //! Invariant: a running timer has an alarm in the queue at `queued`, which is no later than `due`.
 //! Putting a timer off therefore touches no queue: the early alarm rings, and is set again.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Alarm, MessageInfo, Payload, Tag, Wake};
+use crate::time::Pace;
 use crate::{Id, Time};
 
 /// A handle to a timer, for the object that set it. The default handle names no timer, and acts as
@@ -33,6 +36,14 @@ impl Record {
 
     pub fn is_paused(&self) -> bool {
         self.tag.has(Tag::PAUSED)
+    }
+
+    pub fn remaining(&self, now: Time, pace: Option<&Pace>) -> Duration {
+        match pace {
+            _ if self.is_paused() => self.due - Time::ZERO,
+            Some(pace) => pace.between(now, self.due),
+            None => self.due - now,
+        }
     }
 
     /// Makes it due at `due`. Returns the alarm to queue, if the one it has is too late.
@@ -120,20 +131,18 @@ impl Timers {
         }
     }
 
-    /// Most timers outlive a rollback, and have their message overwritten where it lies.
+    /// Takes on the times of `other` if both are the same one timer, as most are across a rollback, and keeps
+    /// its own alarm. One must come of the other's past, so that a count names one timer and one message.
     #[inline]
-    pub fn copy_from(&mut self, other: &Self, messages: &[MessageInfo]) {
-        match (&mut *self, other) {
-            (Self::One(ours), Self::One(theirs)) if ours.tag.handler() == theirs.tag.handler() => {
-                (ours.tag, ours.due, ours.queued, ours.period) =
-                    (theirs.tag, theirs.due, theirs.queued, theirs.period);
-                (messages[theirs.tag.handler()].overwrite)(&mut *ours.payload, &*theirs.payload);
-            }
-            _ => *self = other.copy(messages),
-        }
+    pub fn follow(&mut self, other: &Self) -> Option<&mut Record> {
+        let (Self::One(ours), Self::One(theirs)) = (self, other) else { return None };
+        (ours.tag.count() == theirs.tag.count()).then(|| {
+            (ours.tag, ours.due) = (theirs.tag, theirs.due);
+            ours
+        })
     }
 
-    fn copy(&self, messages: &[MessageInfo]) -> Self {
+    pub fn copy(&self, messages: &[MessageInfo]) -> Self {
         let copy = |record: &Record| Record {
             payload: (messages[record.tag.handler()].copy)(&*record.payload),
             ..*record
@@ -150,32 +159,25 @@ impl Timers {
     /// Gives each running timer an alarm, for a queue that is empty.
     #[inline]
     pub fn wind_up(&mut self, owner: Id, mut set: impl FnMut(Alarm)) {
-        let mut wind = |record: &mut Record| {
+        self.each(|record| {
             record.queued = Time::NEVER;
             if !record.is_paused() {
                 record.run_until(owner, record.due).into_iter().for_each(&mut set);
             }
-        };
-        match self {
-            Self::One(record) => wind(record),
-            Self::Many { records, .. } => {
-                records.iter_mut().filter_map(|(_, record)| record.as_mut()).for_each(wind)
-            }
-        }
+        });
     }
 
     /// Gives each running timer the time that `due` makes of its present one.
     pub fn reschedule(&mut self, owner: Id, due: impl Fn(Time) -> Time, mut set: impl FnMut(Alarm)) {
-        self.each_running(|record| record.run_until(owner, due(record.due)).into_iter().for_each(&mut set));
+        self.each(|record| {
+            if !record.is_paused() {
+                record.run_until(owner, due(record.due)).into_iter().for_each(&mut set);
+            }
+        });
     }
 
     #[inline]
-    fn each_running(&mut self, mut visit: impl FnMut(&mut Record)) {
-        let mut visit = |record: &mut Record| {
-            if !record.is_paused() {
-                visit(record)
-            }
-        };
+    fn each(&mut self, mut visit: impl FnMut(&mut Record)) {
         match self {
             Self::One(record) => visit(record),
             Self::Many { records, .. } => {

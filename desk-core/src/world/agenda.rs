@@ -26,6 +26,8 @@ pub(super) struct Agenda {
     pub births_due: Time,
     /// Alarms queued since the last look for stale ones.
     unswept: usize,
+    /// Some alarms are of a future that was rolled back, so their counts may be another object's now.
+    has_strays: bool,
 }
 
 impl Agenda {
@@ -38,13 +40,18 @@ impl Agenda {
             births: Vec::new(),
             births_due: Time::NEVER,
             unswept: 0,
+            has_strays: false,
         }
     }
 
-    pub fn clear(&mut self, start: Time) {
+    /// Goes back to `start` with no messages, and with the alarms or with none.
+    pub fn clear(&mut self, start: Time, keeps_alarms: bool) {
         self.messages.clear(start.as_nanos());
-        self.alarms.clear(start.as_nanos());
         self.immediate.clear();
+        self.has_strays = keeps_alarms;
+        if !keeps_alarms {
+            self.alarms.clear(start.as_nanos());
+        }
     }
 
     /// The messages that are pending, in no order.
@@ -151,6 +158,7 @@ impl Agenda {
         }
         while let Some(alarm) = self.alarms.pop(time.as_nanos()) {
             match alarm.wake {
+                Wake::Timer { owner, .. } if self.has_strays && !stores[owner.kind()].contains(owner) => {}
                 Wake::Timer { owner, count } => {
                     let record = books[owner.kind()].timer_mut(owner, count);
                     let Some(record) = record.filter(|record| record.queued == time) else { continue };
@@ -197,11 +205,15 @@ impl Agenda {
         }
     }
 
+    pub fn is_mostly_stale(&self, lane: &Lane, books: &[Books]) -> bool {
+        let live = lane.tally.timers as usize + books.iter().map(|books| books.cohorts.len()).sum::<usize>();
+        self.alarms.len() > 3 * live + STALE_ALLOWANCE
+    }
+
     /// Looks at four alarms for each that was set, while most are stale.
     fn sweep(&mut self, lane: &mut Lane, books: &mut [Books]) {
         let chunks = std::mem::take(&mut self.unswept) / 4;
-        let live = lane.tally.timers as usize + books.iter().map(|books| books.cohorts.len()).sum::<usize>();
-        if self.alarms.len() > 3 * live + STALE_ALLOWANCE {
+        if self.is_mostly_stale(lane, books) {
             self.alarms.sweep(chunks, |alarm| match alarm.wake {
                 Wake::Timer { owner, count } => {
                     books[owner.kind()].timer(owner, count).is_some_and(|record| record.queued == alarm.time)

@@ -218,7 +218,7 @@ impl World {
                 pool: executor.pool.clone(),
                 keep_steps: false,
                 takes_notes: false,
-                hashes_calls: false,
+                hashes_calls: None,
                 epoch: None,
                 settings,
                 catalog,
@@ -240,7 +240,7 @@ impl World {
             recorder: None,
             replay: None,
             timeline: None,
-            spare: Arc::default(),
+            lineage: Arc::default(),
         }
     }
 

@@ -37,7 +37,8 @@ impl Door {
         self.put(Some(target), stamp, message);
     }
 
-    /// Sends `message` to every object that has a handler for it when it lands.
+    /// Sends `message` to every object that has a handler for it when it lands. If no kind has one, it is
+    /// [unhandled](crate::Stats::unhandled).
     pub fn broadcast<M: Message>(&self, stamp: Time, message: M) {
         self.put(None, stamp, message);
     }
@@ -173,6 +174,12 @@ impl World {
             let message: &dyn Any = &*payload;
             let message_type = message.type_id();
             let Some(target) = target else {
+                if !catalog.handles(message_type) {
+                    if self.common.settings.strict {
+                        return Err(Error::new(Fault::unheard(type_name), time, None));
+                    }
+                    self.lane.tally.unhandled += 1;
+                }
                 for (kind, info) in catalog.kinds.iter().enumerate() {
                     let Some(&handler) = info.handlers.get(&message_type) else { continue };
                     let copy = info.messages[usize::from(handler)].copy;
@@ -191,6 +198,22 @@ impl World {
             }
         }
         self.flush_journal()
+    }
+
+    /// Fails if an input is waiting that nothing will handle.
+    #[cfg(feature = "proptest")]
+    pub(crate) fn check_inputs(&mut self) -> Result<(), Error> {
+        self.take_in();
+        let catalog = &self.common.catalog;
+        self.inbox.waiting().try_for_each(|(lands, Input { target, type_name, payload, .. })| {
+            let message = (**payload).type_id();
+            let fault = match *target {
+                Some(id) if catalog.handler(id, message).is_none() => catalog.unhandled(id, type_name),
+                None if !catalog.handles(message) => Fault::unheard(type_name),
+                _ => return Ok(()),
+            };
+            Err(Error::new(fault, lands, None))
+        })
     }
 
     pub(super) fn take_in(&mut self) {

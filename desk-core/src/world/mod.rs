@@ -25,7 +25,7 @@ use crate::executor::{Executor, Round};
 use crate::lock::lock;
 use crate::object::{Arena, Store, objects};
 use crate::state::{Birth, Books, Common, Lane, Nursery};
-use crate::{Effect, Error, Fault, Group, Id, Ids, Object, Pool, Rate, Time};
+use crate::{Effect, Error, Fault, Group, Id, Ids, Object, Pool, Rate, Time, Timer};
 
 /// Objects that exchange timestamped messages, and the clock that jumps from one to the next.
 ///
@@ -52,7 +52,7 @@ pub struct World {
     recorder: Option<Recorder>,
     replay: Option<Replay>,
     timeline: Option<Timeline>,
-    spare: std::sync::Arc<past::Spare>,
+    lineage: std::sync::Arc<std::sync::Mutex<past::Lineage>>,
 }
 
 impl World {
@@ -124,7 +124,12 @@ impl World {
         objects(self.common.catalog.kind_of::<T>().map(|kind| &*self.stores[kind]))
     }
 
-    /// The only object of kind `T`, or `None` if there is none or more than one.
+    /// The [only](Self::only) object of kind `T` itself.
+    pub fn single<T: Object>(&self) -> Option<&T> {
+        self.get(self.only::<T>()?)
+    }
+
+    /// The id of the only object of kind `T`, or `None` if there is none or more than one.
     pub fn only<T: Object>(&self) -> Option<Id> {
         self.common.relations.only(self.common.catalog.kind_of::<T>()?)
     }
@@ -167,6 +172,13 @@ impl World {
         Some(self.common.relations.pace(id).map_or(self.now() - last, |pace| pace.between(last, self.now())))
     }
 
+    /// How long a running or paused timer has left on its owner's clock, or `None` if it has ended.
+    pub fn remaining(&self, timer: Timer) -> Option<Duration> {
+        let owner = timer.owner.filter(|&owner| self.exists(owner))?;
+        let record = self.books[owner.kind()].timer(owner, timer.count)?;
+        Some(record.remaining(self.now(), self.common.relations.pace(owner)))
+    }
+
     /// The [pace](crate::Context::set_pace) of `id`.
     pub fn pace(&self, id: Id) -> f64 {
         self.common.relations.pace(id).map_or(1.0, |pace| pace.factor())
@@ -195,8 +207,7 @@ impl World {
 
     /// Whether any kind has a handler for messages of type `M`.
     pub fn handles<M: Any>(&self) -> bool {
-        let message = std::any::TypeId::of::<M>();
-        self.common.catalog.kinds.iter().any(|kind| kind.handlers.contains_key(&message))
+        self.common.catalog.handles(std::any::TypeId::of::<M>())
     }
 }
 

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::Button;
-use crate::{DVec2, Door, Message, Time};
+use super::{Button, offer};
+use crate::{DVec2, Message, Time, World};
 
 /// Which buttons stand for which actions. An action is any value of the game's own, usually of an enum.
 ///
@@ -84,8 +84,8 @@ impl<A> Released<A> {
 
 /// Turns buttons into the actions of one type.
 pub(crate) trait Translate: Send {
-    fn press(&mut self, button: Button, at: DVec2, stamp: Time, door: &Door);
-    fn release(&mut self, button: Button, at: DVec2, stamp: Time, door: &Door);
+    fn press(&mut self, button: Button, at: DVec2, stamp: Time, world: &World);
+    fn release(&mut self, button: Button, at: DVec2, stamp: Time, world: &World);
 }
 
 pub(crate) struct Actions<A> {
@@ -95,22 +95,22 @@ pub(crate) struct Actions<A> {
 }
 
 impl<A: Message + PartialEq> Translate for Actions<A> {
-    fn press(&mut self, button: Button, at: DVec2, stamp: Time, door: &Door) {
+    fn press(&mut self, button: Button, at: DVec2, stamp: Time, world: &World) {
         for (action, _) in self.bindings.pairs().iter().filter(|(_, known)| *known == button) {
             match self.held.iter_mut().find(|held| held.0 == *action) {
                 Some(held) => held.2.push(button),
                 None => {
                     self.held.push((action.clone(), stamp, vec![button]));
-                    door.broadcast(stamp, Pressed { action: action.clone(), at });
+                    offer(world, stamp, Pressed { action: action.clone(), at });
                 }
             }
         }
     }
 
-    fn release(&mut self, button: Button, at: DVec2, stamp: Time, door: &Door) {
+    fn release(&mut self, button: Button, at: DVec2, stamp: Time, world: &World) {
         self.held.iter_mut().for_each(|held| held.2.retain(|&down| down != button));
         for (action, since, _) in self.held.extract_if(.., |held| held.2.is_empty()) {
-            door.broadcast(stamp, Released { action, at, held: stamp - since });
+            offer(world, stamp, Released { action, at, held: stamp - since });
         }
     }
 }

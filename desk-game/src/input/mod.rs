@@ -12,7 +12,14 @@ pub(crate) use actions::{Actions, Translate};
 pub use actions::{Bindings, Pressed, Released};
 use serde::{Deserialize, Serialize};
 
-use crate::DVec2;
+use crate::{DVec2, Message, Time, World};
+
+/// Puts in what the player did. A game need not care for it.
+pub(crate) fn offer<M: Message>(world: &World, stamp: Time, message: M) {
+    if world.handles::<M>() {
+        world.door().broadcast(stamp, message);
+    }
+}
 
 /// A key or a mouse button.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

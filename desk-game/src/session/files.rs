@@ -3,6 +3,7 @@
 use super::stage::Stage;
 use crate::acoustics::{Listener, Memory};
 use crate::dial::Throttle;
+use crate::game::OnLoad;
 use crate::{Error, Game, Journal, Options, Result, Save, Time, World, WorldBuilder};
 
 const START: &str = "desk.start";
@@ -52,7 +53,9 @@ pub(super) fn open(
         Origin { end: journal.end(), ..resumed(builder.replay(&journal)?, journal.start())? }
     } else if let Some(path) = &options.load {
         let save = Save::read(path)?;
-        resumed(builder.load(&save)?, &save)?
+        let mut world = builder.load(&save)?;
+        game.on_loads.iter_mut().try_for_each(|hook| hook(&mut world, &save))?;
+        resumed(world, &save)?
     } else {
         let world = fresh.map_or_else(|| first_scene(game, builder, options), Ok)?;
         Origin { wave: None, start: world.now(), world, end: Time::MAX }
@@ -81,11 +84,14 @@ impl Stage {
         let mut save = self.world.save()?;
         save.attach(START, &self.start)?;
         wave.iter().try_for_each(|wave| save.attach(WAVE, wave))?;
+        self.on_saves.iter_mut().try_for_each(|hook| hook(&self.world, &mut save))?;
         Ok(save)
     }
 
-    pub fn load(&mut self, save: &Save, options: &Options) -> Result {
-        let Origin { world, wave, start, .. } = resumed(self.builder.clone().load(save)?, save)?;
+    pub fn load(&mut self, save: &Save, hooks: &mut [OnLoad], options: &Options) -> Result {
+        let mut world = self.builder.clone().load(save)?;
+        hooks.iter_mut().try_for_each(|hook| hook(&mut world, save))?;
+        let Origin { world, wave, start, .. } = resumed(world, save)?;
         let listener = |acoustics| Listener::new(acoustics, wave, &world, self.gpu.clone());
         self.listener = self.acoustics.clone().map(listener).transpose()?;
         // The run has as long to go as it had.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::input::{Button, Press, Release, Translate};
-use crate::{DVec2, Door, Time};
+use crate::{DVec2, Time, World};
 
 pub(super) struct Hands {
     /// From a pixel to a place, by the camera of that world's last frame.
@@ -18,19 +18,19 @@ impl Hands {
         Self { locate: Box::new(|pixel| pixel), down: BTreeMap::new(), actions }
     }
 
-    /// Sends the button's actions through `door`, and gives the press itself unless it was down already.
-    pub fn press(&mut self, button: Button, at: DVec2, stamp: Time, door: &Door) -> Option<Press> {
+    /// Sends the button's actions into `world`, and gives the press itself unless it was down already.
+    pub fn press(&mut self, button: Button, at: DVec2, stamp: Time, world: &World) -> Option<Press> {
         (!self.down.contains_key(&button)).then(|| {
             self.down.insert(button, stamp);
-            self.actions.iter_mut().for_each(|actions| actions.press(button, at, stamp, door));
+            self.actions.iter_mut().for_each(|actions| actions.press(button, at, stamp, world));
             Press { button, at }
         })
     }
 
     /// The same for one button coming up, or all of them.
-    pub fn release(&mut self, which: Option<Button>, at: DVec2, stamp: Time, door: &Door) -> Vec<Release> {
+    pub fn release(&mut self, which: Option<Button>, at: DVec2, stamp: Time, world: &World) -> Vec<Release> {
         let release = |(button, pressed)| {
-            self.actions.iter_mut().for_each(|actions| actions.release(button, at, stamp, door));
+            self.actions.iter_mut().for_each(|actions| actions.release(button, at, stamp, world));
             Release { button, at, held: stamp - pressed }
         };
         self.down

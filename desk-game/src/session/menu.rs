@@ -7,6 +7,7 @@ use super::hands::Hands;
 use crate::Signal;
 use crate::draw::{Camera, Canvas};
 use crate::input::PointerMoved;
+use crate::input::offer;
 use crate::menu::{Outcome, Request};
 use crate::{Control, DVec2, Error, Game, Options, Result, Save, Time, View, World};
 
@@ -54,24 +55,22 @@ impl Menu {
     }
 
     pub fn take(&mut self, wall: Duration, signal: Signal, pixel: Option<DVec2>) {
-        let (stamp, door, at) =
-            (self.time_at(wall), self.world.door(), pixel.map(&self.hands.locate).unwrap_or_default());
+        let (stamp, world, at) =
+            (self.time_at(wall), &self.world, pixel.map(&self.hands.locate).unwrap_or_default());
         let lifted = match signal {
             Signal::Press(button) => {
                 return self
                     .hands
-                    .press(button, at, stamp, &door)
+                    .press(button, at, stamp, world)
                     .into_iter()
-                    .for_each(|it| door.broadcast(stamp, it));
+                    .for_each(|it| offer(world, stamp, it));
             }
-            Signal::Pointer(_) if self.world.handles::<PointerMoved>() => {
-                return door.broadcast(stamp, PointerMoved { at });
-            }
+            Signal::Pointer(_) => return offer(world, stamp, PointerMoved { at }),
             Signal::Release(button) => Some(button),
             Signal::FocusLost => None,
             _ => return,
         };
-        self.hands.release(lifted, at, stamp, &door).into_iter().for_each(|it| door.broadcast(stamp, it));
+        self.hands.release(lifted, at, stamp, world).into_iter().for_each(|it| offer(world, stamp, it));
     }
 
     /// The game's view, with this world in it.
@@ -118,7 +117,9 @@ impl Session {
                 Request::Load(path) => {
                     Save::read(path).map_err(Error::from).and_then(|save| self.load(&save))
                 }
-                Request::Restart => self.stage.first.clone().map_or(Ok(()), |save| self.load(&save)),
+                Request::Restart => {
+                    self.stage.first.clone().map_or(Ok(()), |save| self.replace(&save, false))
+                }
             };
             let error = done.err().map(|error| error.to_string());
             door.send(effect.emitter, effect.time, Outcome { request, error });
@@ -128,10 +129,14 @@ impl Session {
 
     /// Replaces the world and its wave. After an error they are as they were.
     pub fn load(&mut self, save: &Save) -> Result {
+        self.replace(save, true)
+    }
+
+    fn replace(&mut self, save: &Save, is_load: bool) -> Result {
         if self.options.record.is_some() || self.options.replay.is_some() || self.stage.is_online() {
             return Err(Error::other("a game cannot be replaced while it is recorded, replayed or online"));
         }
-        self.stage.load(save, &self.options)?;
+        self.stage.load(save, if is_load { &mut self.game.on_loads } else { &mut [] }, &self.options)?;
         self.adapter.reapply(&mut self.stage)?;
         self.pacer.anchor(self.clock.now(), self.stage.world.now());
         self.still_at = None;

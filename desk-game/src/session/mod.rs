@@ -64,8 +64,9 @@ pub struct Session {
 }
 
 impl Game {
-    /// Builds its world alone, for a test or a server: no frames, effects' handlers, menu, wave or governor.
-    /// Of the options, the seed, the threads, `headless` (for the script), `load`, `replay` and `record` count.
+    /// Builds its world alone, for a test or a server: no frames, effects' handlers, menu, wave or governor,
+    /// and nothing to turn a [`Press`](crate::input::Press) into an [action](Self::actions).
+    /// Of the options, the seed, the threads, `strict`, `headless` (for the script), `load`, `replay` and `record` count.
     pub fn into_world(self, options: Options) -> Result<World> {
         Ok(Stage::new(&mut Self { acoustics: None, menu: None, ..self }, &options, None)?.world)
     }
@@ -288,6 +289,7 @@ impl Session {
             .set("events", stats.events)
             .set("samples", stats.samples)
             .set("undeliverable", stats.undeliverable)
+            .set("unhandled", stats.unhandled)
             .set("frames", self.frames)
             .set("frames_skipped", self.refreshes - self.frames);
         if self.options.has_frames() {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::Session;
 use super::hands::Hands;
 use crate::draw::Canvas;
-use crate::input::{Button, PointerMoved, Translate};
+use crate::input::{Button, PointerMoved, Translate, offer};
 use crate::options::usable_refresh;
 use crate::{Control, DVec2, Rate, Signal, Time};
 
@@ -53,7 +53,7 @@ impl Session {
             self.player.pixel = Some(pixel);
         }
         self.menu.iter_mut().for_each(|menu| menu.take(wall, signal, self.player.pixel));
-        let (at, door) = (self.player.pointer().unwrap_or_default(), self.stage.world.door());
+        let at = self.player.pointer().unwrap_or_default();
         match signal {
             Signal::Press(Button::Function(key @ 5..=8)) => {
                 let pause = if self.pacer.is_paused { Control::Resume } else { Control::Pause };
@@ -69,14 +69,14 @@ impl Session {
             Signal::Press(button) => self
                 .player
                 .hands
-                .press(button, at, stamp, &door)
+                .press(button, at, stamp, &self.stage.world)
                 .into_iter()
                 .for_each(|it| self.stage.press(stamp, it)),
             Signal::Release(button) => self.let_go(Some(button), wall),
             Signal::FocusLost => self.let_go(None, wall),
             Signal::Pointer(_) => {
-                if self.stage.world.handles::<PointerMoved>() && !self.stage.is_online() {
-                    door.broadcast(stamp, PointerMoved { at });
+                if !self.stage.is_online() {
+                    offer(&self.stage.world, stamp, PointerMoved { at });
                 }
             }
             Signal::Resized(width, height, density) => {
@@ -103,7 +103,7 @@ impl Session {
     /// Releases one button in the game, or all.
     pub(super) fn let_go(&mut self, which: Option<Button>, wall: Duration) {
         let (stamp, at) = (self.stamp(wall), self.player.pointer().unwrap_or_default());
-        for release in self.player.hands.release(which, at, stamp, &self.stage.world.door()) {
+        for release in self.player.hands.release(which, at, stamp, &self.stage.world) {
             self.stage.release(stamp, release);
         }
     }

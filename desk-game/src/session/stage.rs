@@ -5,8 +5,8 @@ use std::time::Duration;
 use super::files::{self, Origin};
 use crate::acoustics::{Acoustics, Listener};
 use crate::dial::Throttle;
-use crate::game::OnEffect;
-use crate::input::{Press, Release};
+use crate::game::{OnEffect, OnSave};
+use crate::input::{Press, Release, offer};
 use crate::{
     Control, Effect, Error, Game, Gpu, Loop, Options, Pool, Result, Save, Time, World, WorldBuilder,
 };
@@ -24,6 +24,7 @@ pub(super) struct Stage {
     pub acoustics: Option<Acoustics>,
     /// The first scene, for a menu to start over with.
     pub first: Option<Save>,
+    pub on_saves: Vec<OnSave>,
     pub is_inspected: bool,
     pub gpu: Option<Gpu>,
     pub start: Time,
@@ -36,6 +37,7 @@ impl Stage {
         let pool = if is_alone { Some(1) } else { options.threads }.map_or_else(Pool::default, Pool::new);
         let builder = game.world.clone().kind::<Throttle>().seed(options.seed).pool(pool);
         let builder = if options.loop_model == Loop::Sync { builder.split_kinds(false) } else { builder };
+        let builder = if options.strict { builder.strict(true) } else { builder };
         let (Origin { world, wave, start, end }, first) = files::open(game, builder.clone(), options)?;
         let acoustics = game.acoustics.take();
         if gpu.is_none() && acoustics.as_ref().is_some_and(|acoustics| acoustics.wave.may_use_gpu()) {
@@ -51,6 +53,7 @@ impl Stage {
             listener,
             acoustics,
             first,
+            on_saves: std::mem::take(&mut game.on_saves),
             is_inspected: false,
             gpu,
             start,
@@ -84,7 +87,7 @@ impl Stage {
         if let Some(net) = &mut self.net {
             return net.send(stamp, crate::net::Buttons::Press(press));
         }
-        self.world.door().broadcast(stamp, press);
+        offer(&self.world, stamp, press);
     }
 
     pub fn release(&mut self, stamp: Time, release: Release) {
@@ -92,7 +95,7 @@ impl Stage {
         if let Some(net) = &mut self.net {
             return net.send(stamp, crate::net::Buttons::Release(release));
         }
-        self.world.door().broadcast(stamp, release);
+        offer(&self.world, stamp, release);
     }
 
     /// When the world or the wave next has work, or the run ends.

@@ -13,8 +13,9 @@ use crate::{Context, DVec2, Id, Message, Object, Rate, Reader};
 
 fn order<T: Object>(checked: Result<(), String>, message: impl Message, cx: &mut Context<T>) {
     checked.unwrap_or_else(|cause| cx.fail(cause));
-    let space =
-        cx.only::<Space>().unwrap_or_else(|| cx.fail("the world needs exactly one `Space`; spawn it first"));
+    let space = cx.only::<Space>().unwrap_or_else(|| {
+        cx.fail(format!("the world has {} of `Space`; spawn exactly one, first", cx.population::<Space>()))
+    });
     cx.send(space, message);
 }
 
@@ -37,7 +38,8 @@ impl Body {
         Self { disc, owner: None, orders: 0 }
     }
 
-    /// Puts it in the space, until it [leaves](Self::leave) or its object is despawned.
+    /// Puts it in the space, in place of any other of this object's, until it [leaves](Self::leave) or the
+    /// object is despawned. Outside the space a body stands still.
     pub fn enter<T: Object>(&mut self, cx: &mut Context<T>) {
         self.catch_up(cx);
         self.owner = Some(cx.id());
@@ -165,9 +167,20 @@ impl Wall {
         order(self.check(), Order::AddWall(self.clone()), cx);
     }
 
-    /// Moves this object's wall steadily to `offset` from its first place, and ends any patrol.
+    /// Moves this object's wall steadily to `offset` from its first place, and ends any patrol. It needs some
+    /// time, unless it is there already.
     pub fn move_to<T: Object>(offset: DVec2, time: Duration, cx: &mut Context<T>) {
+        if time.is_zero()
+            && Space::of(cx).wall(cx.id()).is_some_and(|wall| wall.offset.distance(offset) < 1e-6)
+        {
+            return Self::stop(cx);
+        }
         order(check_leg(offset, time), Order::MoveWall(offset, time), cx);
+    }
+
+    /// Stops this object's wall where it is.
+    pub fn stop<T: Object>(cx: &mut Context<T>) {
+        order(Ok(()), Order::StopWall, cx);
     }
 
     /// Takes this object's wall away.

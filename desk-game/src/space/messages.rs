@@ -83,3 +83,12 @@ pub struct Rested {
     /// Where.
     pub at: DVec2,
 }
+
+/// This object's body had so many contacts at once, as when it is crushed, that it was stopped. A ball that
+/// must never stop can be given a new velocity, and a new place if it is still trapped.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Pinned {
+    /// The velocity that it had.
+    pub lost: DVec2,
+}

@@ -43,7 +43,7 @@ mod slab;
 mod survey;
 
 pub use body::Body;
-pub use messages::{Contact, Entered, Left, Rested};
+pub use messages::{Contact, Entered, Left, Pinned, Rested};
 pub use object::Space;
 pub use parts::{Disc, Material, Wall, Zone};
-pub use survey::{Found, Hit, Survey};
+pub use survey::{Found, FoundWall, Hit, Survey};

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::engine::{Engine, Notice};
 use super::parts::check_vector;
-use super::{Contact, Disc, Wall, Zone};
+use super::{Contact, Disc, Pinned, Wall, Zone};
 use crate::{Context, DVec2, Gone, Id, Kind, Message, Object, Paced, Time, Timer};
 
 /// Where bodies, walls and zones are. A world has at most one. Register it before the kinds that use
@@ -33,6 +33,7 @@ pub(super) enum Order {
     Place(DVec2),
     AddWall(Wall),
     MoveWall(DVec2, Duration),
+    StopWall,
     RemoveWall,
     AddZone(Zone),
     RemoveZone,
@@ -75,7 +76,7 @@ impl Space {
         self.engine.state.contacts
     }
 
-    /// How often a body had so many contacts that it was stopped for a moment, losing its momentum.
+    /// How often a body has been [`Pinned`].
     pub fn pins(&self) -> u64 {
         self.engine.state.pins
     }
@@ -99,7 +100,8 @@ impl Space {
             Order::RemoveDisc => engine.remove_disc(owner, now),
             Order::Place(at) => engine.steer(owner, now, |path| path.at = at),
             Order::AddWall(wall) => engine.add_wall(owner, wall, false, cx.handles::<Contact>(owner), now),
-            Order::MoveWall(offset, time) => engine.move_wall(owner, offset, time, now),
+            Order::MoveWall(offset, time) => engine.move_wall(owner, Some((offset, time)), now),
+            Order::StopWall => engine.move_wall(owner, None, now),
             Order::RemoveWall => engine.remove_wall(owner, now),
             Order::AddZone(zone) => engine.add_zone(owner, zone, now),
             Order::RemoveZone => engine.remove_zone(owner),
@@ -129,6 +131,7 @@ impl Space {
                 Notice::Contact(message) => tell(target, message.at_pace(cx.pace(target)), cx),
                 Notice::Entered(message) => tell(target, message, cx),
                 Notice::Left(message) => tell(target, message, cx),
+                Notice::Pinned(lost) => tell(target, Pinned { lost: lost / cx.pace(target) }, cx),
                 Notice::Rested(message) => tell(target, message, cx),
             }
         }

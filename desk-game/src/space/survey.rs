@@ -1,6 +1,6 @@
 //! Questions to the space.
 
-use super::engine::{Engine, Mover};
+use super::engine::{Barrier, Engine, Mover};
 use super::index::Key;
 use super::path::{Bounds, Path};
 use super::roots::first_within;
@@ -23,6 +23,20 @@ pub struct Found {
     pub distance: f64,
     /// Whether it has come to rest on something, or lodged in it.
     pub is_resting: bool,
+}
+
+/// A wall, at this very moment.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct FoundWall<'a> {
+    /// Its owner.
+    pub id: Id,
+    /// Its shape, in its first place.
+    pub wall: &'a Wall,
+    /// How far it is from there.
+    pub offset: DVec2,
+    /// Its velocity.
+    pub velocity: DVec2,
 }
 
 /// What a ray met.
@@ -97,11 +111,26 @@ impl<'a> Survey<'a> {
             .filter_map(move |(_, disc)| self.found(disc, None))
     }
 
-    /// Every wall, with its owner and its offset from its first place.
-    pub fn walls(self) -> impl Iterator<Item = (Id, &'a Wall, DVec2)> + use<'a> {
+    /// The wall of object `id`.
+    pub fn wall(self, id: Id) -> Option<FoundWall<'a>> {
+        let engine = self.engine()?;
+        self.found_wall(&engine.state.walls[*engine.wall_of.get(&id)?])
+    }
+
+    /// Every wall.
+    pub fn walls(self) -> impl Iterator<Item = FoundWall<'a>> + use<'a> {
         let all = self.engine().into_iter().flat_map(|engine| engine.state.walls.iter());
-        all.filter(move |(_, its)| its.wall.filter.layers & self.mask != 0)
-            .map(move |(_, its)| (its.owner, &its.wall, its.path.from(self.now).at))
+        all.filter_map(move |(_, its)| self.found_wall(its))
+    }
+
+    fn found_wall(self, its: &'a Barrier) -> Option<FoundWall<'a>> {
+        let Path { at: offset, velocity, .. } = its.path.from(self.now);
+        (its.wall.filter.layers & self.mask != 0).then_some(FoundWall {
+            id: its.owner,
+            wall: &its.wall,
+            offset,
+            velocity,
+        })
     }
 
     /// The bodies that reach within `radius` of `point`, nearest first.

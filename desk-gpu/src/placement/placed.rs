@@ -44,7 +44,7 @@ pub struct Placed<J: Portable> {
     job: J,
     costs: Placement,
     /// Where its state is, and where it goes back to after a try.
-    backend: Backend,
+    state_on: Backend,
     home: Backend,
     /// Runs that are left of a try.
     trying: u32,
@@ -56,9 +56,9 @@ pub struct Placed<J: Portable> {
 impl<J: Portable> Placed<J> {
     /// Takes over a job whose state is on the CPU.
     pub fn new(job: J) -> Self {
-        let (backend, home, costs, credit) =
+        let (state_on, home, costs, credit) =
             (Backend::Cpu, Backend::Cpu, Placement::default(), Duration::ZERO);
-        Self { job, costs, backend, home, trying: 0, credit, failure: None }
+        Self { job, costs, state_on, home, trying: 0, credit, failure: None }
     }
 
     /// The job.
@@ -101,9 +101,9 @@ impl<J: Portable> Placed<J> {
 
     fn run_on(&mut self, on: Backend, size: f64, input: &J::Input) -> Result<J::Output, J::Error> {
         let before = self.job.now();
-        if self.backend != on {
+        if self.state_on != on {
             self.job.move_to(on)?;
-            self.backend = on;
+            self.state_on = on;
         }
         let (moved, output, ended) = (self.job.now(), self.job.run(on, input)?, self.job.now());
         if self.trying > 0 {

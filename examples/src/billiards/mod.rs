@@ -197,7 +197,7 @@ fn draw(view: &View, canvas: &mut Canvas) {
     canvas.background(Colour::hex(0x0e1422));
     canvas.look(Camera::showing(low.with_y(high.y), high.with_y(low.y)));
     let (point, space) = (canvas.point(), Space::of(view));
-    for ends in space.walls().flat_map(|(_, wall, _)| wall.points().windows(2)) {
+    for ends in space.walls().flat_map(|found| found.wall.points().windows(2)) {
         canvas.line(ends[0], ends[1], 2.0 * point, panel::FAINT);
     }
     for body in space.bodies() {

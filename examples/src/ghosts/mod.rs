@@ -9,9 +9,9 @@ use std::path::PathBuf;
 
 pub use chase::{Ghost, Player};
 use chase::{Keeper, Script};
+use desk_game::Result;
 use desk_game::paths::{Query, Search, TileMap};
 use desk_game::prelude::*;
-use desk_game::{Options, Result};
 use maze::Maze;
 
 const MOST: u32 = 100_000;

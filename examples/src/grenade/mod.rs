@@ -6,8 +6,8 @@ mod picture;
 mod player;
 mod projectiles;
 
+use desk_game::Result;
 use desk_game::prelude::*;
-use desk_game::{Options, Result};
 pub use level::{Barrel, Block, Stuff};
 use player::Script;
 pub use player::{Player, foresee};

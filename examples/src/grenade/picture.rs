@@ -41,7 +41,7 @@ pub fn draw(view: &View, canvas: &mut Canvas) {
     player(view, canvas);
     projectiles(view, canvas);
     view.all::<Fireball>().take(300).for_each(|(_, fireball)| explosion(fireball, view.now(), canvas));
-    let Some((_, player)) = view.all::<Player>().next() else { return };
+    let Some(player) = view.single::<Player>() else { return };
     let rows = [
         ("thrown", player.thrown.to_string()),
         (

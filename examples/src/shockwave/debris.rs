@@ -29,7 +29,7 @@ impl Piece {
 
     /// Drifts toward the wind's velocity, and bounces off buildings.
     fn fly<T: Object>(&mut self, dt: Duration, wind: DVec2, drag: f64, seconds: f64, cx: &mut Context<T>) {
-        let (dt, city) = (dt.as_secs_f64(), cx.only::<City>().and_then(|city| cx.get::<City>(city)));
+        let (dt, city) = (dt.as_secs_f64(), cx.single::<City>());
         self.velocity = wind + (self.velocity - wind) * math::exp(-drag * dt);
         for axis in [DVec2::X, DVec2::Y] {
             let next = self.at + axis * self.velocity * dt;

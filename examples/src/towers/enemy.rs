@@ -88,7 +88,7 @@ impl Enemy {
     }
 
     fn steer(&mut self, _: Duration, cx: &mut Context<Self>) {
-        let Some(field) = cx.only::<Field>().and_then(|id| cx.get::<Field>(id)) else { return };
+        let Some(field) = cx.single::<Field>() else { return };
         let at = self.body.position(cx);
         if tile_at(at) == BASE {
             tell::<Keep>(Breach(self.breed.traits().harm), cx);

@@ -94,7 +94,7 @@ impl Keep {
         // The field hears of a tower a microstep late, so several orders of one instant are tried together.
         let blocked =
             self.plots.keys().map(|&plot| plot.into()).chain([tile]).map(|tile| SetOpen(tile, false));
-        let field = cx.all::<Field>().next().ok_or("There is no field")?.1.with(blocked);
+        let field = cx.single::<Field>().ok_or("There is no field")?.with(blocked);
         if field.flow.distance(GATE).is_none() {
             return Err("That would close the way");
         }

@@ -11,8 +11,8 @@ mod shot;
 mod tower;
 mod waves;
 
+use desk_game::Result;
 use desk_game::prelude::*;
-use desk_game::{Options, Result};
 pub use enemy::Enemy;
 pub use field::Field;
 pub use keep::Keep;

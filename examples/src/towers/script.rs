@@ -29,7 +29,7 @@ fn plan() -> impl Iterator<Item = (IVec2, Design)> {
 }
 
 fn think(_: &mut Script, _: Think, cx: &mut Context<Script>) {
-    let Some((_, keep)) = cx.all::<Keep>().next().filter(|(_, keep)| keep.health > 0) else { return };
+    let Some(keep) = cx.single::<Keep>().filter(|keep| keep.health > 0) else { return };
     let (mut wishes, mut credits) = (Vec::new(), keep.credits);
     for (tile, design) in plan() {
         wishes.push((keep.plots.get(&tile.to_array()).map_or(0, |plot| plot.level + 1), tile, design));

@@ -83,7 +83,7 @@ impl Tower {
 
     /// At the enemy that is nearest to the base.
     fn fire(&mut self, cx: &mut Context<Self>) {
-        let Some((_, field)) = cx.all::<Field>().next() else { return };
+        let Some(field) = cx.single::<Field>() else { return };
         let (from, range, power) =
             (centre(self.tile), self.design.range(self.level), math::pow(2.1, self.level.into()));
         let enemies = Space::of(cx).layers(ENEMIES).within(from, range);

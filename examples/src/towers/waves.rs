@@ -65,13 +65,13 @@ impl Waves {
     fn send_one(&mut self, cx: &mut Context<Self>) {
         // What the player has earned grows with the square of the wave, too.
         let past = f64::from(self.number - 1);
-        let toughness = 1.0 + 0.15 * past + 0.012 * past * past;
+        let toughness = 1.0 + 0.2 * past + 0.022 * past * past;
         self.coming.pop().map(|breed| cx.spawn(Enemy::new(breed, toughness, centre(GATE))));
     }
 
     /// Fills the field anywhere that leads to the base.
     fn reinforce(&mut self, _: Reinforce, cx: &mut Context<Self>) {
-        let Some((_, field)) = cx.all::<Field>().next() else { return };
+        let Some(field) = cx.single::<Field>() else { return };
         let tiles: Vec<_> =
             field.map.region().cells().filter(|&tile| field.flow.next(tile).is_some()).collect();
         for number in cx.population::<Enemy>() as u32..self.siege.unwrap_or(0) {

@@ -67,7 +67,9 @@ impl<T: Object> Context<'_, T> {
     pub(in crate::object) fn end(&mut self, begun: Option<Begun>, object: &T) {
         let common = self.scene.common;
         let Some(begun) = begun else { return };
-        if common.epoch.is_some() || common.hashes_calls || self.lane.notes[begun.note].what == Noted::Sample
+        if common.epoch.is_some()
+            || common.hashes_calls.is_some()
+            || self.lane.notes[begun.note].what == Noted::Sample
         {
             self.complete(begun, object);
         }
@@ -80,9 +82,10 @@ impl<T: Object> Context<'_, T> {
         if let Some(epoch) = common.epoch {
             note.took = (epoch.elapsed().as_nanos() as u64 - note.began).clamp(1, u32::MAX.into()) as u32;
         }
-        if common.hashes_calls {
+        if let Some(most_bytes) = common.hashes_calls {
             let mut digester = Digester::default();
-            digester.add(&(object, self.counters.sends, self.counters.random.get()));
+            digester.add_small(object, most_bytes);
+            digester.add(&(self.counters.sends, self.counters.random.get()));
             for (event, payload) in self.lane.sends[begun.sends..]
                 .iter()
                 .filter_map(|event| Some((event, event.payload.as_ref()?)))

@@ -57,7 +57,13 @@ impl<'a, T: Object> Context<'a, T> {
         self.scene.common.catalog.handler(id, std::any::TypeId::of::<M>()).is_some()
     }
 
-    /// The only object of kind `U`, or `None` if there is none or more than one.
+    /// The [only](Self::only) object of kind `U` itself.
+    #[inline]
+    pub fn single<U: Object>(&self) -> Option<&'a U> {
+        self.get(self.only::<U>()?)
+    }
+
+    /// The id of the only object of kind `U`, or `None` if there is none or more than one.
     #[inline]
     pub fn only<U: Object>(&self) -> Option<Id> {
         self.scene.common.relations.only(self.kind_of::<U>())

@@ -77,11 +77,7 @@ impl<T: Object> Context<'_, T> {
 
     /// How long a running or paused timer has left, or `None` if it has ended.
     pub fn remaining(&self, timer: Timer) -> Option<Duration> {
-        self.record(timer).map(|record| match self.own_pace() {
-            _ if record.is_paused() => record.due - Time::ZERO,
-            Some(pace) => pace.between(self.now(), record.due),
-            None => record.due - self.now(),
-        })
+        self.record(timer).map(|record| record.remaining(self.now(), self.own_pace()))
     }
 
     #[inline]

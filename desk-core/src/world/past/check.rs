@@ -1,12 +1,17 @@
 //! The determinism check: reruns that must agree call by call.
+//!
+//! Hashing a large object such as a space after each of its calls would take time by the square of its size.
+//! So those are compared only between stretches, and call by call only in a stretch that is found to differ.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use crate::error::Culprit;
 use crate::{Error, Fault, Pool, Step, Time, World};
 
-/// The reruns are compared after about this many calls, which bounds the memory.
-const CALLS: usize = 100_000;
+/// The reruns are compared after about this many calls, or one for each object, which bounds the memory.
+const CALLS: usize = 20_000;
+const SMALL_BYTES: usize = 1024;
 const RELOADS: u32 = 8;
 const RERUNS: [&str; 3] =
     ["on one thread", "on three threads and cut into other calls", "with saves and loads on the way"];
@@ -16,6 +21,13 @@ impl World {
     /// with saves and loads on the way. The error names the first call after which an object, or what it
     /// sent, was not the same in each.
     pub fn check_determinism(&self) -> Result<(), Error> {
+        let mut stretch = Time::ZERO..Time::ZERO;
+        let Err(rough) = self.rerun(None, &mut stretch) else { return Ok(()) };
+        self.rerun(Some(stretch.clone()), &mut stretch).and(Err(rough))
+    }
+
+    /// Ends after the `suspect` stretch, if there is one. `stretch` is the last that was run.
+    fn rerun(&self, suspect: Option<Range<Time>>, stretch: &mut Range<Time>) -> Result<(), Error> {
         let Some((timeline, first)) =
             self.timeline.as_ref().and_then(|timeline| Some((timeline, timeline.marks.first()?)))
         else {
@@ -25,7 +37,6 @@ impl World {
         let watch = |mut world: World, from: usize| {
             world.play(&timeline.entries[from..], Time::MAX).map_err(|cause| Error::file(None, cause))?;
             world.keep_steps(true);
-            world.common.hashes_calls = true;
             Ok::<_, Error>(world)
         };
         let rerun = |threads| {
@@ -37,17 +48,25 @@ impl World {
         loop {
             let now = worlds[0].now();
             let until = (now + span.max(Duration::from_nanos(1))).min(end);
+            let is_suspect = suspect.as_ref().is_some_and(|suspect| until > suspect.start);
+            *stretch = now..until;
             let outcomes = [0, 1, 2].map(|run| {
+                worlds[run].common.hashes_calls = Some(if is_suspect { usize::MAX } else { SMALL_BYTES });
                 let cuts = [now + (until - now) / 7, until].into_iter().skip(usize::from(run != 1));
                 let outcome = cuts.into_iter().try_for_each(|cut| worlds[run].advance_to(cut));
                 worlds[run].lane.effects.clear();
                 (worlds[run].take_steps(), outcome)
             });
             (1..3).try_for_each(|run| compare(&outcomes[0].0, &outcomes[run].0, RERUNS[run]))?;
-            span = if outcomes[0].0.len() > CALLS { span / 2 } else { (2 * span).min((end - start) / 64) };
+            let is_long = outcomes[0].0.len() > CALLS.max(worlds[0].stats().objects);
+            span = if is_long { span / 2 } else { (2 * span).min((end - start) / 64) };
             outcomes.into_iter().try_for_each(|(_, outcome)| outcome)?;
-            if until == end {
-                break;
+            let digest = if until == end { self.digest() } else { worlds[0].digest() };
+            let mut others = worlds.iter().zip(RERUNS).skip(usize::from(until < end));
+            if let Some((_, rerun)) = others.find(|(world, _)| world.digest() != digest) {
+                return Err(Error::new(Fault::NotDeterministic { rerun }, until, None));
+            } else if until >= suspect.as_ref().map_or(end, |suspect| suspect.end) {
+                return Ok(());
             }
             if until >= start + (end - start) / RELOADS * reloads {
                 let passed = timeline.entries.partition_point(|entry| entry.time() <= until);
@@ -55,8 +74,6 @@ impl World {
                 reloads += 1;
             }
         }
-        let unlike = worlds.iter().zip(RERUNS).find(|(world, _)| world.digest() != self.digest());
-        unlike.map_or(Ok(()), |(_, rerun)| Err(Error::new(Fault::NotDeterministic { rerun }, end, None)))
     }
 }
 

@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::collections::HashSet;
 use std::time::Duration;
 
-use super::snapshot::State;
+use super::snapshot::{State, next_serial};
 use crate::file::{SavedInput, SavedKind, SavedWorld};
 use crate::state::{Birth, Books, Counters, Event, KindInfo, Record, Tag, Tally, Timers};
 use crate::world::door::Input;
@@ -86,7 +86,7 @@ impl World {
                 .all(|&count| count <= MOST_COUNT),
             "a count",
         )?;
-        let mut state = self.state();
+        let mut state = State { serial: next_serial(), ..self.state() };
         (state.seed, state.now, state.microstep, state.rounds) = (seed, now, microstep, rounds);
         (state.open, state.sources) =
             (now + Duration::from_nanos(saved.is_begun.into()), saved.sources.iter().copied().collect());

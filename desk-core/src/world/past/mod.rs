@@ -16,8 +16,8 @@ pub(super) use causes::Log;
 pub use inspect::Pending;
 pub(super) use record::Recorder;
 pub(super) use replay::Replay;
+pub(super) use snapshot::Lineage;
 pub use snapshot::Snapshot;
-pub(super) use snapshot::Spare;
 pub(super) use timeline::Timeline;
 
 use super::World;

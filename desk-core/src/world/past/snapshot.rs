@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, Weak};
+use std::time::Duration;
 
 use crate::lock::lock;
 use crate::object::Store;
@@ -14,21 +16,55 @@ use crate::{Error, Fault, Id, Time, World};
 #[derive(Clone)]
 pub struct Snapshot(Arc<Kept>, Time);
 
-/// The memory of a world's last snapshot to be dropped. A game that rolls back takes one in each frame, and
-/// fresh pages would cost more than the copying.
-pub(in crate::world) type Spare = Mutex<(Vec<Box<dyn Store>>, Vec<Books>)>;
+/// A longer rollback makes the queue anew, because alarms behind its cursor wait in a plain heap.
+const SHORT: Duration = Duration::from_secs(1);
 
-struct Kept(Mutex<State>, Weak<Spare>);
+/// What makes a world's next snapshot or rollback cheap. A game that rolls back takes one in each frame.
+#[derive(Default)]
+pub(in crate::world) struct Lineage {
+    /// The serials of the latest snapshots that are of this world's own past, oldest first.
+    ancestors: Vec<u64>,
+    /// The last snapshot to be dropped. Fresh pages would cost more than the copying.
+    spare: (u64, Vec<Box<dyn Store>>, Vec<Books>),
+}
+
+impl Lineage {
+    fn add(&mut self, serial: u64) {
+        if self.ancestors.len() == 64 {
+            self.ancestors.remove(0);
+        }
+        self.ancestors.push(serial);
+    }
+
+    /// Says whether that state is of this world's past.
+    fn go_back_to(&mut self, serial: u64) -> bool {
+        let found = self.ancestors.iter().position(|&known| known == serial);
+        self.ancestors.truncate(found.unwrap_or(0));
+        self.add(serial);
+        found.is_some()
+    }
+}
+
+/// A name for a state that no other in this process has. No result depends on it.
+pub(super) fn next_serial() -> u64 {
+    static SERIALS: AtomicU64 = AtomicU64::new(1);
+    SERIALS.fetch_add(1, Ordering::Relaxed)
+}
+
+struct Kept(Mutex<State>, Weak<Mutex<Lineage>>);
 
 impl Drop for Kept {
     fn drop(&mut self) {
-        let State { stores, books, .. } = &mut *lock(&self.0);
-        self.1.upgrade().inspect(|spare| *lock(spare) = (std::mem::take(stores), std::mem::take(books)));
+        let State { serial, stores, books, .. } = &mut *lock(&self.0);
+        self.1.upgrade().inspect(|lineage| {
+            lock(lineage).spare = (*serial, std::mem::take(stores), std::mem::take(books))
+        });
     }
 }
 
 /// Alarms are left out, because they follow from the timers and cohorts.
 pub(super) struct State {
+    pub serial: u64,
     pub catalog: Arc<Catalog>,
     pub seed: u64,
     pub now: Time,
@@ -67,23 +103,28 @@ impl fmt::Debug for Snapshot {
 impl World {
     /// Copies the objects and all that is pending. Inputs that have yet to land are no part of it.
     pub fn snapshot(&self) -> Snapshot {
-        Snapshot(Arc::new(Kept(self.state().into(), Arc::downgrade(&self.spare))), self.now())
+        Snapshot(Arc::new(Kept(self.state().into(), Arc::downgrade(&self.lineage))), self.now())
     }
 
     pub(super) fn state(&self) -> State {
         let Self { common, agenda, .. } = self;
-        let (mut stores, mut books) = std::mem::take(&mut *lock(&self.spare));
+        let (serial, mut lineage) = (next_serial(), lock(&self.lineage));
+        let (spare, mut stores, mut books) = std::mem::take(&mut lineage.spare);
+        let is_kin = lineage.ancestors.contains(&spare);
+        lineage.add(serial);
+        drop(lineage);
         for (kind, info) in common.catalog.kinds.iter().enumerate() {
             if kind == stores.len() {
                 stores.push(self.stores[kind].blank());
                 books.push(Books::new(kind, 0));
             }
             stores[kind].copy_from(&*self.stores[kind]);
-            books[kind].copy_from(&self.books[kind], &info.messages);
+            books[kind].copy_from(&self.books[kind], &info.messages, is_kin);
         }
         let mut events = Vec::with_capacity(agenda.messages.len() + agenda.immediate.len());
         agenda.events().for_each(|event| events.push(common.catalog.copy(event)));
         State {
+            serial,
             catalog: Arc::clone(&common.catalog),
             seed: common.settings.seed,
             now: common.now,
@@ -114,7 +155,7 @@ impl World {
     }
 
     /// Another world in this one's state, with its own door and effects, on the same threads. Run it
-    /// ahead to see what would happen; this one is not touched.
+    /// ahead to see what would happen; this one is not touched. Inputs that have yet to land stay here.
     pub fn fork(&self) -> Self {
         let mut fork = self.blank();
         fork.put_back(&self.snapshot().state());
@@ -123,11 +164,20 @@ impl World {
 
     pub(super) fn put_back(&mut self, state: &State) {
         self.stores.iter_mut().zip(&state.stores).for_each(|(store, saved)| store.copy_from(&**saved));
-        self.agenda.clear(state.now);
+        let keeps_alarms = lock(&self.lineage).go_back_to(state.serial)
+            && self.failure.is_none()
+            && self.now() - state.now <= SHORT
+            && !self.agenda.is_mostly_stale(&self.lane, &self.books);
+        self.agenda.clear(state.now, keeps_alarms);
         for (kind, (books, saved)) in self.books.iter_mut().zip(&state.books).enumerate() {
             let (messages, store) = (&state.catalog.kinds[kind].messages, &self.stores[kind]);
-            books.copy_from(saved, messages);
-            books.wind_up(|slot| store.id_at(slot), |alarm| self.agenda.set_alarm(alarm));
+            books.restore(
+                saved,
+                messages,
+                keeps_alarms,
+                |slot| store.id_at(slot),
+                |alarm| self.agenda.set_alarm(alarm),
+            );
             lock(&self.common.nurseries[kind]).reset(&state.free[kind], books.counters.len() as u32);
         }
         for event in state.events.iter().map(|event| state.catalog.copy(event)) {

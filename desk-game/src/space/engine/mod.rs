@@ -16,7 +16,7 @@ mod zones;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Deserializer, Serialize};
 use state::Plan;
-pub(super) use state::{Mode, Mover, State};
+pub(super) use state::{Barrier, Mode, Mover, State};
 
 use super::index::{Index, Key};
 use super::schedule::Schedule;
@@ -31,6 +31,7 @@ pub(super) enum Notice {
     Contact(Contact),
     Entered(Entered),
     Left(Left),
+    Pinned(crate::DVec2),
     Rested(Rested),
 }
 

@@ -65,6 +65,7 @@ impl Engine {
             (disc.spot.0, disc.spot.1.saturating_add(1))
         };
         if let Some(until) = pin {
+            self.notices.push((disc.owner, Notice::Pinned(disc.path.from(now).velocity)));
             self.state.pins += 1;
             self.set_path(
                 number,

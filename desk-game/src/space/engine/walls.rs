@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use super::rest::NEAR;
-use super::state::Barrier;
-use super::{Engine, Mode};
+use super::{Barrier, Engine, Mode};
 use crate::space::Wall;
 use crate::space::index::Key;
 use crate::space::path::{Bounds, Path, seconds};
@@ -57,10 +56,10 @@ impl Engine {
         self.state.walls.remove(number);
     }
 
-    pub fn move_wall(&mut self, owner: Id, offset: DVec2, time: Duration, now: Time) {
+    pub fn move_wall(&mut self, owner: Id, leg: Option<(DVec2, Duration)>, now: Time) {
         if let Some(&number) = self.wall_of.get(&owner) {
             self.state.walls[number].wall.patrol.clear();
-            self.start_leg(number, self.state.walls[number].path.from(now).at, Some((offset, time)), now);
+            self.start_leg(number, self.state.walls[number].path.from(now).at, leg, now);
         }
     }
 
