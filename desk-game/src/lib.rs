@@ -41,7 +41,14 @@ mod window;
 #[doc(no_inline)]
 pub use clap;
 pub use clock::Clock;
-pub use desk_core::{Error as WorldError, *};
+#[cfg(feature = "proptest")]
+pub use desk_core::testing;
+pub use desk_core::{
+    Call, Cause, Chain, Chance, Context, Digest, Distribution, Door, Effect, Error as WorldError,
+    Exponential, Fault, Gone, Group, Id, Ids, Journal, Kind, KindStats, Message, Object, Paced, Pending,
+    Pool, Random, Rate, RealTime, Save, Sequence, Snapshot, Stats, Step, Steps, Time, Timer, World,
+    WorldBuilder, governor, math, schedule, stats, tasks,
+};
 pub use desk_gpu::{Backend, Error as GpuError, Filter, Gpu, Placed, Portable, Shader, draw, wave};
 pub use dial::{Dial, Population};
 pub use error::{Error, Result};

@@ -170,4 +170,10 @@ fn rule_9_groups_parents_and_despawns_change_at_the_rounds_end() {
     let lines =
         ["2/1 b1 x", "3/0 still here", "3/0 b0 despawned", "3/0 a1 despawned", "3/1 a0 z", "3/1 b1 z"];
     assert_eq!(stage.lines(3), lines);
+    stage.at(4, b[1], |_: &mut B, cx| {
+        cx.leave(TEAM);
+        cx.join(TEAM);
+    });
+    stage.lines(4);
+    assert!(stage.world.members(TEAM).eq([b[1]]), "the later change counts");
 }

@@ -171,14 +171,11 @@ fn what_cannot_be_mapped_is_named_with_its_fix() {
     }
 }
 
-/// `DESK_REMAKE_FIXTURES=1` writes them anew, which is allowed only before the first release.
+/// They are never remade: a later format adds files of its own beside them.
 #[test]
 fn the_files_of_format_1_open_whole() {
     let [save, journal] = ["farm-1.save", "farm-1.journal"]
         .map(|name| Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(name));
-    if std::env::var_os("DESK_REMAKE_FIXTURES").is_some() {
-        first_version(Some(&journal)).save().unwrap().write(&save).unwrap();
-    }
     assert_eq!(eggs(farm().load(&Save::read(save).unwrap()).unwrap()), eggs(first_version(None)));
     let journal = Journal::read(journal).unwrap();
     let mut world = farm().seed(0).replay(&journal).unwrap();

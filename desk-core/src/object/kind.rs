@@ -220,3 +220,9 @@ impl Definition {
         Ok((info, store, nursery))
     }
 }
+
+impl<T> std::fmt::Debug for Kind<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Kind").field("name", &self.outline.name).finish_non_exhaustive()
+    }
+}

@@ -307,3 +307,9 @@ impl<T: Object> Program<T> {
         (place.timer, place.waits_in) = (Some(cx.after(delay, Advance)), Some((at as u32, self.forms[at])));
     }
 }
+
+impl<T> std::fmt::Debug for Steps<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Steps").field("count", &self.steps.len()).finish_non_exhaustive()
+    }
+}

@@ -305,3 +305,15 @@ impl<T> fmt::Debug for Node<T> {
         write!(f, "Node {}", self.task)
     }
 }
+
+impl<D: ?Sized> std::fmt::Debug for Task<'_, '_, D> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Task").finish_non_exhaustive()
+    }
+}
+
+impl std::fmt::Debug for Settings<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Settings").finish_non_exhaustive()
+    }
+}

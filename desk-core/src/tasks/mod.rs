@@ -22,14 +22,15 @@ mod event;
 mod gate;
 mod graph;
 mod plan;
-mod pool;
+pub(crate) mod pool;
 mod profile;
 mod runtime;
 mod stream;
 
 pub use event::Event;
 pub use graph::{Graph, Node, Settings, Task};
-pub use pool::{Pool, ThreadTimes};
+use pool::Pool;
+pub use pool::ThreadTimes;
 pub use profile::{Profile, TaskProfile};
 pub(crate) use runtime::Runtime;
 pub use runtime::{GraphError, Order};

@@ -31,7 +31,7 @@ pub(super) type Registered = (TypeId, fn(usize) -> Definition);
 
 impl Default for WorldBuilder {
     fn default() -> Self {
-        let (max_pending, max_objects) = (1 << 24, 1 << 24);
+        let (max_pending, max_objects) = (1 << 22, 1 << 22);
         Self {
             kinds: Vec::new(),
             settings: Settings { seed: 0, strict: false, max_microsteps: 100_000, max_pending, max_objects },
@@ -108,14 +108,14 @@ impl WorldBuilder {
         self
     }
 
-    /// How many messages, timers and untaken effects may wait at once. The default is 2^24, which is
-    /// about 1 GB.
+    /// How many messages, timers and untaken effects may wait at once. The default is 2^22, at which a
+    /// game that sends without end is stopped within about 1 GB.
     pub fn max_pending(mut self, limit: usize) -> Self {
         self.settings.max_pending = limit;
         self
     }
 
-    /// How many objects one kind may have. The default is 2^24, and the most is 2^26 - 1.
+    /// How many objects one kind may have. The default is 2^22, and the most is 2^26 - 1.
     pub fn max_objects(mut self, limit: usize) -> Self {
         self.settings.max_objects = limit.min(Id::LAST_SLOT as usize);
         self
@@ -275,5 +275,14 @@ impl World {
             *now,
             Executor::new(pool, threshold, self.stores.len()),
         )
+    }
+}
+
+impl std::fmt::Debug for WorldBuilder {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("WorldBuilder")
+            .field("kinds", &self.kinds.len())
+            .field("seed", &self.settings.seed)
+            .finish_non_exhaustive()
     }
 }

@@ -15,6 +15,8 @@ struct Critter {
     hunger: Gauge<Word>,
     dance: Sequence,
     nap: Timer,
+    /// How far its rumours go.
+    hops: u32,
     /// Folds in all that it hears, so that one event out of order shows in the digest.
     memory: u64,
 }
@@ -35,7 +37,7 @@ fn moment(cx: &Context<impl Object>) -> Duration {
 }
 
 impl Critter {
-    fn new(cx: &Context<impl Object>) -> Self {
+    fn new(hops: u32, cx: &Context<impl Object>) -> Self {
         let material = Material::new(cx.random(0.0..1.0), cx.random(0.0..0.8));
         let disc = Disc::new(point(HALF - 1.0, cx), cx.random(0.05..0.3)).velocity(point(9.0, cx));
         Self {
@@ -43,6 +45,7 @@ impl Critter {
             hunger: Gauge::new(0.0).within(-1.0, 1.0).rises_to(0.5, Word(1)).falls_to(-0.5, Word(2)),
             dance: Sequence::default(),
             nap: Timer::default(),
+            hops,
             memory: 0,
         }
     }
@@ -60,7 +63,7 @@ impl Critter {
             4 => cx.stop_sampling(),
             5 => cx.join(HERD),
             6 => cx.leave(HERD),
-            7 => cx.send_to_group(HERD, Rumour(9)),
+            7 => cx.send_to_group(HERD, Rumour(self.hops)),
             8 => cx.set_pace(cx.id(), [0.25, 1.0, 1.0, 1.7][cx.random(0..4)]),
             9 if cx.random(Chance(0.1)) => cx.set_group_pace(HERD, 1.0),
             10 => self.hunger.set_rate(cx.random(-3.0..3.0), cx),
@@ -77,7 +80,7 @@ impl Critter {
                 .body
                 .within(1.5, cx)
                 .iter()
-                .for_each(|near| cx.send_after(near.id, moment(cx), Rumour(9))),
+                .for_each(|near| cx.send_after(near.id, moment(cx), Rumour(self.hops))),
             18 if cx.random(Chance(0.2)) => _ = cx.spawn_child(Fence),
             19 if cx.random(Chance(0.2)) => cx.despawn(),
             _ => {}
@@ -138,15 +141,16 @@ impl Object for Fence {
     }
 }
 
-/// Keeps this many critters.
+/// Keeps this many critters, whose rumours make this many hops.
 #[derive(Clone, Serialize, Deserialize)]
-struct Keeper(u32);
+struct Keeper(u32, u32);
 
 impl Object for Keeper {
     fn define(kind: &mut Kind<Self>) {
         kind.named("keeper").on("population", |keeper, wanted: Population, _| keeper.0 = wanted.count);
         kind.on("word", |keeper, _: Word, cx| {
-            (cx.population::<Critter>()..keeper.0 as usize).for_each(|_| _ = cx.spawn(Critter::new(cx)));
+            (cx.population::<Critter>()..keeper.0 as usize)
+                .for_each(|_| _ = cx.spawn(Critter::new(keeper.1, cx)));
         });
     }
 
@@ -155,14 +159,14 @@ impl Object for Keeper {
     }
 }
 
-/// With about this many critters at first.
-pub fn game(critters: u32, has_gravity: bool) -> Game {
+/// With about this many critters at first. More `hops` make for more messages to each contact.
+pub fn game(critters: u32, hops: u32, has_gravity: bool) -> Game {
     let gravity = if has_gravity { dvec2(0.0, -9.81) } else { DVec2::ZERO };
     Game::new("arena")
         .world(|world| world.parallel_threshold(Duration::from_micros(20)))
         .spawn(Space::new().gravity(gravity).wall(Wall::rect(DVec2::splat(-HALF), DVec2::splat(HALF))))
         .spawn(Resource::new(2))
-        .spawn(Keeper(critters))
+        .spawn(Keeper(critters, hops))
         .kind::<Critter>()
         .kind::<Fence>()
         .dial(Dial::rate::<Critter>(5.0))

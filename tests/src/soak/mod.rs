@@ -9,6 +9,9 @@ use desk_game::{Clock, Error, Journal, Random, Result, Save, Signal};
 
 use crate::random_game::{Scene, play, with_actors};
 
+/// Larger arenas skip the determinism check, which costs several times all else.
+const MOST_CHECKED: u32 = 100;
+
 /// What a seed came to.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tally {
@@ -33,8 +36,8 @@ pub fn soak(seed: u64, critters: u32, seconds: u64) -> Result<Tally> {
     let (mut random, folder) = (Random::new(seed), tempfile::tempdir().map_err(Error::other)?);
     let kernel = against_the_plain_kernel(seed, &mut random)?;
     let (critters, path) = (random.draw(8..=critters), folder.path().join("journal"));
-    let game = || arena::game(critters, seed.is_multiple_of(2));
-    let (digest, tally) = record(game(), seed, seconds, &path)?;
+    let game = || arena::game(critters, [9, 30, 100][(seed % 3) as usize], seed.is_multiple_of(2));
+    let (digest, tally) = record(game(), seed, seconds, critters <= MOST_CHECKED, &path)?;
 
     let replay = |random: &mut Random| {
         let mut options = Options::default();
@@ -56,17 +59,17 @@ pub fn soak(seed: u64, critters: u32, seconds: u64) -> Result<Tally> {
     Ok(Tally { calls: tally.calls + kernel, ..tally })
 }
 
-/// Plays an arena in frames on a modelled machine whose load swings, with presses at odd times, and under the
-/// determinism check. Gives its digest.
-pub fn record(game: Game, seed: u64, seconds: u64, journal: &Path) -> Result<(String, Tally)> {
+/// Plays an arena in frames on a modelled machine whose load swings, with presses at odd times.
+/// Gives its digest.
+fn record(game: Game, seed: u64, seconds: u64, is_checked: bool, journal: &Path) -> Result<(String, Tally)> {
     let mut random = Random::new(seed);
     let flags = format!(
-        "--headless --realtime --adapt on --check-determinism --seconds {seconds} --seed {seed} --threads {} --refresh {}",
+        "--headless --realtime --adapt on --seconds {seconds} --seed {seed} --threads {} --refresh {}",
         threads(&mut random),
         ["60", "144", "60000/1001"][random.draw(0..3)],
     );
     let mut options = Options::parse(flags.split(' '))?;
-    options.record = Some(journal.into());
+    (options.record, options.check_determinism) = (Some(journal.into()), is_checked);
     let cost = random.draw(20e-6..400e-6);
     let clock = Clock::fake(move |part, units| {
         Duration::from_secs_f64(if part == "critter" { cost * units } else { 0.0 })

@@ -112,3 +112,12 @@ impl<T: Object> Context<'_, T> {
         time
     }
 }
+
+impl<T> std::fmt::Debug for Context<'_, T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Context")
+            .field("id", &self.me)
+            .field("now", &self.scene.common.now)
+            .finish_non_exhaustive()
+    }
+}
