@@ -1,24 +1,14 @@
-//! `cargo api`: holds the public API to `api.txt`, which has a line for each signature that rustdoc shows.
+//! `cargo api`: holds the public API to `api.txt`, which has a line for each signature that rustdoc shows. It
+//! fails if one has gone or changed, or is not yet listed. `--add` lists the new ones.
 
 use std::collections::BTreeSet;
 use std::error::Error;
 use std::path::Path;
 use std::process::Command;
 
-use clap::Parser;
-
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
 const CRATES: [&str; 3] = ["desk-core", "desk-gpu", "desk-game"];
-
-/// Fails if a public item has gone or changed, or is not yet listed.
-#[derive(Parser)]
-#[command(name = "cargo api")]
-struct Flags {
-    /// List the new items
-    #[arg(long)]
-    add: bool,
-}
 
 fn text_of(html: &str) -> String {
     let text: String =
@@ -92,7 +82,8 @@ fn list(folder: &Path, module: &str, lines: &mut BTreeSet<String>) -> Result {
 }
 
 fn main() -> Result {
-    let (flags, here, mut present) = (Flags::parse(), Path::new(env!("CARGO_MANIFEST_DIR")), BTreeSet::new());
+    let adds = std::env::args().any(|flag| flag == "--add");
+    let (here, mut present) = (Path::new(env!("CARGO_MANIFEST_DIR")), BTreeSet::new());
     let mut rustdoc = Command::new(env!("CARGO"));
     rustdoc.args(["doc", "--no-deps", "--all-features"]).args(CRATES.map(|name| format!("--package={name}")));
     if !rustdoc.env("RUSTDOCFLAGS", "-D warnings").status()?.success() {
@@ -108,7 +99,7 @@ fn main() -> Result {
     present.difference(&listed).for_each(|line| println!("+ {line}"));
     if !listed.is_subset(&present) {
         return Err("released items have gone or changed, which breaks users' programs".into());
-    } else if flags.add {
+    } else if adds {
         std::fs::write(
             here.join("api.txt"),
             present.iter().map(|line| format!("{line}\n")).collect::<String>(),
