@@ -88,7 +88,9 @@ fn study(folder: &str) -> Result<()> {
     println!("| Start | Default | Fixed band | Off |\n|---|---|---|---|");
     for own in ghosts.chain([128, 4096].map(|size| format!("--size {size}"))) {
         print!("| `{own}` |");
-        for (mode, seconds) in MODES.into_iter().zip([6.0, 6.0, 2.0]) {
+        // The first frame of the largest crowd alone takes seconds.
+        let adapting = if own.ends_with("20000") { 10.0 } else { 6.0 };
+        for (mode, seconds) in MODES.into_iter().zip([adapting, adapting, 2.0]) {
             let (frames, memory) = run(&own, mode, seconds, "calm")?;
             let end = frames.last().ok_or("a run drew no frame")?[0];
             let last = &frames

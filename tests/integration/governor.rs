@@ -52,6 +52,12 @@ fn the_warm_up_is_ignored_unless_it_would_freeze_the_game() {
 }
 
 #[test]
+fn one_frame_of_a_second_is_acted_on_at_once() {
+    let (mut governor, cost) = (with(Governor::new(BUDGET), wave(4096.0)), Duration::from_secs(3));
+    assert_eq!(governor.frame(&Load::new(cost).part("wave", cost).covering(15.0))[0].to, 1024.0);
+}
+
+#[test]
 fn a_level_that_costs_more_than_guessed_is_not_tried_again_and_again() {
     let cliff = [0.2, 0.7, 2.8, 30.0, 120.0, 480.0];
     let frames = run_wave(&mut with(Governor::new(BUDGET), wave(128.0)), cliff, 6000);

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::forecast::Forecast;
-use super::{Knob, Load, Policy};
+use super::{FREEZE, GROSS, Knob, Load, Policy};
 
 /// The share of the budget to plan for. With 10% noise, one frame in 400 is then late.
 const GOAL: f64 = 0.78;
@@ -28,7 +28,7 @@ const WORTH_A_SWAP: f64 = 0.03;
 const MEMORY: f64 = 0.9997;
 
 /// Learns what each knob costs, turns down what costs most for its importance, and tries no level
-/// that it expects not to fit. It leaves a fifth of the budget free, and ignores a lone spike.
+/// that it expects not to fit. It leaves a fifth of the budget free, and ignores a lone spike of under a second.
 #[derive(Clone, Debug, Default)]
 pub struct Learning {
     frames: VecDeque<Frame>,
@@ -83,6 +83,9 @@ impl Policy for Learning {
         let overload = overload
             .or_else(|| self.bursts())
             .map(|frame| self.usual(3).filter(|latest| latest.total > 1.2 * frame.total).unwrap_or(frame));
+        let is_frozen = load.span() >= FREEZE;
+        let overload =
+            overload.or_else(|| self.frames.back().filter(|frame| is_frozen && frame.total > GROSS).cloned());
         let slack =
             TOO_LITTLE.iter().find_map(|&(n, least)| self.usual(n).filter(|frame| frame.total < least));
         if let Some(after) = overload.clone().or_else(|| self.usual(8)) {

@@ -37,6 +37,8 @@ pub use load::Load;
 const GROSS: f64 = 4.0;
 /// ...this many times in a row end the warm-up.
 const GROSS_FRAMES: u32 = 3;
+/// One frame this long is acted on, because waiting for more would freeze the game.
+const FREEZE: Duration = Duration::from_secs(1);
 
 /// Decides which knobs to turn. [`Learning`] is the default.
 pub trait Policy: Send {
@@ -110,7 +112,7 @@ impl Governor {
     }
 
     /// Ignores this many frames at the start, while caches fill. The default is 100. Three frames in
-    /// a row that each take four budgets end the warm-up early.
+    /// a row that each take four budgets end the warm-up early, and so does one such frame of a second.
     #[must_use]
     pub fn warm_up(mut self, frames: u64) -> Self {
         self.warm_up = frames;
@@ -155,7 +157,7 @@ impl Governor {
         self.frames += 1;
         self.late_frames = if used > 1.0 { self.late_frames.saturating_add(1) } else { 0 };
         self.gross_frames = if used > GROSS { self.gross_frames.saturating_add(1) } else { 0 };
-        if self.gross_frames >= GROSS_FRAMES {
+        if self.gross_frames >= GROSS_FRAMES || used > GROSS && load.span() >= FREEZE {
             self.warm_up = 0;
         }
         if self.frames <= self.warm_up {
