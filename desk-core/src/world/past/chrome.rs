@@ -79,10 +79,11 @@ impl World {
             threads.insert(note.thread);
             let name = format!("{}: {}", step.kind, step.name());
             let about = json!({ "object": self.name(note.object), "seconds": note.time.as_secs_f64(), "microstep": note.microstep, "calls": note.calls });
-            let slice = json!({ "ph": "X", "pid": 1, "tid": note.thread, "ts": micros(note.began), "dur": micros(note.took.into()), "name": name, "cat": step.kind, "args": about });
+            // DevTools draws an arrow only between slices of its own category.
+            let slice = json!({ "ph": "X", "pid": 1, "tid": note.thread, "ts": micros(note.began), "dur": micros(note.took.into()), "name": name, "cat": "call", "args": about });
             writeln!(out, "{slice},")?;
             for (phase, end) in cause.into_iter().flat_map(|cause| [("s", cause), ("f", note)]) {
-                let arrow = json!({ "ph": phase, "bp": "e", "id": number, "pid": 1, "tid": end.thread, "ts": micros(end.began), "name": "cause", "cat": "cause" });
+                let arrow = json!({ "ph": phase, "bp": "e", "id": number, "pid": 1, "tid": end.thread, "ts": micros(end.began), "name": "cause", "cat": "call" });
                 writeln!(out, "{arrow},")?;
             }
         }
