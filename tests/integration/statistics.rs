@@ -220,7 +220,7 @@ fn queues_match_erlang_c_and_pollaczek_khinchine_within_their_own_intervals() {
                     .unwrap();
             let [mean, half, theory, used] =
                 ["mean_wait", "ci95", "theory", "utilisation"].map(|it| report.get::<f64>(it).unwrap());
-            assert!((theory - wait).abs() < 1e-6 && (used - load).abs() < 0.02, "{own}: {report}");
+            assert!((theory - wait).abs() < 1e-6 && (used - load).abs() < 0.01, "{own}: {report}");
             misses += u32::from((mean - wait).abs() > half);
             mean
         });

@@ -44,11 +44,11 @@ impl Catalog {
         format!("{}{id}", self.kind_name(id))
     }
 
-    #[cold]
     pub fn handles(&self, message: TypeId) -> bool {
         self.kinds.iter().any(|kind| kind.handlers.contains_key(&message))
     }
 
+    #[cold]
     pub fn unhandled(&self, target: Id, message_type: &'static str) -> Fault {
         Fault::Unhandled { target: self.describe(target), message: short_name(message_type).to_owned() }
     }

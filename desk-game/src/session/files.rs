@@ -25,6 +25,12 @@ fn resumed(world: World, save: &Save) -> Result<Origin> {
     Ok(Origin { wave, start, world, end: Time::MAX })
 }
 
+fn loaded(builder: WorldBuilder, save: &Save, hooks: &mut [OnLoad]) -> Result<Origin> {
+    let mut world = builder.load(save)?;
+    hooks.iter_mut().try_for_each(|hook| hook(&mut world, save))?;
+    resumed(world, save)
+}
+
 fn first_scene(game: &mut Game, builder: WorldBuilder, options: &Options) -> Result<World> {
     let (mut world, script) = (builder.build()?, game.script.take().filter(|_| options.headless));
     game.setups.drain(..).chain(script).try_for_each(|setup| setup(&mut world))?;
@@ -52,10 +58,7 @@ pub(super) fn open(
         }
         Origin { end: journal.end(), ..resumed(builder.replay(&journal)?, journal.start())? }
     } else if let Some(path) = &options.load {
-        let save = Save::read(path)?;
-        let mut world = builder.load(&save)?;
-        game.on_loads.iter_mut().try_for_each(|hook| hook(&mut world, &save))?;
-        resumed(world, &save)?
+        loaded(builder, &Save::read(path)?, &mut game.on_loads)?
     } else {
         let world = fresh.map_or_else(|| first_scene(game, builder, options), Ok)?;
         Origin { wave: None, start: world.now(), world, end: Time::MAX }
@@ -89,9 +92,7 @@ impl Stage {
     }
 
     pub fn load(&mut self, save: &Save, hooks: &mut [OnLoad], options: &Options) -> Result {
-        let mut world = self.builder.clone().load(save)?;
-        hooks.iter_mut().try_for_each(|hook| hook(&mut world, save))?;
-        let Origin { world, wave, start, .. } = resumed(world, save)?;
+        let Origin { world, wave, start, .. } = loaded(self.builder.clone(), save, hooks)?;
         let listener = |acoustics| Listener::new(acoustics, wave, &world, self.gpu.clone());
         self.listener = self.acoustics.clone().map(listener).transpose()?;
         // The run has as long to go as it had.

@@ -59,7 +59,7 @@ pub fn soak(seed: u64, critters: u32, seconds: u64) -> Result<Tally> {
     Ok(Tally { calls: tally.calls + kernel, ..tally })
 }
 
-/// Plays an arena in frames on a modelled machine whose load swings, with presses at odd times.
+/// Plays an arena in frames on a modelled machine of random speed, with presses at odd times.
 /// Gives its digest.
 fn record(game: Game, seed: u64, seconds: u64, is_checked: bool, journal: &Path) -> Result<(String, Tally)> {
     let mut random = Random::new(seed);
