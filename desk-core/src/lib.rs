@@ -38,38 +38,51 @@
 //!
 //! This crate has no window and needs no GPU. `desk-game` adds those, and re-exports all of this.
 
-mod digest;
-mod error;
-mod executor;
-mod file;
-pub mod governor;
-mod hash;
-mod id;
-mod lock;
-pub mod math;
-mod object;
-mod queue;
-mod random;
-mod real_time;
-pub mod schedule;
-mod state;
-pub mod stats;
+// The layers, from the lowest up. Each imports only from those before it; `world` and `history` are one.
+mod base;
+
 pub mod tasks;
-#[cfg(feature = "proptest")]
-pub mod testing;
-mod time;
-mod trace;
+
+mod format;
+
+mod storage;
+
+mod object;
+
+mod history;
 mod world;
 
-pub use digest::Digest;
-pub use error::{Error, Fault};
-pub use file::{Journal, Save};
-pub use id::{Group, Id, Ids};
+pub mod governor;
+pub mod stats;
+
+/// Shared with `desk-gpu`, and no part of the API.
+#[doc(hidden)]
+pub use base::CostAverage;
+pub use base::{
+    Call, Cause, Chance, Digest, Distribution, Error, Exponential, Fault, Group, Id, Ids, Random, Rate, Step,
+    Time, math,
+};
+pub use format::{Journal, Save};
+pub use governor::real_time::RealTime;
+#[cfg(feature = "proptest")]
+pub use history::testing;
+pub use history::{Chain, Pending, Snapshot};
 pub use object::{Context, Kind, Object, Sequence, Steps};
-pub use random::{Chance, Distribution, Exponential, Random};
-pub use real_time::RealTime;
-pub use state::{Effect, Gone, Message, Paced, Timer};
+pub use storage::{Effect, Gone, Message, Paced, Timer};
 pub use tasks::pool::Pool;
-pub use time::{Rate, Time};
-pub use trace::{Call, Cause, Step};
-pub use world::{Chain, Door, KindStats, Pending, Snapshot, Stats, World, WorldBuilder};
+pub use world::{Door, KindStats, Stats, World, WorldBuilder};
+
+/// Static schedules: which processor runs each task of a graph, and in what order.
+///
+/// ```
+/// use desk_core::schedule::{Dag, Search};
+///
+/// // Longest first gives 7 here.
+/// let mut search = Search::new(Dag::new(vec![3, 3, 2, 2, 2], [])?, 2, 0);
+/// search.run(1000);
+/// assert_eq!(search.best().makespan(), 6);
+/// # Ok::<(), desk_core::schedule::DagError>(())
+/// ```
+pub mod schedule {
+    pub use crate::tasks::schedule::{Dag, DagError, Schedule, Search};
+}

@@ -6,41 +6,27 @@
 //!
 //! This crate re-exports `desk-core` and `desk-gpu`, so a game needs one `use`: the [`prelude`].
 
-pub mod acoustics;
-#[cfg(feature = "bevy")]
-pub mod bevy;
-mod clock;
-mod dial;
-mod error;
-mod game;
-mod gauge;
-pub mod input;
-#[cfg(feature = "window")]
-mod inspector;
-pub mod jobs;
-pub mod menu;
-#[cfg(feature = "ggrs")]
-pub mod net;
-mod options;
-mod pacer;
-pub mod paths;
-mod reader;
-mod report;
-#[cfg(feature = "rapier")]
-pub mod rigid;
-mod runner;
-mod session;
-mod signal;
-pub mod space;
-mod text;
-mod view;
-#[cfg(feature = "window")]
-mod window;
+// The layers, from the lowest up. Each imports only from those before it; `app` and `bridges` are one.
+mod base;
 
+mod parts;
+
+mod app;
+mod bridges;
+
+mod runtime;
+
+pub use app::{Dial, Game, Loop, Options, Population, Report, Steering, View, acoustics, input, menu};
+pub use base::{Clock, Error, Reader, Result, read_text};
+#[cfg(feature = "bevy")]
+pub use bridges::bevy;
+#[cfg(feature = "ggrs")]
+pub use bridges::net;
+#[cfg(feature = "rapier")]
+pub use bridges::rigid;
 /// For a game's [own flags](run).
 #[doc(no_inline)]
 pub use clap;
-pub use clock::Clock;
 #[cfg(feature = "proptest")]
 pub use desk_core::testing;
 pub use desk_core::{
@@ -50,21 +36,10 @@ pub use desk_core::{
     WorldBuilder, governor, math, schedule, stats, tasks,
 };
 pub use desk_gpu::{Backend, Error as GpuError, Filter, Gpu, Placed, Portable, Shader, draw, wave};
-pub use dial::{Dial, Population};
-pub use error::{Error, Result};
-pub use game::Game;
-pub use gauge::{Ease, Gauge};
 #[doc(no_inline)]
 pub use glam::{DVec2, IVec2, dvec2, ivec2};
-pub use options::{Loop, Options, Steering};
-pub use pacer::Control;
-pub use reader::Reader;
-pub use report::Report;
-pub use runner::run;
-pub use session::Session;
-pub use signal::Signal;
-pub use text::read_text;
-pub use view::View;
+pub use parts::{Ease, Gauge, jobs, paths, space};
+pub use runtime::{Control, Session, Signal, run};
 
 /// What most games use.
 pub mod prelude {

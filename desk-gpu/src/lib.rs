@@ -7,16 +7,19 @@
 //! - [`draw`]: a [`Canvas`](draw::Canvas) records shapes, text and fields as an owned
 //!   [`Picture`](draw::Picture), which a renderer draws later, on any thread.
 
+// The layers, from the lowest up. Each imports only from those before it.
+mod base;
+
 mod device;
-pub mod draw;
-mod error;
-mod filter;
+
 mod placement;
-mod region;
+
+pub mod draw;
+
+mod filter;
 pub mod wave;
 
+pub use base::Error;
 pub use device::{Gpu, Shader};
-pub use error::Error;
 pub use filter::Filter;
-use placement::Placement;
 pub use placement::{Backend, Placed, Portable};

@@ -23,6 +23,7 @@ mod forecast;
 mod knob;
 mod learning;
 mod load;
+pub(crate) mod real_time;
 
 use std::collections::VecDeque;
 use std::fmt;

@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use prefetch_index::prefetch_index;
 
-use super::kind::Code;
+use super::kind::Handlers;
 use super::run::{Columns, Part, Rows};
-use super::{Object, Scene, Work};
-use crate::digest::Digester;
-use crate::state::{Event, Lane, Nursery};
-use crate::{Id, file};
+use super::{Object, Work, WorldView};
+use crate::base::Id;
+use crate::base::digest::Digester;
+use crate::format;
+use crate::storage::{Event, IdAllocator, RoundOutput};
 
 /// An object's generation and stage of life. Never zero, so a vacant slot costs no extra byte.
 #[derive(Clone, Copy)]
@@ -92,11 +93,11 @@ pub(crate) fn objects<T: Object>(store: Option<&dyn Store>) -> impl Iterator<Ite
 pub(crate) struct Arena<T> {
     kind: usize,
     slots: Vec<Slot<T>>,
-    code: Arc<Code<T>>,
+    code: Arc<Handlers<T>>,
 }
 
 impl<T: Object> Arena<T> {
-    pub(super) fn new(kind: usize, code: Arc<Code<T>>) -> Self {
+    pub(super) fn new(kind: usize, code: Arc<Handlers<T>>) -> Self {
         Self { kind, slots: Vec::new(), code }
     }
 
@@ -113,10 +114,10 @@ impl<T: Object> Arena<T> {
 
 /// An [`Arena`] of any kind.
 pub(crate) trait Store: Any + Send + Sync {
-    fn run(&mut self, work: Work, columns: Columns, scene: &Scene, lane: &mut Lane);
+    fn run(&mut self, work: Work, columns: Columns, view: &WorldView, output: &mut RoundOutput);
 
     /// As [`Store::run`] for one message.
-    fn deliver(&mut self, event: &mut Event, columns: Columns, scene: &Scene, lane: &mut Lane);
+    fn deliver(&mut self, event: &mut Event, columns: Columns, view: &WorldView, output: &mut RoundOutput);
 
     /// Cuts the arena so that each piece ends before one of `ends`, which rise.
     fn split<'a>(&'a mut self, ends: &[usize], columns: Columns<'a>) -> Vec<Box<dyn Part + 'a>>;
@@ -127,7 +128,7 @@ pub(crate) trait Store: Any + Send + Sync {
     fn id_at(&self, slot: u32) -> Option<Id>;
 
     /// Moves in the objects that wait in `nursery`.
-    fn install(&mut self, nursery: &mut Nursery);
+    fn install(&mut self, allocator: &mut IdAllocator);
 
     /// Whether `id` is here and has not been condemned.
     fn stays(&self, id: Id) -> bool;
@@ -151,7 +152,7 @@ pub(crate) trait Store: Any + Send + Sync {
     fn admit(
         &self,
         bytes: &mut &[u8],
-        nursery: &mut Nursery,
+        allocator: &mut IdAllocator,
         limit: usize,
         is_fresh: bool,
     ) -> Result<Id, String>;
@@ -169,12 +170,12 @@ impl dyn Store {
 }
 
 impl<T: Object> Store for Arena<T> {
-    fn run(&mut self, work: Work, columns: Columns, scene: &Scene, lane: &mut Lane) {
-        Rows { code: &self.code, base: 0, slots: &mut self.slots, columns }.run(work, scene, lane);
+    fn run(&mut self, work: Work, columns: Columns, view: &WorldView, output: &mut RoundOutput) {
+        Rows { code: &self.code, base: 0, slots: &mut self.slots, columns }.run(work, view, output);
     }
 
-    fn deliver(&mut self, event: &mut Event, columns: Columns, scene: &Scene, lane: &mut Lane) {
-        Rows { code: &self.code, base: 0, slots: &mut self.slots, columns }.deliver(event, scene, lane);
+    fn deliver(&mut self, event: &mut Event, columns: Columns, view: &WorldView, output: &mut RoundOutput) {
+        Rows { code: &self.code, base: 0, slots: &mut self.slots, columns }.deliver(event, view, output);
     }
 
     fn split<'a>(&'a mut self, ends: &[usize], columns: Columns<'a>) -> Vec<Box<dyn Part + 'a>> {
@@ -193,14 +194,14 @@ impl<T: Object> Store for Arena<T> {
         Some(Id::new(self.kind, slot, entry.stamp.generation()))
     }
 
-    fn install(&mut self, nursery: &mut Nursery) {
-        self.slots.resize_with(nursery.fresh as usize, || None);
-        let waiting = nursery.waiting::<T>();
+    fn install(&mut self, allocator: &mut IdAllocator) {
+        self.slots.resize_with(allocator.fresh as usize, || None);
+        let waiting = allocator.waiting::<T>();
         for (id, object) in waiting.drain(..) {
             let stamp = Stamp::new(id.generation() | Stamp::UNBORN);
             self.slots[id.slot() as usize] = Some(Entry { stamp, object });
         }
-        waiting.shrink_to(crate::state::SPARE_ROOM);
+        waiting.shrink_to(crate::storage::SPARE_ROOM);
     }
 
     fn stays(&self, id: Id) -> bool {
@@ -223,18 +224,18 @@ impl<T: Object> Store for Arena<T> {
     }
 
     fn show(&self, slot: u32) -> String {
-        self.slots[slot as usize].as_ref().map_or_else(String::new, |entry| file::show(&entry.object))
+        self.slots[slot as usize].as_ref().map_or_else(String::new, |entry| format::show(&entry.object))
     }
 
     fn encode(&self, slot: u32, into: &mut Vec<u8>) -> Result<(), String> {
-        self.slots[slot as usize].iter().try_for_each(|entry| file::encode(&entry.object, into))
+        self.slots[slot as usize].iter().try_for_each(|entry| format::encode(&entry.object, into))
     }
 
     fn decode(&mut self, id: Option<(Id, bool)>, bytes: &mut &[u8]) -> Result<(), String> {
         let stamp =
             id.map(|(id, is_unborn)| Stamp::new(id.generation() | if is_unborn { Stamp::UNBORN } else { 0 }));
         let entry =
-            stamp.map(|stamp| file::decode(bytes).map(|object| Entry { stamp, object })).transpose()?;
+            stamp.map(|stamp| format::decode(bytes).map(|object| Entry { stamp, object })).transpose()?;
         self.slots.push(entry);
         Ok(())
     }
@@ -242,12 +243,12 @@ impl<T: Object> Store for Arena<T> {
     fn admit(
         &self,
         bytes: &mut &[u8],
-        nursery: &mut Nursery,
+        allocator: &mut IdAllocator,
         limit: usize,
         is_fresh: bool,
     ) -> Result<Id, String> {
-        let object: T = file::decode(bytes)?;
-        if is_fresh { nursery.admit_fresh(object, limit) } else { nursery.admit(object, limit) }
+        let object: T = format::decode(bytes)?;
+        if is_fresh { allocator.admit_fresh(object, limit) } else { allocator.admit(object, limit) }
             .map_err(|fault| fault.to_string())
     }
 

@@ -6,23 +6,25 @@ use std::time::Duration;
 
 use super::run::{Rows, Sampler, sample_all};
 use super::sequence::Program;
-use super::{Arena, Context, Object, Scene, Store};
-use crate::error::short_name;
-use crate::hash::TypeMap;
-use crate::state::{Access, KindInfo, Lane, MessageInfo, Nursery, Payload, Tag, payload, unpack};
-use crate::{Fault, Message, Rate};
+use super::{Arena, Context, Object, Store, WorldView};
+use crate::base::error::short_name;
+use crate::base::hash::TypeMap;
+use crate::base::{Fault, Rate};
+use crate::storage::{
+    Access, IdAllocator, KindInfo, Message, MessageInfo, Payload, RoundOutput, Tag, payload, unpack,
+};
 
 type Handler<T> = Box<dyn Fn(&mut T, &mut Option<Payload>, &mut Context<T>) + Send + Sync>;
 
 /// A kind's handlers.
-pub(super) struct Code<T> {
+pub(super) struct Handlers<T> {
     pub handlers: Vec<Handler<T>>,
     pub sampler: Option<Sampler<T>>,
 }
 
 /// What [`Object::define`] fills in.
 pub struct Kind<T> {
-    code: Code<T>,
+    code: Handlers<T>,
     outline: Outline,
     pub(super) sequences: Vec<Program<T>>,
 }
@@ -94,9 +96,10 @@ impl<T: Object> Kind<T> {
         handler: impl Fn(&mut T, Duration, &mut Context<T>) + Send + Sync + 'static,
     ) -> &mut Self {
         // The loop is inside the box, so the handler is inlined into it.
-        let sampler = move |rows: &mut Rows<T>, slots: &[u32], dt, scene: &Scene, lane: &mut Lane| {
-            sample_all(&handler, rows, slots, dt, scene, lane);
-        };
+        let sampler =
+            move |rows: &mut Rows<T>, slots: &[u32], dt, view: &WorldView, output: &mut RoundOutput| {
+                sample_all(&handler, rows, slots, dt, view, output);
+            };
         self.code.sampler = Some(Box::new(sampler));
         self
     }
@@ -136,7 +139,7 @@ pub(crate) struct Definition {
     outline: Outline,
     has_sampler: bool,
     store: Box<dyn Store>,
-    nursery: Nursery,
+    allocator: IdAllocator,
 }
 
 impl Definition {
@@ -154,7 +157,7 @@ impl Definition {
             spawns,
         };
         let mut kind =
-            Kind { code: Code { handlers: Vec::new(), sampler: None }, outline, sequences: Vec::new() };
+            Kind { code: Handlers { handlers: Vec::new(), sampler: None }, outline, sequences: Vec::new() };
         T::define(&mut kind);
         kind.wire_sequences();
         Self {
@@ -163,7 +166,7 @@ impl Definition {
             outline: kind.outline,
             has_sampler: kind.code.sampler.is_some(),
             store: Box::new(Arena::new(index, Arc::new(kind.code))),
-            nursery: Nursery::new::<T>(index),
+            allocator: IdAllocator::new::<T>(index),
         }
     }
 
@@ -173,8 +176,8 @@ impl Definition {
     }
 
     /// Checks the definition against itself and the world's `kinds`.
-    pub fn resolve(self, kinds: &TypeMap<usize>) -> Result<(KindInfo, Box<dyn Store>, Nursery), Fault> {
-        let Self { type_id, type_name, outline, has_sampler, store, nursery } = self;
+    pub fn resolve(self, kinds: &TypeMap<usize>) -> Result<(KindInfo, Box<dyn Store>, IdAllocator), Fault> {
+        let Self { type_id, type_name, outline, has_sampler, store, allocator } = self;
         let Outline { name, aliases, handler_aliases, mut messages, rate, parallel, reads, spawns } = outline;
         let bad = |problem: String| Fault::BadDefinition { kind: name, problem };
         if messages.len() > Tag::HANDLERS {
@@ -217,7 +220,7 @@ impl Definition {
         let access = Some(Access { reads: listed(reads)?, spawns: listed(spawns)? }).filter(|_| parallel);
         let info =
             KindInfo { name, aliases, type_name, type_id, messages, handlers, has_sampler, rate, access };
-        Ok((info, store, nursery))
+        Ok((info, store, allocator))
     }
 }
 

@@ -10,10 +10,10 @@ pub(crate) use arena::{Arena, Store, objects};
 pub use context::Context;
 pub(crate) use kind::Definition;
 pub use kind::Kind;
-pub(crate) use run::{Columns, Others, Scene, Work};
+pub(crate) use run::{Columns, Others, Work, WorldView};
 pub use sequence::{Sequence, Steps};
 
-use crate::Message;
+use crate::storage::Message;
 
 /// A plain struct that lives in a world and handles messages.
 ///

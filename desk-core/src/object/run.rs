@@ -6,12 +6,13 @@
 use std::time::Duration;
 
 use super::arena::{Entry, Slot, Stamp};
-use super::kind::Code;
+use super::kind::Handlers;
 use super::{Context, Object, Store};
-use crate::state::{
-    Birth, Cohorts, Common, Counters, Event, Handling, Lane, Noted, Payload, Record, Tag, Timers, Turnstile,
+use crate::base::{Cause, Fault, Id, Time};
+use crate::storage::{
+    CallKind, Cohorts, Counters, Event, Handling, LifeEvent, Payload, RoundOutput, RoundState, Tag,
+    TimerRecord, Timers, Turnstile,
 };
-use crate::{Cause, Fault, Id, Time};
 
 /// Calls to make on one kind, in slot order.
 pub(crate) enum Work<'a> {
@@ -21,9 +22,9 @@ pub(crate) enum Work<'a> {
         since: Time,
         exceptions: &'a [(u32, Time)],
     },
-    Births(&'a [Birth]),
+    Births(&'a [LifeEvent]),
     Messages(&'a mut [Event]),
-    Farewell(Birth),
+    Farewell(LifeEvent),
 }
 
 impl Work<'_> {
@@ -95,8 +96,8 @@ impl<'a> Others<'a> {
 
 /// Everything that the handlers of one kind can read.
 #[derive(Clone, Copy)]
-pub(crate) struct Scene<'a> {
-    pub common: &'a Common,
+pub(crate) struct WorldView<'a> {
+    pub round_state: &'a RoundState,
     pub kind: usize,
     pub others: Others<'a>,
     pub cohorts: &'a Cohorts,
@@ -112,18 +113,19 @@ pub(crate) struct Columns<'a> {
 
 /// A run of slots that one thread may work on.
 pub(crate) trait Part: Send {
-    fn run(&mut self, work: Work, scene: &Scene, lane: &mut Lane);
+    fn run(&mut self, work: Work, view: &WorldView, output: &mut RoundOutput);
 }
 
 pub(super) struct Rows<'a, T> {
-    pub code: &'a Code<T>,
+    pub code: &'a Handlers<T>,
     /// The slot that index 0 stands for.
     pub base: usize,
     pub slots: &'a mut [Slot<T>],
     pub columns: Columns<'a>,
 }
 
-pub(super) type Sampler<T> = Box<dyn Fn(&mut Rows<T>, &[u32], Duration, &Scene, &mut Lane) + Send + Sync>;
+pub(super) type Sampler<T> =
+    Box<dyn Fn(&mut Rows<T>, &[u32], Duration, &WorldView, &mut RoundOutput) + Send + Sync>;
 
 impl<T: Object> Rows<'_, T> {
     pub fn take_until(&mut self, end: usize) -> Self {
@@ -141,25 +143,25 @@ impl<T: Object> Rows<'_, T> {
     fn open<'b>(
         &'b mut self,
         slot: u32,
-        scene: &'b Scene,
-        lane: &'b mut Lane,
+        view: &'b WorldView,
+        output: &'b mut RoundOutput,
     ) -> Option<(&'b mut T, Context<'b, T>)> {
-        self.open_at(slot as usize - self.base, scene, lane)
+        self.open_at(slot as usize - self.base, view, output)
     }
 
     #[inline(always)]
     fn open_at<'b>(
         &'b mut self,
         index: usize,
-        scene: &'b Scene,
-        lane: &'b mut Lane,
+        view: &'b WorldView,
+        output: &'b mut RoundOutput,
     ) -> Option<(&'b mut T, Context<'b, T>)> {
         let slot = (self.base + index) as u32;
         let (before, rest) = (index < self.slots.len()).then(|| self.slots.split_at_mut(index))?;
         let [Some(Entry { stamp, object }), after @ ..] = rest else { return None };
-        let me = Id::new(scene.kind, slot, stamp.generation());
+        let me = Id::new(view.kind, slot, stamp.generation());
         let (counters, timers) = (self.columns.counters.get_mut(index)?, self.columns.timers.get_mut(index));
-        let sent = scene.common.now;
+        let sent = view.round_state.now;
         Some((
             object,
             Context {
@@ -172,8 +174,8 @@ impl<T: Object> Rows<'_, T> {
                 after,
                 counters,
                 timers,
-                scene,
-                lane,
+                view,
+                output,
             },
         ))
     }
@@ -183,66 +185,66 @@ impl<T: Object> Rows<'_, T> {
         mut slots: &[u32],
         since: Time,
         exceptions: &[(u32, Time)],
-        scene: &Scene,
-        lane: &mut Lane,
+        view: &WorldView,
+        output: &mut RoundOutput,
     ) {
-        lane.handling = Handling::Sample;
+        output.handling = Handling::Sample;
         for &(odd, its_since) in exceptions {
             let at = slots.iter().take_while(|&&slot| slot < odd).count();
-            self.sample_since(&slots[..at], since, scene, lane);
-            self.sample_since(&[odd], its_since, scene, lane);
+            self.sample_since(&slots[..at], since, view, output);
+            self.sample_since(&[odd], its_since, view, output);
             slots = &slots[at + 1..];
         }
-        self.sample_since(slots, since, scene, lane);
+        self.sample_since(slots, since, view, output);
     }
 
     /// Objects with a pace of their own are told their own time, one by one.
-    fn sample_since(&mut self, mut slots: &[u32], since: Time, scene: &Scene, lane: &mut Lane) {
+    fn sample_since(&mut self, mut slots: &[u32], since: Time, view: &WorldView, output: &mut RoundOutput) {
         let (Some(sampler), Some(&first), Some(&last)) = (&self.code.sampler, slots.first(), slots.last())
         else {
             return;
         };
-        let (now, paces) = (scene.common.now, &scene.common.relations.paces);
+        let (now, paces) = (view.round_state.now, &view.round_state.relations.paces);
         if !paces.is_empty() {
-            let ids = Id::new(scene.kind, first, 1)..=Id::new(scene.kind, last, Id::LAST_GENERATION);
+            let ids = Id::new(view.kind, first, 1)..=Id::new(view.kind, last, Id::LAST_GENERATION);
             // The shorter list is walked, and the other searched.
             let paced = paces.range(ids.clone());
             if paced.clone().nth(slots.len()).is_some() {
                 for &slot in slots {
-                    let pace = paces.range(Id::new(scene.kind, slot, 1)..=*ids.end()).next();
+                    let pace = paces.range(Id::new(view.kind, slot, 1)..=*ids.end()).next();
                     let pace = pace.filter(|(id, _)| id.slot() == slot);
                     sampler(
                         self,
                         &[slot],
                         pace.map_or(now - since, |(_, pace)| pace.between(since, now)),
-                        scene,
-                        lane,
+                        view,
+                        output,
                     );
                 }
                 return;
             }
             for (id, pace) in paced {
                 if let Ok(at) = slots.binary_search(&id.slot()) {
-                    sampler(self, &slots[..at], now - since, scene, lane);
-                    sampler(self, &[id.slot()], pace.between(since, now), scene, lane);
+                    sampler(self, &slots[..at], now - since, view, output);
+                    sampler(self, &[id.slot()], pace.between(since, now), view, output);
                     slots = &slots[at + 1..];
                 }
             }
         }
-        sampler(self, slots, now - since, scene, lane);
+        sampler(self, slots, now - since, view, output);
     }
 
-    fn greet(&mut self, births: &[Birth], scene: &Scene, lane: &mut Lane) {
-        lane.handling = Handling::Spawned;
-        let rate = scene.common.catalog.kinds[scene.kind].rate;
+    fn greet(&mut self, births: &[LifeEvent], view: &WorldView, output: &mut RoundOutput) {
+        output.handling = Handling::Spawned;
+        let rate = view.round_state.catalog.kinds[view.kind].rate;
         for birth in births {
-            if let Some((object, mut cx)) = self.open(birth.id.slot(), scene, lane)
+            if let Some((object, mut cx)) = self.open(birth.id.slot(), view, output)
                 && cx.me == birth.id
             {
-                cx.lane.slot = birth.id.slot();
+                cx.output.slot = birth.id.slot();
                 cx.stamp.clear(Stamp::UNBORN);
                 (cx.sender, cx.number) = (birth.by, birth.count);
-                let begun = cx.begin(Noted::Spawned);
+                let begun = cx.begin(CallKind::Spawned);
                 if let Some(rate) = rate {
                     cx.sample_at(rate);
                 }
@@ -253,16 +255,16 @@ impl<T: Object> Rows<'_, T> {
     }
 
     #[inline(always)]
-    pub fn deliver(&mut self, event: &mut Event, scene: &Scene, lane: &mut Lane) {
+    pub fn deliver(&mut self, event: &mut Event, view: &WorldView, output: &mut RoundOutput) {
         let code = self.code;
-        let target = self.open(event.target.slot(), scene, lane);
+        let target = self.open(event.target.slot(), view, output);
         let is_listening = |cx: &Context<T>| cx.me == event.target && !cx.stamp.has(Stamp::DOOMED);
         let Some((object, mut cx)) = target.filter(|(_, cx)| is_listening(cx)) else {
             // A timer counts as cancelled when its owner is removed.
-            lane.tally.undeliverable += u64::from(event.payload.is_some());
+            output.event_counts.undeliverable += u64::from(event.payload.is_some());
             return;
         };
-        cx.lane.slot = event.target.slot();
+        cx.output.slot = event.target.slot();
         if event.payload.is_none() {
             let Some(message) = fire(&mut event.tag, &mut cx) else { return };
             event.payload = Some(message);
@@ -270,23 +272,28 @@ impl<T: Object> Rows<'_, T> {
         let (handler, tag) = (event.tag.handler(), event.tag);
         event.tag = tag.with(Tag::HANDLED, true);
         (cx.sender, cx.number, cx.sent) = (event.sender, tag.count(), event.time);
-        cx.lane.handling = Handling::Message(handler as u16);
+        cx.output.handling = Handling::Message(handler as u16);
         let begun = cx.begin(if tag.has(Tag::TIMER) {
-            Noted::Timer(handler as u16)
+            CallKind::Timer(handler as u16)
         } else {
-            Noted::Message(handler as u16)
+            CallKind::Message(handler as u16)
         });
         code.handlers[handler](object, &mut event.payload, &mut cx);
         cx.end(begun, object);
     }
 
-    fn see_off(&mut self, Birth { id, by, count }: Birth, scene: &Scene, lane: &mut Lane) {
-        (lane.slot, lane.handling) = (id.slot(), Handling::Despawned);
-        if let Some((object, mut cx)) = self.open(id.slot(), scene, lane)
+    fn see_off(
+        &mut self,
+        LifeEvent { id, by, count }: LifeEvent,
+        view: &WorldView,
+        output: &mut RoundOutput,
+    ) {
+        (output.slot, output.handling) = (id.slot(), Handling::Despawned);
+        if let Some((object, mut cx)) = self.open(id.slot(), view, output)
             && !cx.stamp.has(Stamp::UNBORN)
         {
             (cx.sender, cx.number) = (by, count);
-            let begun = cx.begin(Noted::Despawned);
+            let begun = cx.begin(CallKind::Despawned);
             cx.sender = id;
             object.despawned(&mut cx);
             cx.end(begun, object);
@@ -296,12 +303,12 @@ impl<T: Object> Rows<'_, T> {
 
 impl<T: Object> Part for Rows<'_, T> {
     #[inline]
-    fn run(&mut self, work: Work, scene: &Scene, lane: &mut Lane) {
+    fn run(&mut self, work: Work, view: &WorldView, output: &mut RoundOutput) {
         match work {
-            Work::Messages(events) => events.iter_mut().for_each(|event| self.deliver(event, scene, lane)),
-            Work::Samples { slots, since, exceptions } => self.sample(slots, since, exceptions, scene, lane),
-            Work::Births(births) => self.greet(births, scene, lane),
-            Work::Farewell(id) => self.see_off(id, scene, lane),
+            Work::Messages(events) => events.iter_mut().for_each(|event| self.deliver(event, view, output)),
+            Work::Samples { slots, since, exceptions } => self.sample(slots, since, exceptions, view, output),
+            Work::Births(births) => self.greet(births, view, output),
+            Work::Farewell(id) => self.see_off(id, view, output),
         }
     }
 }
@@ -312,21 +319,21 @@ pub(super) fn sample_all<T: Object>(
     rows: &mut Rows<T>,
     slots: &[u32],
     dt: Duration,
-    scene: &Scene,
-    lane: &mut Lane,
+    view: &WorldView,
+    output: &mut RoundOutput,
 ) {
-    if scene.common.takes_notes {
-        return sample_with_notes(handler, rows, slots, dt, scene, lane);
+    if view.round_state.records_calls {
+        return sample_with_notes(handler, rows, slots, dt, view, output);
     }
     // A local copy with columns of one length stays in registers and needs one bounds check.
     let Rows { code, base, slots: objects, columns: Columns { counters, timers } } = rows;
     let columns = Columns { counters: &mut counters[..objects.len()], timers };
     let mut rows = Rows { code, base: *base, slots: objects, columns };
-    let mut place = Place { lane, slot: 0 };
+    let mut place = Place { output, slot: 0 };
     let (base, len) = (rows.base, rows.slots.len());
     let mut call = |index: usize| {
         place.slot = (base + index) as u32;
-        if let Some((object, mut cx)) = rows.open_at(index, scene, place.lane) {
+        if let Some((object, mut cx)) = rows.open_at(index, view, place.output) {
             handler(object, dt, &mut cx);
         }
     };
@@ -347,13 +354,13 @@ fn sample_with_notes<T: Object>(
     rows: &mut Rows<T>,
     slots: &[u32],
     dt: Duration,
-    scene: &Scene,
-    lane: &mut Lane,
+    view: &WorldView,
+    output: &mut RoundOutput,
 ) {
     for &slot in slots {
-        lane.slot = slot;
-        if let Some((object, mut cx)) = rows.open(slot, scene, lane) {
-            let begun = cx.begin(Noted::Sample);
+        output.slot = slot;
+        if let Some((object, mut cx)) = rows.open(slot, view, output) {
+            let begun = cx.begin(CallKind::Sample);
             handler(object, dt, &mut cx);
             cx.end(begun, object);
         }
@@ -362,14 +369,14 @@ fn sample_with_notes<T: Object>(
 
 /// Tells the lane whose handler was running only when the loop ends or unwinds.
 struct Place<'a> {
-    lane: &'a mut Lane,
+    output: &'a mut RoundOutput,
     slot: u32,
 }
 
 impl Drop for Place<'_> {
     #[inline]
     fn drop(&mut self) {
-        self.lane.slot = self.slot;
+        self.output.slot = self.slot;
     }
 }
 
@@ -378,19 +385,20 @@ impl Drop for Place<'_> {
 #[inline]
 fn fire<T: Object>(tag: &mut Tag, cx: &mut Context<T>) -> Option<Payload> {
     let timers = cx.timers.as_mut()?;
-    let record = timers.get_mut(tag.count()).filter(|record| record.queued == Record::FIRING)?;
+    let record = timers.get_mut(tag.count()).filter(|record| record.queued == TimerRecord::FIRING)?;
     *tag = record.tag.with(Tag::TIMER, true);
     if record.period == 0 {
-        cx.lane.tally.timers -= 1;
+        cx.output.event_counts.timers -= 1;
         return timers.remove(tag.count()).map(|record| record.payload);
     }
     let period = Duration::from_nanos(record.period);
-    let due = record.due + cx.scene.common.relations.pace(cx.me).map_or(period, |pace| pace.stretch(period));
+    let due =
+        record.due + cx.view.round_state.relations.pace(cx.me).map_or(period, |pace| pace.stretch(period));
     if due > Time::MAX {
-        cx.lane.handling = Handling::Message(tag.handler() as u16);
+        cx.output.handling = Handling::Message(tag.handler() as u16);
         Fault::TimeOverflow.raise();
     }
-    cx.lane.alarms.extend(record.run_until(cx.me, due));
-    let message = &cx.scene.common.catalog.kinds[cx.scene.kind].messages[tag.handler()];
+    cx.output.alarms.extend(record.run_until(cx.me, due));
+    let message = &cx.view.round_state.catalog.kinds[cx.view.kind].messages[tag.handler()];
     Some((message.copy)(&*record.payload))
 }

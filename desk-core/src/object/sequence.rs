@@ -10,7 +10,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Kind, Object};
-use crate::{Message, Timer, hash};
+use crate::base::hash;
+use crate::storage::{Message, Timer};
 
 /// A sequence that takes this many steps with no wait among them is taken to be endless.
 const MOST_STEPS: u32 = 10_000_000;

@@ -4,7 +4,7 @@ use std::f64::consts::FRAC_PI_2;
 use std::fmt;
 
 use super::Tally;
-use crate::math::{cos, sin, tan};
+use crate::base::math::{cos, sin, tan};
 
 /// A mean, and how far the true one may lie from it.
 #[derive(Clone, Copy, Debug, PartialEq)]

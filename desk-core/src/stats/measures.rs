@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::histogram::Histogram;
-use crate::Time;
-use crate::time::nanos;
+use crate::base::Time;
+use crate::base::time::nanos;
 
 /// How often something has happened.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

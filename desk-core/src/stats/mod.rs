@@ -27,6 +27,6 @@ pub use measures::{Counter, Level, Tally};
 pub use replications::{Outcomes, Replications};
 pub use resource::{Acquire, Free, GaveUp, Granted, ResetMeasures, Resource};
 
-pub use crate::random::shapes::{
+pub use crate::base::random::shapes::{
     Beta, Binomial, Gamma, LogNormal, Normal, Poisson, Seconds, Triangular, Weibull, Weighted,
 };

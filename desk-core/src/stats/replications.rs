@@ -6,8 +6,9 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::Interval;
-use crate::lock::lock;
-use crate::{Error, Pool, Random};
+use crate::base::lock::lock;
+use crate::base::{Error, Random};
+use crate::tasks::pool::Pool;
 
 /// How many times to run a model, and how.
 #[derive(Clone, Debug)]

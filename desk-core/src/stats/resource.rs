@@ -6,7 +6,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{Counter, Level, Tally};
-use crate::{Context, Gone, Id, Kind, Message, Object, Time, Timer};
+use crate::base::{Id, Time};
+use crate::object::{Context, Kind, Object};
+use crate::storage::{Gone, Message, Timer};
 
 /// Servers, berths or beds. An object sends it [`Acquire`], is answered [`Granted`] or [`GaveUp`], and sends
 /// [`Free`] when it is done. Whatever a despawned object held or waited for is freed.

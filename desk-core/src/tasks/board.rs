@@ -8,7 +8,7 @@ use std::collections::BinaryHeap;
 use std::time::{Duration, Instant};
 
 use super::runtime::{Order, Spec, Turn};
-use crate::schedule::Schedule;
+use crate::tasks::schedule::Schedule;
 
 const TAKEN: u32 = u32::MAX;
 /// Waits for nothing but a thread.

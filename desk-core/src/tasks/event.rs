@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, Weak};
 
 use super::runtime::Bell;
-use crate::lock::lock;
+use crate::base::lock::lock;
 
 /// A flag that any thread can set, such as "input has come". Clones are the same flag.
 #[derive(Clone, Default)]

@@ -9,7 +9,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
-use crate::lock::lock;
+use crate::base::lock::lock;
 
 type Job<'a> = &'a (dyn Fn() + Sync + 'a);
 

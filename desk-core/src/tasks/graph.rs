@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::runtime::{Run, Runtime, Turn};
 use super::{Event, GraphError, Order, Pool, Profile};
-use crate::lock::lock;
+use crate::base::lock::lock;
 
 type Body<'a, D> = Box<dyn FnMut(&Task<'_, 'a, D>) -> bool + Send + 'a>;
 type Child<'a, D> = Box<dyn FnOnce(&Task<'_, 'a, D>) + Send + 'a>;
@@ -266,7 +266,7 @@ impl Settings<'_> {
 
     /// What it is likely to cost, until that has been measured.
     pub fn cost(&mut self, hint: Duration) -> &mut Self {
-        self.spec().cost = Some(crate::time::nanos(hint));
+        self.spec().cost = Some(crate::base::time::nanos(hint));
         self
     }
 
@@ -276,14 +276,14 @@ impl Settings<'_> {
     pub fn gpu_form(&mut self, hint: Option<Duration>) -> &mut Self {
         self.runtime.driver.get_or_insert_with(|| (Pool::new(2), Default::default()));
         self.runtime.plan.forget();
-        (self.spec().has_gpu_form, self.spec().gpu_cost) = (true, hint.map(crate::time::nanos));
+        (self.spec().has_gpu_form, self.spec().gpu_cost) = (true, hint.map(crate::base::time::nanos));
         self
     }
 
     /// What its result costs to move to the GPU or back, for each task on the other side that waits for it.
     pub fn transfer(&mut self, cost: Duration) -> &mut Self {
         self.runtime.plan.forget();
-        self.spec().transfer = crate::time::nanos(cost);
+        self.spec().transfer = crate::base::time::nanos(cost);
         self
     }
 

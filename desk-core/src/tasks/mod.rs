@@ -25,6 +25,7 @@ mod plan;
 pub(crate) mod pool;
 mod profile;
 mod runtime;
+pub(crate) mod schedule;
 mod stream;
 
 pub use event::Event;

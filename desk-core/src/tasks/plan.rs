@@ -8,8 +8,8 @@ use std::sync::{Arc, Mutex};
 
 use super::Pool;
 use super::runtime::{GraphError, Spec};
-use crate::lock::lock;
-use crate::schedule::{Dag, DagError, Schedule, Search};
+use crate::base::lock::lock;
+use crate::tasks::schedule::{Dag, DagError, Schedule, Search};
 
 /// Tasks that one slice of the search decodes. A larger graph stays on list scheduling.
 const SLICE: usize = 1000;

@@ -16,7 +16,7 @@ use crossbeam_channel::{Receiver, Sender, bounded, select_biased, unbounded};
 
 use super::Profile;
 use super::gate::{Gate, Lender};
-use crate::lock::lock;
+use crate::base::lock::lock;
 
 thread_local! {
     static WORKER: Cell<usize> = const { Cell::new(0) };

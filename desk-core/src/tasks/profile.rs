@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::time::{Duration, Instant};
 
 use super::runtime::Runtime;
-use crate::schedule::Schedule;
+use crate::tasks::schedule::Schedule;
 
 /// One run of a graph.
 #[derive(Clone, Debug)]
@@ -95,10 +95,12 @@ impl Runtime {
             .iter()
             .enumerate()
             .flat_map(|(from, task)| task.successors.iter().map(move |&to| (from, to, 0)));
-        let dag =
-            crate::schedule::Dag::new(tasks.iter().map(|task| task.took.as_nanos() as u64).collect(), edges);
+        let dag = crate::tasks::schedule::Dag::new(
+            tasks.iter().map(|task| task.took.as_nanos() as u64).collect(),
+            edges,
+        );
         dag.iter()
-            .flat_map(crate::schedule::Dag::critical_path)
+            .flat_map(crate::tasks::schedule::Dag::critical_path)
             .for_each(|task| tasks[task].is_critical = true);
         Profile { began: self.began, tasks }
     }

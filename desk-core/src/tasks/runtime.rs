@@ -18,10 +18,12 @@ use super::board::{Board, Rules, Taker};
 use super::gate::{Gate, Lender};
 use super::plan::Plan;
 use super::{Event, Pool};
-use crate::Fault;
-use crate::lock::lock;
-use crate::schedule::{Dag, Schedule};
+use crate::base::lock::lock;
+use crate::base::{CostAverage, Fault};
+use crate::tasks::schedule::{Dag, Schedule};
 
+/// How a task's cost, in nanoseconds, follows its runs.
+const AVERAGE: CostAverage = CostAverage { weight: 0.25, largest_jump: 16.0, slack: 1000.0 };
 /// Tasks that average less than this are timed in one run out of [`RUNS_PER_READING`].
 const WORTH_TIMING: u64 = 2000;
 const RUNS_PER_READING: u64 = 32;
@@ -316,11 +318,8 @@ impl Runtime {
     fn learn(&mut self, pool: &Pool) {
         for (spec, timing) in self.specs.iter_mut().zip(&self.timings) {
             let took = timing.took.as_nanos() as u64;
-            // One run in which the thread was put aside must not look like a change of cost.
             let cost = if spec.is_on_gpu { &mut spec.gpu_cost } else { &mut spec.cost };
-            *cost = Some(cost.map_or(took, |cost| {
-                cost - cost / 4 + took.min(cost.saturating_mul(16).saturating_add(1000)) / 4
-            }));
+            *cost = Some(AVERAGE.update(cost.map(|cost| cost as f64), took as f64) as u64);
         }
         if pool.keeps_profiles() {
             pool.add_profile(self.profile());

@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 use super::{Graph, Node, Task};
-use crate::lock::lock;
+use crate::base::lock::lock;
 
 struct Stream<B, P, C> {
     room: usize,

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use super::{Replay, World};
-use crate::executor::Runner;
-use crate::state::{Handling, Lane};
-use crate::{Error, Fault, Time};
+use super::World;
+use crate::base::{Error, Fault, Time};
+use crate::history::Replay;
+use crate::storage::{Handling, RoundOutput};
+use crate::world::executor::Runner;
 
 /// The most that a stretch of solitary messages sends before it is queued.
 const STRETCH: usize = 64;
@@ -26,10 +27,10 @@ impl World {
         outcome.and(self.record_progress())
     }
 
-    pub(super) fn finish(&mut self, time: Time) -> Result<(), Error> {
+    pub(crate) fn finish(&mut self, time: Time) -> Result<(), Error> {
         self.run(time, false)?;
-        (self.common.now, self.open) = (time, time + Duration::from_nanos(1));
-        self.agenda.tidy(time, &mut self.lane, &mut self.books);
+        (self.round_state.now, self.open) = (time, time + Duration::from_nanos(1));
+        self.agenda.tidy(time, &mut self.output, &mut self.tables);
         Ok(())
     }
 
@@ -42,7 +43,7 @@ impl World {
     pub fn step(&mut self) -> Result<bool, Error> {
         self.prepare()?;
         self.leave_past()?;
-        while let Some(stop) = self.replay.as_ref().and_then(Replay::next_stop)
+        while let Some(stop) = self.history.replay.as_ref().and_then(Replay::next_stop)
             && self.next_event().is_none_or(|event| stop < event)
         {
             self.pass_stops(stop)?;
@@ -55,12 +56,12 @@ impl World {
     /// When the next message, timer, sample or input is due. A loop with nothing to draw can sleep
     /// until then.
     pub fn next_deadline(&mut self) -> Option<Time> {
-        self.next_event().into_iter().chain(self.replay.as_ref().and_then(Replay::next_stop)).min()
+        self.next_event().into_iter().chain(self.history.replay.as_ref().and_then(Replay::next_stop)).min()
     }
 
     fn next_event(&mut self) -> Option<Time> {
         self.take_in();
-        let inside = self.agenda.next_deadline(self.now(), &self.books);
+        let inside = self.agenda.next_deadline(self.now(), &self.tables);
         Some(inside.min(self.inbox.next)).filter(|&time| time <= Time::MAX)
     }
 
@@ -69,25 +70,25 @@ impl World {
         self.failure.as_ref()
     }
 
-    pub(super) fn prepare(&mut self) -> Result<(), Error> {
+    pub(crate) fn prepare(&mut self) -> Result<(), Error> {
         self.failure.clone().map_or_else(|| self.collect_inputs(), Err)
     }
 
     fn run(&mut self, limit: Time, once: bool) -> Result<(), Error> {
         let outcome = self.run_rounds(limit, once).inspect_err(|error| self.failure = Some(error.clone()));
-        if !self.lane.notes.is_empty() {
-            self.file_notes();
+        if !self.output.call_records.is_empty() {
+            self.log_calls();
         }
         outcome
     }
 
     fn run_rounds(&mut self, limit: Time, once: bool) -> Result<(), Error> {
         let traced = tracing::enabled!(tracing::Level::TRACE);
-        while let Some(time) = self.agenda.next_time(self.common.now, self.inbox.next, limit) {
+        while let Some(time) = self.agenda.next_time(self.round_state.now, self.inbox.next, limit) {
             if !once && !traced && self.run_solitary(time, limit)? {
                 continue;
             }
-            self.agenda.gather(time, &mut self.round, &self.stores, &mut self.books);
+            self.agenda.gather(time, &mut self.round, &self.stores, &mut self.tables);
             // An input makes a round even if it reaches no one, so that the clock has passed it.
             let has_input = self.inbox.next == time;
             if has_input {
@@ -98,7 +99,7 @@ impl World {
                 continue;
             }
             if time >= self.open {
-                (self.common.now, self.common.microstep) = (time, 0);
+                (self.round_state.now, self.round_state.microstep) = (time, 0);
                 self.open = Time::from_nanos(time.as_nanos() + 1);
             } else {
                 self.next_microstep()?;
@@ -122,33 +123,36 @@ impl World {
     /// no handler waits for the last one's memory. Returns whether there was one.
     #[inline]
     fn run_solitary(&mut self, first: Time, limit: Time) -> Result<bool, Error> {
-        let Self { common, stores, books, agenda, lane, executor, rounds, inbox, open, .. } = self;
+        let Self { round_state, stores, tables, agenda, output, executor, rounds, inbox, open, .. } = self;
         if first < *open || agenda.births_due != Time::NEVER {
             return Ok(false);
         }
         let mut horizon = agenda.alarms.earliest().min(inbox.next.as_nanos()).min(limit.as_nanos() + 1);
         let (mut last, mut outcome) = (None, Ok(()));
-        agenda.fetch_targets(stores, books);
+        agenda.fetch_targets(stores, tables);
         while let Some(event) = agenda.messages.solitary(horizon) {
-            let (kind, sent) = (event.target.kind(), lane.sends.len());
-            (common.now, last, *rounds) = (event.time, Some(event.target), *rounds + 1);
-            common.microstep = 0;
+            let (kind, sent) = (event.target.kind(), output.sends.len());
+            (round_state.now, last, *rounds) = (event.time, Some(event.target), *rounds + 1);
+            round_state.microstep = 0;
             let meter = &mut executor.meters[kind].events;
-            outcome = Runner::alone(kind, stores, books, common, lane, |_| Ok(())).event(event, meter);
-            horizon = lane.sends[sent..].iter().map(|event| event.time.as_nanos()).fold(horizon, u64::min);
-            while let Some(alarm) = lane.alarms.pop() {
+            outcome =
+                Runner::alone(kind, stores, tables, round_state, output, |_| Ok(())).event(event, meter);
+            horizon = output.sends[sent..].iter().map(|event| event.time.as_nanos()).fold(horizon, u64::min);
+            while let Some(alarm) = output.alarms.pop() {
                 horizon = horizon.min(alarm.time.as_nanos());
                 agenda.set_alarm(alarm);
             }
-            let is_full = lane.sends.len() >= STRETCH || agenda.excess(lane, common);
-            if outcome.is_err() || is_full || !lane.births.is_empty() || !lane.changes.is_empty() {
+            let is_full = output.sends.len() >= STRETCH || agenda.excess(output, round_state);
+            if outcome.is_err() || is_full || !output.births.is_empty() || !output.changes.is_empty() {
                 break;
             }
-            agenda.fetch_targets(stores, books);
+            agenda.fetch_targets(stores, tables);
         }
         let Some(last) = last else { return Ok(false) };
-        *open = Time::from_nanos(common.now.as_nanos() + 1);
-        let queued = agenda.take_from(lane, common).map_err(|fault| common.blame(last, lane.handling, fault));
+        *open = Time::from_nanos(round_state.now.as_nanos() + 1);
+        let queued = agenda
+            .take_from(output, round_state)
+            .map_err(|fault| round_state.blame(last, output.handling, fault));
         outcome.and(queued)?;
         self.close_round()?;
         Ok(true)
@@ -156,53 +160,62 @@ impl World {
 
     #[inline]
     fn close_round(&mut self) -> Result<(), Error> {
-        if !self.lane.births.is_empty() || !self.lane.changes.is_empty() {
+        if !self.output.births.is_empty() || !self.output.changes.is_empty() {
             self.end_round()?;
         }
-        if self.lane.notes.len() >= STRETCH {
-            self.file_notes();
+        if self.output.call_records.len() >= STRETCH {
+            self.log_calls();
         }
-        self.agenda.tidy(self.common.now, &mut self.lane, &mut self.books);
+        self.agenda.tidy(self.round_state.now, &mut self.output, &mut self.tables);
         Ok(())
     }
 
     #[inline]
     fn run_event(&mut self) -> Result<(), Error> {
-        let Self { common, stores, books, agenda, lane, round, executor, .. } = self;
-        let (kind, flush) = (round.events[0].target.kind(), |lane: &mut Lane| agenda.take_from(lane, common));
+        let Self { round_state, stores, tables, agenda, output, round, executor, .. } = self;
+        let (kind, flush) =
+            (round.events[0].target.kind(), |output: &mut RoundOutput| agenda.take_from(output, round_state));
         let meter = &mut executor.meters[kind].events;
-        Runner::alone(kind, stores, books, common, lane, flush).event(&mut round.events[0], meter)?;
+        Runner::alone(kind, stores, tables, round_state, output, flush).event(&mut round.events[0], meter)?;
         round.events.clear();
         Ok(())
     }
 
     #[inline(never)]
     fn run_round(&mut self) -> Result<(), Error> {
-        let Self { common, stores, books, agenda, lane, round, executor, .. } = self;
-        let _span = tracing::trace_span!("round", time = common.now.as_nanos(), common.microstep).entered();
-        round.sort(books);
-        executor.run(round, stores, books, common, lane, |lane| agenda.take_from(lane, common))?;
-        round.clear(books);
+        let Self { round_state, stores, tables, agenda, output, round, executor, .. } = self;
+        let _span =
+            tracing::trace_span!("round", time = round_state.now.as_nanos(), round_state.microstep).entered();
+        round.sort(tables);
+        executor.run(round, stores, tables, round_state, output, |output| {
+            agenda.take_from(output, round_state)
+        })?;
+        round.clear(tables);
         Ok(())
     }
 
     #[inline]
     fn next_microstep(&mut self) -> Result<(), Error> {
-        self.common.microstep += 1;
-        if self.common.microstep < self.common.settings.max_microsteps { Ok(()) } else { Err(self.endless()) }
+        self.round_state.microstep += 1;
+        if self.round_state.microstep < self.round_state.settings.max_microsteps {
+            Ok(())
+        } else {
+            Err(self.endless())
+        }
     }
 
     /// Names the first pair in the round that passed the limit.
     #[cold]
     fn endless(&self) -> Error {
         let message = self.round.events.iter().min_by_key(|event| event.key()).map(|event| {
-            let timer = self.books[event.target.kind()].timer(event.target, event.tag.count());
+            let timer = self.tables[event.target.kind()].timer(event.target, event.tag.count());
             let tag = timer.filter(|_| event.payload.is_none()).map_or(event.tag, |record| record.tag);
             (event.target, event.sender, Handling::Message(tag.handler() as u16))
         });
         let birth = self.round.births.first().map(|birth| (birth.id, birth.by, Handling::Spawned));
         let (id, other, handling) = message.or(birth).expect("samples run only in an instant's first round");
-        let (other, limit) = (self.common.catalog.describe(other), self.common.settings.max_microsteps);
-        self.common.blame(id, handling, Fault::EndlessInstant { other, limit })
+        let (other, limit) =
+            (self.round_state.catalog.describe(other), self.round_state.settings.max_microsteps);
+        self.round_state.blame(id, handling, Fault::EndlessInstant { other, limit })
     }
 }

@@ -5,24 +5,26 @@
 
 use prefetch_index::prefetch_index;
 
-use crate::executor::Round;
+use crate::base::{Fault, Id, Time};
 use crate::object::Store;
-use crate::queue::Wheel;
-use crate::state::{Alarm, Birth, Books, Common, Event, Lane, Record, SPARE_ROOM, Tag, Wake};
-use crate::{Fault, Id, Time};
+use crate::storage::queue::Wheel;
+use crate::storage::{
+    Alarm, Event, KindTables, LifeEvent, RoundOutput, RoundState, SPARE_ROOM, Tag, TimerRecord, Wake,
+};
+use crate::world::executor::Round;
 
 /// With fewer entries than this, their targets are in cache already.
 const WORTH_FETCHING: usize = 4096;
 /// Stale alarms that are too few to be worth sweeping.
 const STALE_ALLOWANCE: usize = 1024;
 
-pub(super) struct Agenda {
+pub(crate) struct Agenda {
     pub messages: Wheel<Event>,
     pub alarms: Wheel<Alarm>,
     /// Messages for the next microstep.
     pub immediate: Vec<Event>,
     /// These join the next round, which is at `births_due` at the latest.
-    pub births: Vec<Birth>,
+    pub births: Vec<LifeEvent>,
     pub births_due: Time,
     /// Alarms queued since the last look for stale ones.
     unswept: usize,
@@ -61,19 +63,19 @@ impl Agenda {
 
     /// Queues a lane's messages and alarms.
     #[inline]
-    pub fn take_from(&mut self, lane: &mut Lane, common: &Common) -> Result<(), Fault> {
-        if lane.sends.len() > 256 {
-            self.take_many(lane, common.now);
+    pub fn take_from(&mut self, output: &mut RoundOutput, round_state: &RoundState) -> Result<(), Fault> {
+        if output.sends.len() > 256 {
+            self.take_many(output, round_state.now);
         }
         // Backwards is as good as any order, since rounds are sorted.
-        while let Some(event) = lane.sends.pop() {
-            if event.time == common.now { self.immediate.push(event) } else { self.messages.push(event) }
+        while let Some(event) = output.sends.pop() {
+            if event.time == round_state.now { self.immediate.push(event) } else { self.messages.push(event) }
         }
-        while let Some(alarm) = lane.alarms.pop() {
+        while let Some(alarm) = output.alarms.pop() {
             self.set_alarm(alarm);
         }
-        if self.excess(lane, common) {
-            Err(Fault::too_many_events(common.settings.max_pending))
+        if self.excess(output, round_state) {
+            Err(Fault::too_many_events(round_state.settings.max_pending))
         } else {
             Ok(())
         }
@@ -81,21 +83,21 @@ impl Agenda {
 
     /// Keeps their order, because a crowd's messages to one object are then sorted already.
     #[inline(never)]
-    fn take_many(&mut self, lane: &mut Lane, now: Time) {
-        for event in lane.sends.drain(..) {
+    fn take_many(&mut self, output: &mut RoundOutput, now: Time) {
+        for event in output.sends.drain(..) {
             if event.time == now { self.immediate.push(event) } else { self.messages.push(event) }
         }
     }
 
     #[inline]
-    pub fn excess(&self, lane: &Lane, common: &Common) -> bool {
-        self.pending(lane) + lane.sends.len() + lane.effects.len() > common.settings.max_pending
+    pub fn excess(&self, output: &RoundOutput, round_state: &RoundState) -> bool {
+        self.pending(output) + output.sends.len() + output.effects.len() > round_state.settings.max_pending
     }
 
     /// Messages and timers that are waiting.
     #[inline]
-    pub fn pending(&self, lane: &Lane) -> usize {
-        self.messages.len() + self.immediate.len() + lane.tally.timers as usize
+    pub fn pending(&self, output: &RoundOutput) -> usize {
+        self.messages.len() + self.immediate.len() + output.event_counts.timers as usize
     }
 
     #[inline]
@@ -128,31 +130,37 @@ impl Agenda {
 
     /// Moves the messages, timers and samples that are due at `time` into `round`.
     #[inline]
-    pub fn gather(&mut self, time: Time, round: &mut Round, stores: &[Box<dyn Store>], books: &mut [Books]) {
+    pub fn gather(
+        &mut self,
+        time: Time,
+        round: &mut Round,
+        stores: &[Box<dyn Store>],
+        tables: &mut [KindTables],
+    ) {
         if !self.immediate.is_empty() {
             std::mem::swap(&mut self.immediate, &mut round.events);
         }
-        self.fetch_targets(stores, books);
+        self.fetch_targets(stores, tables);
         while let Some(event) = self.messages.pop(time.as_nanos()) {
             round.events.push(event);
         }
         if self.alarms.earliest() == time.as_nanos() {
-            self.ring(time, round, stores, books);
+            self.ring(time, round, stores, tables);
         }
     }
 
     #[inline]
-    pub fn fetch_targets(&mut self, stores: &[Box<dyn Store>], books: &[Books]) {
+    pub fn fetch_targets(&mut self, stores: &[Box<dyn Store>], tables: &[KindTables]) {
         if self.messages.len() > WORTH_FETCHING {
-            self.messages.upcoming().for_each(|event| fetch(event.target, stores, books));
+            self.messages.upcoming().for_each(|event| fetch(event.target, stores, tables));
         }
     }
 
-    fn ring(&mut self, time: Time, round: &mut Round, stores: &[Box<dyn Store>], books: &mut [Books]) {
+    fn ring(&mut self, time: Time, round: &mut Round, stores: &[Box<dyn Store>], tables: &mut [KindTables]) {
         if self.alarms.len() > WORTH_FETCHING {
             for alarm in self.alarms.upcoming() {
                 if let Wake::Timer { owner, .. } = alarm.wake {
-                    fetch(owner, stores, books);
+                    fetch(owner, stores, tables);
                 }
             }
         }
@@ -160,14 +168,14 @@ impl Agenda {
             match alarm.wake {
                 Wake::Timer { owner, .. } if self.has_strays && !stores[owner.kind()].contains(owner) => {}
                 Wake::Timer { owner, count } => {
-                    let record = books[owner.kind()].timer_mut(owner, count);
+                    let record = tables[owner.kind()].timer_mut(owner, count);
                     let Some(record) = record.filter(|record| record.queued == time) else { continue };
                     record.queued = Time::NEVER;
                     if record.is_paused() {
                         continue;
                     }
                     if record.due == time {
-                        record.queued = Record::FIRING;
+                        record.queued = TimerRecord::FIRING;
                         let tag = Tag::new(count, 0);
                         round.events.push(Event { time, target: owner, sender: owner, tag, payload: None });
                     } else if let Some(later) = record.run_until(owner, record.due) {
@@ -175,7 +183,7 @@ impl Agenda {
                     }
                 }
                 Wake::Cohort { kind, index } => {
-                    let cohorts = &mut books[usize::from(kind)].cohorts;
+                    let cohorts = &mut tables[usize::from(kind)].cohorts;
                     if cohorts.keeps(index, time) {
                         let (firing, next) = cohorts.fire(index, time);
                         round.firings.push((kind.into(), firing));
@@ -197,42 +205,43 @@ impl Agenda {
 
     /// Upkeep between rounds, in proportion to the time passed and the alarms set.
     #[inline]
-    pub fn tidy(&mut self, now: Time, lane: &mut Lane, books: &mut [Books]) {
+    pub fn tidy(&mut self, now: Time, output: &mut RoundOutput, tables: &mut [KindTables]) {
         self.messages.keep_up(now.as_nanos());
         self.alarms.keep_up(now.as_nanos());
         if self.unswept >= 64 {
-            self.sweep(lane, books);
+            self.sweep(output, tables);
         }
     }
 
-    pub fn is_mostly_stale(&self, lane: &Lane, books: &[Books]) -> bool {
-        let live = lane.tally.timers as usize + books.iter().map(|books| books.cohorts.len()).sum::<usize>();
+    pub fn is_mostly_stale(&self, output: &RoundOutput, tables: &[KindTables]) -> bool {
+        let live = output.event_counts.timers as usize
+            + tables.iter().map(|tables| tables.cohorts.len()).sum::<usize>();
         self.alarms.len() > 3 * live + STALE_ALLOWANCE
     }
 
     /// Looks at four alarms for each that was set, while most are stale.
-    fn sweep(&mut self, lane: &mut Lane, books: &mut [Books]) {
+    fn sweep(&mut self, output: &mut RoundOutput, tables: &mut [KindTables]) {
         let chunks = std::mem::take(&mut self.unswept) / 4;
-        if self.is_mostly_stale(lane, books) {
+        if self.is_mostly_stale(output, tables) {
             self.alarms.sweep(chunks, |alarm| match alarm.wake {
                 Wake::Timer { owner, count } => {
-                    books[owner.kind()].timer(owner, count).is_some_and(|record| record.queued == alarm.time)
+                    tables[owner.kind()].timer(owner, count).is_some_and(|record| record.queued == alarm.time)
                 }
-                Wake::Cohort { kind, index } => books[usize::from(kind)].cohorts.keeps(index, alarm.time),
+                Wake::Cohort { kind, index } => tables[usize::from(kind)].cohorts.keeps(index, alarm.time),
             });
         }
-        lane.alarms.shrink_to(SPARE_ROOM);
+        output.alarms.shrink_to(SPARE_ROOM);
     }
 
     /// The exact time of the next event, looking past stale alarms and changing nothing.
-    pub fn next_deadline(&self, now: Time, books: &[Books]) -> Time {
+    pub fn next_deadline(&self, now: Time, tables: &[KindTables]) -> Time {
         let due = |alarm: &Alarm| match alarm.wake {
             Wake::Timer { owner, count } => {
-                let record = books[owner.kind()].timer(owner, count)?;
+                let record = tables[owner.kind()].timer(owner, count)?;
                 (record.queued == alarm.time && !record.is_paused()).then_some(record.due.as_nanos())
             }
             Wake::Cohort { kind, index } => {
-                books[usize::from(kind)].cohorts.expects(index, alarm.time).then_some(alarm.time.as_nanos())
+                tables[usize::from(kind)].cohorts.expects(index, alarm.time).then_some(alarm.time.as_nanos())
             }
         };
         let queued =
@@ -244,12 +253,12 @@ impl Agenda {
 
 /// Starts to bring from memory all that an event for `id` will need.
 #[inline]
-fn fetch(id: Id, stores: &[Box<dyn Store>], books: &[Books]) {
-    let (books, slot) = (&books[id.kind()], id.slot() as usize);
+fn fetch(id: Id, stores: &[Box<dyn Store>], tables: &[KindTables]) {
+    let (tables, slot) = (&tables[id.kind()], id.slot() as usize);
     stores[id.kind()].prefetch(slot);
-    prefetch_index(&books.counters, slot);
-    if slot < books.timers.len() {
-        prefetch_index(&books.timers, slot);
-        prefetch_index(&books.timers, slot + 1);
+    prefetch_index(&tables.counters, slot);
+    if slot < tables.timers.len() {
+        prefetch_index(&tables.timers, slot);
+        prefetch_index(&tables.timers, slot + 1);
     }
 }

@@ -5,14 +5,16 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::{Agenda, Inbox, World};
-use crate::executor::Executor;
-use crate::file::SavedKind;
-use crate::hash::TypeMap;
-use crate::object::{Definition, Store};
-use crate::state::{Books, Catalog, Common, KindInfo, Nursery, Relations, Settings};
+use crate::base::hash::TypeMap;
+use crate::base::time::nanos;
+use crate::base::{Error, Fault, Id, Time};
+use crate::format::SavedKind;
+use crate::history::History;
+use crate::object::{Definition, Kind, Object, Store};
+use crate::storage::{Catalog, IdAllocator, KindInfo, KindTables, Relations, RoundState, Settings};
 use crate::tasks::Order;
-use crate::time::nanos;
-use crate::{Error, Fault, Id, Kind, Object, Pool, Time};
+use crate::tasks::pool::Pool;
+use crate::world::executor::Executor;
 
 /// The kinds and settings of a [`World`].
 #[derive(Clone)]
@@ -27,7 +29,7 @@ pub struct WorldBuilder {
     splits: bool,
 }
 
-pub(super) type Registered = (TypeId, fn(usize) -> Definition);
+pub(crate) type Registered = (TypeId, fn(usize) -> Definition);
 
 impl Default for WorldBuilder {
     fn default() -> Self {
@@ -128,7 +130,7 @@ impl WorldBuilder {
     }
 
     /// Puts the kinds of a save first, in its order.
-    pub(super) fn in_order_of(mut self, saved: &[SavedKind]) -> Result<Self, String> {
+    pub(crate) fn in_order_of(mut self, saved: &[SavedKind]) -> Result<Self, String> {
         let mut rest: Vec<_> =
             self.kinds.drain(..).map(|kind| (kind.1(0).names().collect::<Vec<_>>(), kind)).collect();
         for SavedKind { name, slots, .. } in saved {
@@ -154,15 +156,15 @@ impl WorldBuilder {
         let by_type: TypeMap<_> =
             self.kinds.iter().enumerate().map(|(index, kind)| (kind.0, index)).collect();
         let mut catalog = Catalog { kinds: Vec::new(), by_type };
-        let (mut stores, mut nurseries) = (Vec::new(), Vec::new());
+        let (mut stores, mut allocators) = (Vec::new(), Vec::new());
         for (index, (_, define)) in self.kinds.iter().enumerate() {
-            let (info, store, nursery) = define(index).resolve(&catalog.by_type)?;
+            let (info, store, allocator) = define(index).resolve(&catalog.by_type)?;
             if !info.is_retired() && catalog.kinds.iter().any(|earlier| earlier.name == info.name) {
                 let problem = "is the name of two types; give one another with `kind.named(..)`".to_owned();
                 return Err(Fault::BadDefinition { kind: info.name, problem });
             }
             stores.push(store);
-            nurseries.push(nursery);
+            allocators.push(allocator);
             catalog.kinds.push(info);
         }
         let mut executor =
@@ -172,7 +174,7 @@ impl WorldBuilder {
             self.kinds.into(),
             Arc::new(catalog),
             stores,
-            nurseries,
+            allocators,
             self.settings,
             self.start,
             executor,
@@ -180,7 +182,7 @@ impl WorldBuilder {
     }
 }
 
-pub(super) fn unknown_kind(name: &str) -> String {
+pub(crate) fn unknown_kind(name: &str) -> String {
     format!(
         "it holds objects of kind `{name}`, which this game does not have; if it was renamed, add `kind.alias(..)`"
     )
@@ -200,30 +202,30 @@ impl World {
         kinds: Arc<[Registered]>,
         catalog: Arc<Catalog>,
         stores: Vec<Box<dyn Store>>,
-        nurseries: Vec<Nursery>,
+        allocators: Vec<IdAllocator>,
         settings: Settings,
         start: Time,
         executor: Executor,
     ) -> Self {
         Self {
-            books: catalog
+            tables: catalog
                 .kinds
                 .iter()
                 .enumerate()
-                .map(|(index, kind)| Books::new(index, kind.messages.len()))
+                .map(|(index, kind)| KindTables::new(index, kind.messages.len()))
                 .collect(),
-            common: Common {
+            round_state: RoundState {
                 now: start,
                 microstep: 0,
                 pool: executor.pool.clone(),
                 keep_steps: false,
-                takes_notes: false,
+                records_calls: false,
                 hashes_calls: None,
                 epoch: None,
                 settings,
                 catalog,
                 relations: Relations::new(stores.len()),
-                nurseries: nurseries.into_iter().map(Mutex::new).collect(),
+                allocators: allocators.into_iter().map(Mutex::new).collect(),
             },
             kinds,
             stores,
@@ -232,15 +234,11 @@ impl World {
             inbox: Inbox::new(),
             open: start,
             round: Default::default(),
-            lane: Default::default(),
+            output: Default::default(),
             doomed: Vec::new(),
             rounds: 0,
             failure: None,
-            log: Default::default(),
-            recorder: None,
-            replay: None,
-            timeline: None,
-            lineage: Arc::default(),
+            history: History::default(),
         }
     }
 
@@ -248,7 +246,7 @@ impl World {
     pub(crate) fn recipe(&self) -> WorldBuilder {
         WorldBuilder {
             kinds: self.kinds.to_vec(),
-            settings: self.common.settings,
+            settings: self.round_state.settings,
             start: Time::ZERO,
             pool: Some(self.pool().clone()),
             parallel_threshold: Duration::from_nanos(self.executor.threshold),
@@ -258,19 +256,20 @@ impl World {
     }
 
     /// An empty world with the same kinds, settings and threads.
-    pub(super) fn blank(&self) -> Self {
+    pub(crate) fn blank(&self) -> Self {
         self.blank_on(self.pool().clone(), self.executor.threshold)
     }
 
-    pub(super) fn blank_on(&self, pool: Pool, threshold: u64) -> Self {
-        let Common { catalog, nurseries, settings, now, .. } = &self.common;
+    pub(crate) fn blank_on(&self, pool: Pool, threshold: u64) -> Self {
+        let RoundState { catalog, allocators, settings, now, .. } = &self.round_state;
         let stores = self.stores.iter().map(|store| store.blank()).collect();
-        let nurseries = nurseries.iter().map(|nursery| crate::lock::lock(nursery).blank()).collect();
+        let allocators =
+            allocators.iter().map(|allocator| crate::base::lock::lock(allocator).blank()).collect();
         Self::new(
             Arc::clone(&self.kinds),
             Arc::clone(catalog),
             stores,
-            nurseries,
+            allocators,
             *settings,
             *now,
             Executor::new(pool, threshold, self.stores.len()),

@@ -10,8 +10,8 @@ use std::time::Duration;
 use crossbeam_channel::{Receiver, Select, Sender};
 
 use super::World;
-use crate::state::{Event, Payload, Tag, payload};
-use crate::{Error, Fault, Id, Message, Time};
+use crate::base::{Error, Fault, Id, Time};
+use crate::storage::{Event, Message, Payload, Tag, payload};
 
 /// Puts timestamped inputs into a world, from any thread.
 ///
@@ -49,7 +49,7 @@ impl Door {
     }
 }
 
-pub(super) struct Input {
+pub(crate) struct Input {
     pub source: u16,
     pub target: Option<Id>,
     pub stamp: Time,
@@ -60,7 +60,7 @@ pub(super) struct Input {
 /// By landing time, then by arrival.
 type Waiting = BTreeMap<(Time, u64), Input>;
 
-pub(super) struct Inbox {
+pub(crate) struct Inbox {
     channel: (Sender<Input>, Receiver<Input>),
     waiting: Waiting,
     arrivals: u64,
@@ -155,13 +155,13 @@ impl World {
 
     /// Adds the inputs that land at `time` to the round.
     #[cold]
-    pub(super) fn land_inputs(&mut self, time: Time) -> Result<(), Error> {
+    pub(crate) fn land_inputs(&mut self, time: Time) -> Result<(), Error> {
         while let Some(input) = self.inbox.pop(time) {
             if self.is_recording() {
                 self.record_input(time, &input)?;
             }
             let (Input { source, target, stamp, type_name, payload }, catalog) =
-                (input, &self.common.catalog);
+                (input, &self.round_state.catalog);
             let (sender, count) = (Id::of_source(source), self.inbox.counts.entry(source).or_default());
             let number = std::mem::replace(count, *count + 1);
             let event = |target, handler, payload| Event {
@@ -175,15 +175,15 @@ impl World {
             let message_type = message.type_id();
             let Some(target) = target else {
                 if !catalog.handles(message_type) {
-                    if self.common.settings.strict {
+                    if self.round_state.settings.strict {
                         return Err(Error::new(Fault::unheard(type_name), time, None));
                     }
-                    self.lane.tally.unhandled += 1;
+                    self.output.event_counts.unhandled += 1;
                 }
                 for (kind, info) in catalog.kinds.iter().enumerate() {
                     let Some(&handler) = info.handlers.get(&message_type) else { continue };
                     let copy = info.messages[usize::from(handler)].copy;
-                    let slots = 0..self.books[kind].counters.len() as u32;
+                    let slots = 0..self.tables[kind].counters.len() as u32;
                     let listeners = slots.filter_map(|slot| self.stores[kind].id_at(slot));
                     self.round.events.extend(listeners.map(|id| event(id, handler, copy(message))));
                 }
@@ -191,10 +191,10 @@ impl World {
             };
             match catalog.handler(target, message_type) {
                 Some(handler) => self.round.events.push(event(target, handler, payload)),
-                None if self.common.settings.strict => {
+                None if self.round_state.settings.strict => {
                     return Err(Error::new(catalog.unhandled(target, type_name), time, None));
                 }
-                None => self.lane.tally.unhandled += 1,
+                None => self.output.event_counts.unhandled += 1,
             }
         }
         self.flush_journal()
@@ -204,7 +204,7 @@ impl World {
     #[cfg(feature = "proptest")]
     pub(crate) fn check_inputs(&mut self) -> Result<(), Error> {
         self.take_in();
-        let catalog = &self.common.catalog;
+        let catalog = &self.round_state.catalog;
         self.inbox.waiting().try_for_each(|(lands, Input { target, type_name, payload, .. })| {
             let message = (**payload).type_id();
             let fault = match *target {
@@ -216,14 +216,14 @@ impl World {
         })
     }
 
-    pub(super) fn take_in(&mut self) {
-        if self.replay.as_ref().is_some_and(|replay| self.now() < replay.end) {
+    pub(crate) fn take_in(&mut self) {
+        if self.history.replay.as_ref().is_some_and(|replay| self.now() < replay.end) {
             self.inbox.channel.1.try_iter().take(self.inbox.channel.1.len()).for_each(drop);
         }
         self.inbox.collect(self.open);
     }
 
-    pub(super) fn collect_inputs(&mut self) -> Result<(), Error> {
+    pub(crate) fn collect_inputs(&mut self) -> Result<(), Error> {
         self.take_in();
         if self.inbox.discard_overflow() {
             Err(Error::new(Fault::TimeOverflow, self.now(), None))

@@ -4,17 +4,17 @@
 //! ended timers, costs, inputs that have yet to land, or how many have.
 
 use super::World;
-use crate::Digest;
-use crate::digest::Digester;
-use crate::lock::lock;
-use crate::state::Tag;
+use crate::base::Digest;
+use crate::base::digest::Digester;
+use crate::base::lock::lock;
+use crate::storage::Tag;
 
 impl World {
     /// A hash of the time, the objects, their random streams and all pending events. It visits
     /// everything, so it costs about as much as a save.
     pub fn digest(&self) -> Digest {
         let mut digester = Digester::default();
-        digester.add(&(self.now(), &self.common.relations));
+        digester.add(&(self.now(), &self.round_state.relations));
         for kind in 0..self.stores.len() {
             self.digest_kind(kind, &mut digester);
         }
@@ -33,17 +33,22 @@ impl World {
     }
 
     fn digest_kind(&self, kind: usize, digester: &mut Digester) {
-        let (store, books) = (&self.stores[kind], &self.books[kind]);
+        let (store, tables) = (&self.stores[kind], &self.tables[kind]);
         // So that registering a kind that is never used changes nothing.
-        if books.counters.is_empty() && books.cohorts.stride() == 1 {
+        if tables.counters.is_empty() && tables.cohorts.stride() == 1 {
             return;
         }
-        let name = self.common.catalog.kinds[kind].name;
-        digester.add(&(name, books.cohorts.stride(), &lock(&self.common.nurseries[kind]).free));
-        for (slot, counters) in (0..).zip(&books.counters) {
-            digester.add(&(store.id_at(slot), counters.sends, counters.random.get(), books.cohorts.of(slot)));
+        let name = self.round_state.catalog.kinds[kind].name;
+        digester.add(&(name, tables.cohorts.stride(), &lock(&self.round_state.allocators[kind]).free));
+        for (slot, counters) in (0..).zip(&tables.counters) {
+            digester.add(&(
+                store.id_at(slot),
+                counters.sends,
+                counters.random.get(),
+                tables.cohorts.of(slot),
+            ));
             store.digest(slot, digester);
-            for record in books.timers.get(slot as usize).into_iter().flat_map(|timers| timers.iter()) {
+            for record in tables.timers.get(slot as usize).into_iter().flat_map(|timers| timers.iter()) {
                 digester.add(&(record.due, record.period, record.is_paused()));
                 self.digest_message(kind, record.tag, &*record.payload, digester);
             }
@@ -51,7 +56,7 @@ impl World {
     }
 
     fn digest_message(&self, kind: usize, tag: Tag, message: &dyn std::any::Any, digester: &mut Digester) {
-        let info = &self.common.catalog.kinds[kind].messages[tag.handler()];
+        let info = &self.round_state.catalog.kinds[kind].messages[tag.handler()];
         digester.add(&(tag.count(), info.name));
         (info.digest)(message, digester);
     }

@@ -2,11 +2,11 @@
 
 mod advance;
 mod agenda;
-mod builder;
+pub(crate) mod builder;
 mod changes;
-mod door;
+pub(crate) mod door;
+pub(crate) mod executor;
 mod fingerprint;
-mod past;
 mod stats;
 
 use std::any::Any;
@@ -17,42 +17,38 @@ use agenda::Agenda;
 pub use builder::WorldBuilder;
 pub use door::Door;
 use door::Inbox;
-pub use past::{Chain, Pending, Snapshot};
-use past::{Log, Recorder, Replay, Timeline};
 pub use stats::{KindStats, Stats};
 
-use crate::executor::{Executor, Round};
-use crate::lock::lock;
-use crate::object::{Arena, Store, objects};
-use crate::state::{Birth, Books, Common, Lane, Nursery};
-use crate::{Effect, Error, Fault, Group, Id, Ids, Object, Pool, Rate, Time, Timer};
+use crate::base::lock::lock;
+use crate::base::{Error, Fault, Group, Id, Ids, Rate, Time};
+use crate::history::History;
+use crate::object::{Arena, Object, Store, objects};
+use crate::storage::{Effect, IdAllocator, KindTables, LifeEvent, RoundOutput, RoundState, Timer};
+use crate::tasks::pool::Pool;
+use crate::world::executor::{Executor, Round};
 
 /// Objects that exchange timestamped messages, and the clock that jumps from one to the next.
 ///
 /// Given the same seed and inputs, a world goes through the same states on any machine, at any
 /// thread count, however its run is cut into calls.
 pub struct World {
-    kinds: std::sync::Arc<[builder::Registered]>,
-    common: Common,
-    stores: Vec<Box<dyn Store>>,
-    books: Vec<Books>,
-    agenda: Agenda,
-    inbox: Inbox,
+    pub(crate) kinds: std::sync::Arc<[builder::Registered]>,
+    pub(crate) round_state: RoundState,
+    pub(crate) stores: Vec<Box<dyn Store>>,
+    pub(crate) tables: Vec<KindTables>,
+    pub(crate) agenda: Agenda,
+    pub(crate) inbox: Inbox,
     /// The earliest time at which no round has run and which no call has finished.
-    open: Time,
-    round: Round,
+    pub(crate) open: Time,
+    pub(crate) round: Round,
     /// What handlers have done, in event order. Its effects and tally stay until asked for.
-    lane: Lane,
-    executor: Executor,
+    pub(crate) output: RoundOutput,
+    pub(crate) executor: Executor,
     /// Room for the objects that go at the end of a round.
-    doomed: Vec<Birth>,
-    rounds: u64,
-    failure: Option<Error>,
-    log: Log,
-    recorder: Option<Recorder>,
-    replay: Option<Replay>,
-    timeline: Option<Timeline>,
-    lineage: std::sync::Arc<std::sync::Mutex<past::Lineage>>,
+    pub(crate) doomed: Vec<LifeEvent>,
+    pub(crate) rounds: u64,
+    pub(crate) failure: Option<Error>,
+    pub(crate) history: History,
 }
 
 impl World {
@@ -63,12 +59,12 @@ impl World {
 
     /// The time on the world's clock.
     pub fn now(&self) -> Time {
-        self.common.now
+        self.round_state.now
     }
 
     /// The seed of its random streams.
     pub fn seed(&self) -> u64 {
-        self.common.settings.seed
+        self.round_state.settings.seed
     }
 
     /// The threads that it runs on, for other work to share.
@@ -80,37 +76,37 @@ impl World {
     /// `spawned` hook runs in the next round.
     pub fn spawn<T: Object>(&mut self, object: T) -> Result<Id, Error> {
         self.leave_past()?;
-        let id = self.add(|nursery, limit| nursery.admit(object, limit), self.kind_of::<T>()?)?;
+        let id = self.add(|allocator, limit| allocator.admit(object, limit), self.kind_of::<T>()?)?;
         self.record_spawns(id.kind(), [id].into_iter(), false).map(|()| id)
     }
 
     /// Adds many objects of one kind, side by side. If there are too many, those that fit are added.
     pub fn spawn_all<T: Object>(&mut self, objects: impl IntoIterator<Item = T>) -> Result<Ids, Error> {
         let kind = self.kind_of::<T>()?;
-        let first = lock(&self.common.nurseries[kind]).fresh;
+        let first = lock(&self.round_state.allocators[kind]).fresh;
         self.leave_past()?;
         let outcome = objects.into_iter().try_for_each(|object| {
-            self.add(|nursery, limit| nursery.admit_fresh(object, limit), kind).map(drop)
+            self.add(|allocator, limit| allocator.admit_fresh(object, limit), kind).map(drop)
         });
-        let ids = Ids::new(kind, first, lock(&self.common.nurseries[kind]).fresh - first);
+        let ids = Ids::new(kind, first, lock(&self.round_state.allocators[kind]).fresh - first);
         self.record_spawns(kind, ids.iter(), true).and(outcome).map(|()| ids)
     }
 
     fn kind_of<T: Object>(&self) -> Result<usize, Error> {
-        self.common
+        self.round_state
             .catalog
             .kind_of::<T>()
             .ok_or_else(|| Error::new(Fault::unregistered::<T>(), self.now(), None))
     }
 
-    fn add(
+    pub(crate) fn add(
         &mut self,
-        admit: impl FnOnce(&mut Nursery, usize) -> Result<Id, Fault>,
+        admit: impl FnOnce(&mut IdAllocator, usize) -> Result<Id, Fault>,
         kind: usize,
     ) -> Result<Id, Error> {
-        let id = admit(&mut lock(&self.common.nurseries[kind]), self.common.settings.max_objects);
+        let id = admit(&mut lock(&self.round_state.allocators[kind]), self.round_state.settings.max_objects);
         let id = id.map_err(|fault| Error::new(fault, self.now(), None))?;
-        self.install(Birth { id, by: Id::of_source(0), count: 0 }, self.open);
+        self.install(LifeEvent { id, by: Id::of_source(0), count: 0 }, self.open);
         Ok(id)
     }
 
@@ -121,7 +117,7 @@ impl World {
 
     /// Every object of kind `T`, in id order.
     pub fn all<T: Object>(&self) -> impl Iterator<Item = (Id, &T)> {
-        objects(self.common.catalog.kind_of::<T>().map(|kind| &*self.stores[kind]))
+        objects(self.round_state.catalog.kind_of::<T>().map(|kind| &*self.stores[kind]))
     }
 
     /// The [only](Self::only) object of kind `T` itself.
@@ -131,12 +127,12 @@ impl World {
 
     /// The id of the only object of kind `T`, or `None` if there is none or more than one.
     pub fn only<T: Object>(&self) -> Option<Id> {
-        self.common.relations.only(self.common.catalog.kind_of::<T>()?)
+        self.round_state.relations.only(self.round_state.catalog.kind_of::<T>()?)
     }
 
     /// How many objects of kind `T` there are.
     pub fn population<T: Object>(&self) -> usize {
-        self.common.catalog.kind_of::<T>().map_or(0, |kind| self.common.relations.count(kind))
+        self.round_state.catalog.kind_of::<T>().map_or(0, |kind| self.round_state.relations.count(kind))
     }
 
     /// Whether the object `id` is there.
@@ -146,52 +142,57 @@ impl World {
 
     /// The parent of `id`.
     pub fn parent(&self, id: Id) -> Option<Id> {
-        self.common.relations.parent(id)
+        self.round_state.relations.parent(id)
     }
 
     /// The children of `id`, in id order.
     pub fn children(&self, id: Id) -> impl Iterator<Item = Id> {
-        self.common.relations.children(id)
+        self.round_state.relations.children(id)
     }
 
     /// The members of `group`, in id order.
     pub fn members(&self, group: Group) -> impl Iterator<Item = Id> {
-        self.common.relations.members(group)
+        self.round_state.relations.members(group)
     }
 
     /// The rate that `id` has asked to be sampled at.
     pub fn rate(&self, id: Id) -> Option<Rate> {
-        let (grid, _) = self.exists(id).then(|| self.books[id.kind()].cohorts.of(id.slot()))??;
-        Some(self.common.relations.pace(id).map_or(grid, |pace| pace.as_own(grid)).rate())
+        let (grid, _) = self.exists(id).then(|| self.tables[id.kind()].cohorts.of(id.slot()))??;
+        Some(self.round_state.relations.pace(id).map_or(grid, |pace| pace.as_own(grid)).rate())
     }
 
     /// The time on its own clock since `id` was last sampled, or began to be. Drawing uses it to carry an
     /// object on from its last sample to the moment of the frame.
     pub fn since_sample(&self, id: Id) -> Option<Duration> {
-        let (_, last) = self.exists(id).then(|| self.books[id.kind()].cohorts.of(id.slot()))??;
-        Some(self.common.relations.pace(id).map_or(self.now() - last, |pace| pace.between(last, self.now())))
+        let (_, last) = self.exists(id).then(|| self.tables[id.kind()].cohorts.of(id.slot()))??;
+        Some(
+            self.round_state
+                .relations
+                .pace(id)
+                .map_or(self.now() - last, |pace| pace.between(last, self.now())),
+        )
     }
 
     /// How long a running or paused timer has left on its owner's clock, or `None` if it has ended.
     pub fn remaining(&self, timer: Timer) -> Option<Duration> {
         let owner = timer.owner.filter(|&owner| self.exists(owner))?;
-        let record = self.books[owner.kind()].timer(owner, timer.count)?;
-        Some(record.remaining(self.now(), self.common.relations.pace(owner)))
+        let record = self.tables[owner.kind()].timer(owner, timer.count)?;
+        Some(record.remaining(self.now(), self.round_state.relations.pace(owner)))
     }
 
     /// The [pace](crate::Context::set_pace) of `id`.
     pub fn pace(&self, id: Id) -> f64 {
-        self.common.relations.pace(id).map_or(1.0, |pace| pace.factor())
+        self.round_state.relations.pace(id).map_or(1.0, |pace| pace.factor())
     }
 
     /// What the clock of `id` reads. It is [`now`](Self::now) until its pace is changed.
     pub fn clock(&self, id: Id) -> Time {
-        self.common.relations.pace(id).map_or(self.now(), |pace| pace.clock(self.now()))
+        self.round_state.relations.pace(id).map_or(self.now(), |pace| pace.clock(self.now()))
     }
 
     /// Hands over the effects emitted since the last call, in event order.
     pub fn take_effects(&mut self) -> impl Iterator<Item = Effect> {
-        self.lane.effects.drain(..)
+        self.output.effects.drain(..)
     }
 
     /// A way in for inputs, as source 0.
@@ -207,7 +208,7 @@ impl World {
 
     /// Whether any kind has a handler for messages of type `M`.
     pub fn handles<M: Any>(&self) -> bool {
-        self.common.catalog.handles(std::any::TypeId::of::<M>())
+        self.round_state.catalog.handles(std::any::TypeId::of::<M>())
     }
 }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::World;
-use crate::Rate;
+use crate::base::Rate;
 
 /// Totals since a world began. Every message or timer is in exactly one of `events`, `cancelled`,
 /// `undeliverable`, `unhandled` and `pending`; a repeating timer is pending and has its firings counted.
@@ -71,33 +71,33 @@ impl World {
     /// What this world has done so far.
     pub fn stats(&self) -> Stats {
         let of_kind = |kind: usize| {
-            let (info, books, meters) =
-                (&self.common.catalog.kinds[kind], &self.books[kind], &self.executor.meters[kind]);
+            let (info, tables, meters) =
+                (&self.round_state.catalog.kinds[kind], &self.tables[kind], &self.executor.meters[kind]);
             KindStats {
                 name: info.name,
-                objects: self.common.relations.count(kind),
-                samples: books.samples,
+                objects: self.round_state.relations.count(kind),
+                samples: tables.samples,
                 events: info
                     .messages
                     .iter()
                     .map(|message| message.name)
-                    .zip(books.handled.iter().copied())
+                    .zip(tables.handled.iter().copied())
                     .collect(),
                 rate: info.rate,
-                stride: books.cohorts.stride(),
+                stride: tables.cohorts.stride(),
                 sample_time: meters.samples.busy,
                 event_time: meters.events.busy,
             }
         };
         let kinds: Vec<_> = (0..self.stores.len()).map(of_kind).collect();
-        let (agenda, tally) = (&self.agenda, &self.lane.tally);
+        let (agenda, event_counts) = (&self.agenda, &self.output.event_counts);
         Stats {
-            events: self.books.iter().flat_map(|books| &books.handled).sum(),
+            events: self.tables.iter().flat_map(|tables| &tables.handled).sum(),
             samples: kinds.iter().map(|kind| kind.samples).sum(),
-            cancelled: tally.cancelled,
-            undeliverable: tally.undeliverable,
-            unhandled: tally.unhandled,
-            pending: agenda.pending(&self.lane) + self.inbox.len(),
+            cancelled: event_counts.cancelled,
+            undeliverable: event_counts.undeliverable,
+            unhandled: event_counts.unhandled,
+            pending: agenda.pending(&self.output) + self.inbox.len(),
             objects: kinds.iter().map(|kind| kind.objects).sum(),
             rounds: self.rounds,
             parallel_rounds: self.executor.parallel_rounds,
@@ -115,7 +115,7 @@ impl World {
     }
 
     /// The share of kind `T`, if it is registered.
-    pub fn stats_of<T: crate::Object>(&self) -> Option<KindStats> {
-        Some(self.stats().kinds.swap_remove(self.common.catalog.kind_of::<T>()?))
+    pub fn stats_of<T: crate::object::Object>(&self) -> Option<KindStats> {
+        Some(self.stats().kinds.swap_remove(self.round_state.catalog.kind_of::<T>()?))
     }
 }

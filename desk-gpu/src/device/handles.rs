@@ -9,7 +9,8 @@ use std::time::Duration;
 
 use super::Program;
 use super::contest::Contest;
-use crate::{Error, Gpu};
+use crate::base::Error;
+use crate::device::Gpu;
 
 /// A device that takes longer than this has hung.
 const PATIENCE: Duration = Duration::from_secs(120);

@@ -15,7 +15,7 @@ pub(crate) use {
     program::{Binding, Program},
 };
 
-use crate::Error;
+use crate::base::Error;
 
 /// One of the two forms of the wave's and the filters' shaders. They give the same results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use wgpu::{BindingType, BufferBindingType, ShaderStages};
 
 use super::{Handles, Shader};
-use crate::Error;
+use crate::base::Error;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Binding {

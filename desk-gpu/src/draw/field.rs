@@ -8,9 +8,10 @@ use glam::DVec2;
 
 use super::picture::{Shape, Source};
 use super::{Canvas, Colour};
+use crate::base::Error;
+use crate::device::Gpu;
 #[cfg(feature = "gpu")]
 use crate::device::Handles;
-use crate::{Error, Gpu};
 
 /// A grid of numbers in the host's memory or the GPU's. Clones share them.
 #[derive(Clone)]

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Colour;
-use crate::Error;
+use crate::base::Error;
 
 /// A rectangle of colours that never changes. Clones share the pixels.
 #[derive(Clone, PartialEq, Eq)]

@@ -6,7 +6,8 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use super::{Colour, Field, Image};
-use crate::{Error, Gpu};
+use crate::base::Error;
+use crate::device::Gpu;
 
 /// One instance, in pixels. `draw.wgsl` and `raster.rs` both read it.
 ///

@@ -6,7 +6,7 @@ use glam::{IVec2, Vec2, Vec4, ivec2, vec2};
 
 use super::picture::{Shape, Source};
 use super::{Image, Picture};
-use crate::Error;
+use crate::base::Error;
 
 pub(super) fn render(picture: &Picture) -> Result<Image, Error> {
     let [width, height] = picture.size;

@@ -6,7 +6,7 @@ use glam::{DVec2, UVec2, uvec2};
 
 use super::picture::Shape;
 use super::{Canvas, Colour, Image};
-use crate::Error;
+use crate::base::Error;
 
 /// A rectangle of an [`Image`], and how to draw it.
 #[derive(Clone, Debug, PartialEq)]

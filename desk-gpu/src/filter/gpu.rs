@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::Filter;
-use crate::Error;
+use crate::base::Error;
 use crate::device::{Binding, Handles, Program};
 use crate::draw::Field;
 

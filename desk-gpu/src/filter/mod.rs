@@ -6,7 +6,7 @@ pub(crate) mod gpu;
 
 use desk_core::{Pool, math};
 
-use crate::Error;
+use crate::base::Error;
 use crate::draw::{Field, Values};
 
 /// A convolution along rows and then along columns. Beyond an edge, the value at the edge repeats.

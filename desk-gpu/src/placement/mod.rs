@@ -5,8 +5,11 @@ mod placed;
 use std::fmt;
 use std::time::Duration;
 
+use desk_core::CostAverage;
 pub use placed::{Placed, Portable};
 
+/// The tight bound keeps one slow run from moving a job.
+const AVERAGE: CostAverage = CostAverage { weight: 0.1, largest_jump: 2.0, slack: 0.0 };
 /// A job moves only if the other processor should take less than this share of the time.
 const WORTH_MOVING: f64 = 0.7;
 
@@ -51,8 +54,7 @@ impl Placement {
         }
         let (points, seconds) = (&mut self.points[backend as usize], took.as_secs_f64().max(1e-9));
         match points.iter_mut().find(|point| is_near(point.0, size)) {
-            // The bound keeps one slow run from moving the job.
-            Some(point) => point.1 += 0.1 * ((seconds * point.0 / size).min(2.0 * point.1) - point.1),
+            Some(point) => point.1 = AVERAGE.update(Some(point.1), seconds * point.0 / size),
             None => points.insert(points.partition_point(|point| point.0 < size), (size, seconds)),
         }
     }

@@ -11,7 +11,9 @@ use super::layer::memory_len;
 use super::makers::Makers;
 use super::solver::Solver;
 use super::{Region, Scene, Walls, Wave, WaveState};
-use crate::{Backend, Error, Gpu};
+use crate::base::Error;
+use crate::device::Gpu;
+use crate::placement::Backend;
 
 /// Past 1/√2, the scheme is unstable.
 const MOST_COURANT: f64 = 0.7;

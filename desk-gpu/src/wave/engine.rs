@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::Region;
 use super::cells::Cells;
 use super::grid::Sides;
-use crate::Error;
+use crate::base::Error;
 use crate::draw::Field;
 
 /// The most substeps in one batch.

@@ -13,7 +13,9 @@ use super::engine::{Batch, Engine};
 #[cfg(feature = "gpu")]
 use super::gpu::{GpuEngine, Shaders, SplitEngine};
 use super::grid::Grid;
-use crate::{Backend, Error, Gpu, Placement};
+use crate::base::Error;
+use crate::device::Gpu;
+use crate::placement::{Backend, Placement};
 
 /// Costs are compared for batches of this many substeps, which is a frame's worth.
 pub(super) const USUAL_STEPS: usize = 10;

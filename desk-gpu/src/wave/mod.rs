@@ -34,7 +34,7 @@ use std::collections::VecDeque;
 use std::fmt;
 use std::time::Duration;
 
-pub use crate::region::Region;
+pub use crate::base::region::Region;
 pub use builder::WaveBuilder;
 use desk_core::Time;
 use engine::MOST_STEPS;
@@ -45,8 +45,9 @@ pub use scene::{Probe, Pulse, Readings};
 use solver::Solver;
 pub use walls::Walls;
 
+use crate::base::Error;
 use crate::draw::Field;
-use crate::{Backend, Error};
+use crate::placement::Backend;
 
 /// A field of pressure on a rectangle of cells, its *domain*, whose edge absorbs.
 ///

@@ -12,7 +12,7 @@ use super::builder::Timing;
 use super::engine::Batch;
 use super::grid::Grid;
 use super::{Region, Walls, Wave};
-use crate::Error;
+use crate::base::Error;
 
 /// A pulse lasts this many of its periods, and peaks half way.
 const PERIODS: f64 = 3.0;

@@ -10,8 +10,9 @@ use super::engine::{Batch, Done, Engine};
 use super::grid::{Grid, Sides};
 use super::makers::{Makers, USUAL_STEPS};
 use super::{Region, Walls};
+use crate::base::Error;
 use crate::draw::Field;
-use crate::{Backend, Error, Placement};
+use crate::placement::{Backend, Placement};
 
 /// Substeps between copies to the host. Fewer would stall the GPU more often; more would make the CPU
 /// take longer to catch up.

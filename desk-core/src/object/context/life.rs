@@ -1,28 +1,29 @@
 //! Spawning, despawning, parents and groups.
 
 use super::Context;
-use crate::lock::lock;
+use crate::base::lock::lock;
+use crate::base::{Fault, Group, Id};
+use crate::object::Object;
 use crate::object::arena::Stamp;
-use crate::state::{Birth, Change};
-use crate::{Fault, Gone, Group, Id, Object};
+use crate::storage::{Change, Gone, LifeEvent};
 
 impl<T: Object> Context<'_, T> {
     /// Makes a new object. It can be sent to at once, and read from the next microstep.
     pub fn spawn<U: Object>(&mut self, object: U) -> Id {
-        let (common, kind) = (self.scene.common, self.kind_of::<U>());
-        let kinds = &common.catalog.kinds;
-        if kinds[self.scene.kind].access.as_ref().is_some_and(|access| !access.spawns[kind]) {
+        let (round_state, kind) = (self.view.round_state, self.kind_of::<U>());
+        let kinds = &round_state.catalog.kinds;
+        if kinds[self.view.kind].access.as_ref().is_some_and(|access| !access.spawns[kind]) {
             Fault::Undeclared { verb: "spawns", type_name: kinds[kind].type_name.to_owned() }.raise();
         }
-        if let Some((turnstile, chunk)) = self.scene.turn
-            && self.lane.births.is_empty()
+        if let Some((turnstile, chunk)) = self.view.turn
+            && self.output.births.is_empty()
         {
             turnstile.wait_for_turn(chunk);
         }
-        let admitted = lock(&common.nurseries[kind]).admit(object, common.settings.max_objects);
+        let admitted = lock(&round_state.allocators[kind]).admit(object, round_state.settings.max_objects);
         let id = admitted.unwrap_or_else(|fault| fault.raise());
         let count = self.count();
-        self.lane.births.push(Birth { id, by: self.me, count });
+        self.output.births.push(LifeEvent { id, by: self.me, count });
         id
     }
 
@@ -42,13 +43,13 @@ impl<T: Object> Context<'_, T> {
     /// Removes another object and all its descendants at the end of the round, if it is still there.
     pub fn despawn_other(&mut self, id: Id) {
         let count = self.count();
-        self.change(Change::Despawn(Birth { id, by: self.me, count }));
+        self.change(Change::Despawn(LifeEvent { id, by: self.me, count }));
     }
 
     /// Gives `child` another parent, or none, at the end of the round. Nothing changes if either is
     /// gone by then.
     pub fn set_parent(&mut self, child: Id, parent: Option<Id>) {
-        self.change(Change::SetParent { child, parent, by: self.me, handling: self.lane.handling });
+        self.change(Change::SetParent { child, parent, by: self.me, handling: self.output.handling });
     }
 
     /// Makes this object a member of `group` at the end of the round.
@@ -65,7 +66,7 @@ impl<T: Object> Context<'_, T> {
     /// messages of that instant. If it has gone already, that comes in the next microstep.
     pub fn watch(&mut self, target: Id) {
         if !self.handles::<Gone>(self.me) {
-            self.scene.common.catalog.unhandled(self.me, "Gone").raise();
+            self.view.round_state.catalog.unhandled(self.me, "Gone").raise();
         }
         self.change(Change::Watch { watcher: self.me, target });
     }
@@ -75,7 +76,7 @@ impl<T: Object> Context<'_, T> {
     }
 
     pub(super) fn change(&mut self, change: Change) {
-        self.check_room(self.lane.changes.len());
-        self.lane.changes.push(change);
+        self.check_room(self.output.changes.len());
+        self.output.changes.push(change);
     }
 }

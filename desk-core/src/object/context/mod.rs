@@ -1,7 +1,7 @@
 //! What a handler can do. One file for each family of methods.
 
+mod call_records;
 mod life;
-mod notes;
 mod pace;
 mod read;
 mod sample;
@@ -11,9 +11,9 @@ mod timers;
 use std::fmt::Display;
 
 use super::arena::{Slot, Stamp};
-use super::{Object, Scene};
-use crate::state::{Counters, Lane, Timers};
-use crate::{Distribution, Fault, Id, Random, Time};
+use super::{Object, WorldView};
+use crate::base::{Distribution, Fault, Id, Random, Time};
+use crate::storage::{Counters, RoundOutput, Timers};
 
 /// A handler's view of the world, and its means of acting on it.
 ///
@@ -34,8 +34,8 @@ pub struct Context<'a, T> {
     pub(super) counters: &'a mut Counters,
     /// `None` if the timer column does not reach this slot yet.
     pub(super) timers: Option<&'a mut Timers>,
-    pub(super) scene: &'a Scene<'a>,
-    pub(super) lane: &'a mut Lane,
+    pub(super) view: &'a WorldView<'a>,
+    pub(super) output: &'a mut RoundOutput,
 }
 
 impl<T: Object> Context<'_, T> {
@@ -48,7 +48,7 @@ impl<T: Object> Context<'_, T> {
     /// The time of the event being handled.
     #[inline]
     pub fn now(&self) -> Time {
-        self.scene.common.now
+        self.view.round_state.now
     }
 
     /// The stamp of the input being handled, which is before [`now`](Self::now) if it came late. For
@@ -75,8 +75,8 @@ impl<T: Object> Context<'_, T> {
 
     /// The world's threads, for a [map](crate::Pool::map) or a [reduction](crate::Pool::reduce) within this
     /// handler. Those give the same result at any thread count.
-    pub fn pool(&self) -> &crate::Pool {
-        &self.scene.common.pool
+    pub fn pool(&self) -> &crate::tasks::pool::Pool {
+        &self.view.round_state.pool
     }
 
     /// Ends this handler and stops the world with an error that names this object and the time. Let
@@ -95,7 +95,7 @@ impl<T: Object> Context<'_, T> {
     /// Stops a handler that would fill memory before the round could end.
     #[inline]
     fn check_room(&self, waiting: usize) {
-        let limit = self.scene.common.settings.max_pending;
+        let limit = self.view.round_state.settings.max_pending;
         if waiting >= limit {
             Fault::too_many_events(limit).raise();
         }
@@ -117,7 +117,7 @@ impl<T> std::fmt::Debug for Context<'_, T> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Context")
             .field("id", &self.me)
-            .field("now", &self.scene.common.now)
+            .field("now", &self.view.round_state.now)
             .finish_non_exhaustive()
     }
 }

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use super::Context;
-use crate::state::Change;
-use crate::time::Pace;
-use crate::{Group, Id, Object, Time};
+use crate::base::time::Pace;
+use crate::base::{Group, Id, Time};
+use crate::object::Object;
+use crate::storage::Change;
 
 impl<'a, T: Object> Context<'a, T> {
     /// From the end of this round, runs the clock of object `id` at `pace` times the world's: from 0.001
@@ -27,18 +28,18 @@ impl<'a, T: Object> Context<'a, T> {
     /// The pace of object `id` when this round began.
     #[inline]
     pub fn pace(&self, id: Id) -> f64 {
-        self.scene.common.relations.pace(id).map_or(1.0, Pace::factor)
+        self.view.round_state.relations.pace(id).map_or(1.0, Pace::factor)
     }
 
     /// What the clock of object `id` reads. It is [`now`](Self::now) until its pace is changed.
     #[inline]
     pub fn clock(&self, id: Id) -> Time {
-        self.scene.common.relations.pace(id).map_or(self.now(), |pace| pace.clock(self.now()))
+        self.view.round_state.relations.pace(id).map_or(self.now(), |pace| pace.clock(self.now()))
     }
 
     #[inline]
     pub(super) fn own_pace(&self) -> Option<&'a Pace> {
-        self.scene.common.relations.pace(self.me)
+        self.view.round_state.relations.pace(self.me)
     }
 
     /// When `delay` will have passed on this object's clock.

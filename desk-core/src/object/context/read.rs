@@ -3,9 +3,9 @@
 use std::any::Any;
 
 use super::Context;
+use crate::base::{Fault, Group, Id};
 use crate::object::arena::{occupant, occupants};
 use crate::object::{Arena, Object, objects};
-use crate::{Fault, Group, Id};
 
 impl<'a, T: Object> Context<'a, T> {
     /// Another object, as it is at this point in the order. `None` if it is gone, is not a `U`, was
@@ -16,10 +16,10 @@ impl<'a, T: Object> Context<'a, T> {
             return None;
         }
         self.check_read(id.kind());
-        if id.kind() == self.scene.kind {
+        if id.kind() == self.view.kind {
             return (self.sibling(id)? as &dyn Any).downcast_ref();
         }
-        Arena::<U>::of(self.scene.others.get(id.kind())?)?.get(id)
+        Arena::<U>::of(self.view.others.get(id.kind())?)?.get(id)
     }
 
     /// Every object of kind `U` but this one, in id order.
@@ -27,19 +27,19 @@ impl<'a, T: Object> Context<'a, T> {
         let kind = self.kind_of::<U>();
         self.check_read(kind);
         let (before, after) =
-            if kind == self.scene.kind { (self.before, self.after) } else { Default::default() };
+            if kind == self.view.kind { (self.before, self.after) } else { Default::default() };
         let siblings = occupants(kind, 0, before).chain(occupants(kind, before.len() + 1, after));
         let siblings = siblings.filter_map(|(id, object)| Some((id, (object as &dyn Any).downcast_ref()?)));
-        siblings.chain(objects(self.scene.others.get(kind)))
+        siblings.chain(objects(self.view.others.get(kind)))
     }
 
     /// Whether `id` names an object that can be read, of any kind.
     pub fn exists(&self, id: Id) -> bool {
-        if id == self.me || id.kind() >= self.scene.common.catalog.kinds.len() {
+        if id == self.me || id.kind() >= self.view.round_state.catalog.kinds.len() {
             return id == self.me;
         }
         self.check_read(id.kind());
-        match self.scene.others.get(id.kind()) {
+        match self.view.others.get(id.kind()) {
             Some(store) => store.contains(id),
             None => self.sibling(id).is_some(),
         }
@@ -48,13 +48,13 @@ impl<'a, T: Object> Context<'a, T> {
     /// Whether `id` is or was of kind `U`: `cx.is::<Missile>(cx.sender())`.
     #[inline]
     pub fn is<U: Object>(&self, id: Id) -> bool {
-        self.scene.common.catalog.is::<U>(id)
+        self.view.round_state.catalog.is::<U>(id)
     }
 
     /// Whether the kind of `id` has a handler for messages of type `M`.
     #[inline]
     pub fn handles<M: Any>(&self, id: Id) -> bool {
-        self.scene.common.catalog.handler(id, std::any::TypeId::of::<M>()).is_some()
+        self.view.round_state.catalog.handler(id, std::any::TypeId::of::<M>()).is_some()
     }
 
     /// The [only](Self::only) object of kind `U` itself.
@@ -66,27 +66,27 @@ impl<'a, T: Object> Context<'a, T> {
     /// The id of the only object of kind `U`, or `None` if there is none or more than one.
     #[inline]
     pub fn only<U: Object>(&self) -> Option<Id> {
-        self.scene.common.relations.only(self.kind_of::<U>())
+        self.view.round_state.relations.only(self.kind_of::<U>())
     }
 
     /// How many objects of kind `U` there were when this round began.
     pub fn population<U: Object>(&self) -> usize {
-        self.scene.common.relations.count(self.kind_of::<U>())
+        self.view.round_state.relations.count(self.kind_of::<U>())
     }
 
     /// This object's parent when this round began.
     pub fn parent(&self) -> Option<Id> {
-        self.scene.common.relations.parent(self.me)
+        self.view.round_state.relations.parent(self.me)
     }
 
     /// This object's children when this round began, in id order.
     pub fn children(&self) -> impl Iterator<Item = Id> + use<'a, T> {
-        self.scene.common.relations.children(self.me)
+        self.view.round_state.relations.children(self.me)
     }
 
     /// A group's members when this round began, in id order.
     pub fn members(&self, group: Group) -> impl Iterator<Item = Id> + use<'a, T> {
-        self.scene.common.relations.members(group)
+        self.view.round_state.relations.members(group)
     }
 
     /// A kind that reads itself is never split, so `before` starts at slot 0.
@@ -101,13 +101,13 @@ impl<'a, T: Object> Context<'a, T> {
 
     #[inline]
     pub(super) fn kind_of<U: Object>(&self) -> usize {
-        self.scene.common.catalog.kind_of::<U>().unwrap_or_else(|| Fault::unregistered::<U>().raise())
+        self.view.round_state.catalog.kind_of::<U>().unwrap_or_else(|| Fault::unregistered::<U>().raise())
     }
 
     #[inline]
     fn check_read(&self, kind: usize) {
-        let kinds = &self.scene.common.catalog.kinds;
-        if kinds[self.scene.kind].access.as_ref().is_some_and(|access| !access.reads[kind]) {
+        let kinds = &self.view.round_state.catalog.kinds;
+        if kinds[self.view.kind].access.as_ref().is_some_and(|access| !access.reads[kind]) {
             Fault::Undeclared { verb: "reads", type_name: kinds[kind].type_name.to_owned() }.raise();
         }
     }

@@ -1,9 +1,10 @@
 //! Choosing when to be sampled.
 
 use super::Context;
-use crate::state::Change;
-use crate::time::Grid;
-use crate::{Fault, Object, Rate};
+use crate::base::time::Grid;
+use crate::base::{Fault, Rate};
+use crate::object::Object;
+use crate::storage::Change;
 
 impl<T: Object> Context<'_, T> {
     /// Has this object sampled at `rate` from the rate's next tick on.
@@ -11,7 +12,7 @@ impl<T: Object> Context<'_, T> {
         if !rate.is_valid() {
             Fault::BadRate.raise();
         }
-        if !self.scene.common.catalog.kinds[self.scene.kind].has_sampler {
+        if !self.view.round_state.catalog.kinds[self.view.kind].has_sampler {
             Fault::NoSampleHandler.raise();
         }
         let grid = rate.grid(self.me.slot());
@@ -34,23 +35,23 @@ impl<T: Object> Context<'_, T> {
         if stride == 0 {
             Fault::BadRate.raise();
         }
-        let found = self.scene.common.catalog.kinds.iter().position(|known| known.name == kind);
+        let found = self.view.round_state.catalog.kinds.iter().position(|known| known.name == kind);
         let kind = found.unwrap_or_else(|| Fault::UnregisteredKind { type_name: kind.to_owned() }.raise());
         self.change(Change::SetStride { kind, stride });
     }
 
     fn grid(&self) -> Option<Grid> {
-        match self.lane.rates.last() {
+        match self.output.rates.last() {
             Some(&(slot, grid)) if slot == self.me.slot() => grid,
-            _ => self.scene.cohorts.of(self.me.slot()).map(|(grid, _)| grid),
+            _ => self.view.cohorts.of(self.me.slot()).map(|(grid, _)| grid),
         }
     }
 
     fn set_grid(&mut self, grid: Option<Grid>) {
         if grid != self.grid() {
-            self.check_room(self.lane.rates.len());
+            self.check_room(self.output.rates.len());
             self.note_rate();
-            self.lane.rates.push((self.me.slot(), grid));
+            self.output.rates.push((self.me.slot(), grid));
         }
     }
 }

@@ -5,8 +5,9 @@ use std::iter::once_with;
 use std::time::Duration;
 
 use super::Context;
-use crate::state::{Event, Tag, payload};
-use crate::{Effect, Group, Id, Message, Object, Time};
+use crate::base::{Group, Id, Time};
+use crate::object::Object;
+use crate::storage::{Effect, Event, Message, Tag, payload};
 
 impl<T: Object> Context<'_, T> {
     /// Sends a message that arrives in the next microstep, with no time passed.
@@ -28,13 +29,13 @@ impl<T: Object> Context<'_, T> {
     #[inline]
     pub fn send_at<M: Message>(&mut self, target: Id, time: Time, message: M) {
         let (time, count) = (self.check_time(time), self.count());
-        let Some(handler) = self.scene.common.catalog.handler(target, TypeId::of::<M>()) else {
+        let Some(handler) = self.view.round_state.catalog.handler(target, TypeId::of::<M>()) else {
             return self.count_unhandled(target, type_name::<M>());
         };
-        self.check_room(self.lane.sends.len());
+        self.check_room(self.output.sends.len());
         let (sender, tag) = (self.me, Tag::new(count, handler));
         // Unlike `push`, this builds the event in place.
-        self.lane.sends.extend(once_with(|| Event {
+        self.output.sends.extend(once_with(|| Event {
             time,
             target,
             sender,
@@ -65,15 +66,15 @@ impl<T: Object> Context<'_, T> {
 
     /// Hands a value to whatever runs the world: see [`World::take_effects`](crate::World::take_effects).
     pub fn emit<E: Any + Send>(&mut self, effect: E) {
-        self.check_room(self.lane.effects.len());
-        let (time, microstep, count) = (self.now(), self.scene.common.microstep, self.count());
-        self.lane.effects.push(Effect { time, microstep, emitter: self.me, count, value: payload(effect) });
+        self.check_room(self.output.effects.len());
+        let (time, microstep, count) = (self.now(), self.view.round_state.microstep, self.count());
+        self.output.effects.push(Effect { time, microstep, emitter: self.me, count, value: payload(effect) });
     }
 
     fn count_unhandled(&mut self, target: Id, message: &'static str) {
-        if self.scene.common.settings.strict {
-            self.scene.common.catalog.unhandled(target, message).raise();
+        if self.view.round_state.settings.strict {
+            self.view.round_state.catalog.unhandled(target, message).raise();
         }
-        self.lane.tally.unhandled += 1;
+        self.output.event_counts.unhandled += 1;
     }
 }

@@ -4,9 +4,10 @@ use std::any::{TypeId, type_name};
 use std::time::Duration;
 
 use super::Context;
-use crate::state::{Record, Tag, Timers, Wake, payload};
-use crate::time::nanos;
-use crate::{Fault, Message, Object, Time, Timer};
+use crate::base::time::nanos;
+use crate::base::{Fault, Time};
+use crate::object::Object;
+use crate::storage::{Message, Tag, Timer, TimerRecord, Timers, Wake, payload};
 
 impl<T: Object> Context<'_, T> {
     /// Sets a timer that hands `message` to this object after `delay`. Timers end with their object.
@@ -37,9 +38,9 @@ impl<T: Object> Context<'_, T> {
             return false;
         }
         let wake = Wake::Timer { owner: self.me, count: timer.count };
-        self.lane.alarms.pop_if(|alarm| alarm.wake == wake);
-        self.lane.tally.timers -= 1;
-        self.lane.tally.cancelled += 1;
+        self.output.alarms.pop_if(|alarm| alarm.wake == wake);
+        self.output.event_counts.timers -= 1;
+        self.output.event_counts.cancelled += 1;
         true
     }
 
@@ -50,8 +51,8 @@ impl<T: Object> Context<'_, T> {
         let (me, due) = (self.me, self.check_time(self.due_after(delay)));
         let Some(record) = self.record_mut(timer) else { return false };
         if let Some(alarm) = record.run_until(me, due) {
-            self.check_room(self.lane.alarms.len());
-            self.lane.alarms.push(alarm);
+            self.check_room(self.output.alarms.len());
+            self.output.alarms.push(alarm);
         }
         true
     }
@@ -62,7 +63,7 @@ impl<T: Object> Context<'_, T> {
         let Some(record) = self.record_mut(timer).filter(|record| !record.is_paused()) else { return false };
         record.tag = record.tag.with(Tag::PAUSED, true);
         record.due = (Time::ZERO + left).min(Time::MAX);
-        if record.queued == Record::FIRING {
+        if record.queued == TimerRecord::FIRING {
             record.queued = Time::NEVER;
         }
         true
@@ -82,16 +83,16 @@ impl<T: Object> Context<'_, T> {
 
     #[inline]
     fn set_timer<M: Message>(&mut self, due: Time, period: u64, message: M) -> Timer {
-        let catalog = &self.scene.common.catalog;
+        let catalog = &self.view.round_state.catalog;
         let Some(handler) = catalog.handler(self.me, TypeId::of::<M>()) else {
             catalog.unhandled(self.me, type_name::<M>()).raise()
         };
         let (due, count) = (self.check_time(due), self.count());
         let tag = Tag::new(count, handler);
-        let mut record = Record { tag, due, queued: Time::NEVER, period, payload: payload(message) };
-        self.check_room(self.lane.alarms.len());
-        self.lane.alarms.extend(record.run_until(self.me, due));
-        self.lane.tally.timers += 1;
+        let mut record = TimerRecord { tag, due, queued: Time::NEVER, period, payload: payload(message) };
+        self.check_room(self.output.alarms.len());
+        self.output.alarms.extend(record.run_until(self.me, due));
+        self.output.event_counts.timers += 1;
         self.own_timers().insert(record);
         Timer { owner: Some(self.me), count }
     }
@@ -101,19 +102,19 @@ impl<T: Object> Context<'_, T> {
     fn owns(&self, timer: Timer) -> bool {
         match timer.owner {
             Some(owner) if owner != self.me => {
-                Fault::ForeignTimer { owner: self.scene.common.catalog.describe(owner) }.raise()
+                Fault::ForeignTimer { owner: self.view.round_state.catalog.describe(owner) }.raise()
             }
             owner => owner.is_some(),
         }
     }
 
     #[inline]
-    fn record_mut(&mut self, timer: Timer) -> Option<&mut Record> {
+    fn record_mut(&mut self, timer: Timer) -> Option<&mut TimerRecord> {
         if self.owns(timer) { self.own_timers().get_mut(timer.count) } else { None }
     }
 
-    fn record(&self, timer: Timer) -> Option<&Record> {
-        let first = self.lane.first_timers.last().filter(|(slot, _)| *slot == self.me.slot());
+    fn record(&self, timer: Timer) -> Option<&TimerRecord> {
+        let first = self.output.first_timers.last().filter(|(slot, _)| *slot == self.me.slot());
         let timers = self.timers.as_deref().or(first.map(|(_, timers)| timers));
         if self.owns(timer) { timers?.get(timer.count) } else { None }
     }
@@ -125,7 +126,7 @@ impl<T: Object> Context<'_, T> {
         if let Some(timers) = &mut self.timers {
             return timers;
         }
-        let first = &mut self.lane.first_timers;
+        let first = &mut self.output.first_timers;
         if first.last().is_none_or(|(slot, _)| *slot != self.me.slot()) {
             first.push((self.me.slot(), Timers::default()));
         }

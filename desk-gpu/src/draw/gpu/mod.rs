@@ -10,7 +10,7 @@ use painter::Painter;
 pub use screen::Screen;
 
 use super::{Image, Picture};
-use crate::Error;
+use crate::base::Error;
 use crate::device::Handles;
 
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;

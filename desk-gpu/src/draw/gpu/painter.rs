@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
 use super::pipelines::Pipelines;
-use crate::Error;
+use crate::base::Error;
 use crate::device::Handles;
 use crate::draw::field::Values;
 use crate::draw::picture::Source;

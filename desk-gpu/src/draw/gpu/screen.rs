@@ -8,9 +8,9 @@ use wgpu::CurrentSurfaceTexture;
 use wgpu::rwh::{HasDisplayHandle, HasWindowHandle};
 
 use super::painter::Painter;
-use crate::device::Handles;
+use crate::base::Error;
+use crate::device::{Gpu, Handles};
 use crate::draw::Picture;
-use crate::{Error, Gpu};
 
 type Connect = Box<dyn Fn() -> Result<wgpu::Surface<'static>, Error> + Send>;
 

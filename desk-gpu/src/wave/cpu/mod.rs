@@ -19,7 +19,7 @@ use super::cells::Cells;
 use super::engine::{Batch, Done, Engine};
 use super::grid::{Grid, LAYER, Sides};
 use super::{Region, layer};
-use crate::Error;
+use crate::base::Error;
 use crate::draw::Field;
 
 /// The most substeps in a pass. Their rows, at 4096 cells, fill half a megabyte.

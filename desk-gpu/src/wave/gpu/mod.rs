@@ -18,8 +18,9 @@ use super::cells::Cells;
 use super::engine::{Batch, Done, Engine, MOST_STEPS, TINY};
 use super::grid::{Grid, Sides};
 use super::{Region, layer};
+use crate::base::Error;
+use crate::device::Shader;
 use crate::draw::Field;
-use crate::{Error, Shader};
 
 const WORK: &str = "wave";
 
@@ -214,9 +215,10 @@ impl Engine for GpuEngine {
 mod tests {
     use glam::ivec2;
 
-    use crate::device::for_test;
+    use crate::base::Error;
+    use crate::device::{Shader, for_test};
+    use crate::placement::Backend;
     use crate::wave::{Pulse, Region, Wave};
-    use crate::{Backend, Error, Shader};
 
     #[test]
     fn low_limits_give_a_smaller_workgroup_or_a_clear_refusal() {

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use crate::base::Error;
 use crate::device::Binding::{Offset, Read, Uniform, Write};
-use crate::device::{Handles, Program};
+use crate::device::{Gpu, Handles, Program};
 use crate::wave::engine::MOST_STEPS;
-use crate::{Error, Gpu};
 
 pub(in crate::wave) struct Shaders {
     pub(super) gpu: Arc<Handles>,

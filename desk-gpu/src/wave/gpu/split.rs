@@ -11,7 +11,7 @@ use std::time::Duration;
 use glam::ivec2;
 
 use super::{GpuEngine, Shaders};
-use crate::Error;
+use crate::base::Error;
 use crate::draw::Field;
 use crate::wave::Region;
 use crate::wave::cells::Cells;

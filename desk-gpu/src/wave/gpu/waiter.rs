@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, TryRecvError, channel};
 use std::time::{Duration, Instant};
 
-use crate::Error;
+use crate::base::Error;
 use crate::device::Handles;
 use crate::wave::engine::Done;
 

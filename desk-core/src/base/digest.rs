@@ -1,0 +1,278 @@
+//! A hash of any serde value that ignores what is not state: the order of a map, and a NaN's bits.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize, ser};
+
+use crate::base::hash;
+
+/// A hash of a world's state. Two worlds with the same digest will go on the same way.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Digest(u64);
+
+impl fmt::Display for Digest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:016x}", self.0)
+    }
+}
+
+impl fmt::Debug for Digest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+pub(crate) struct Digester {
+    hash: u64,
+    bytes: usize,
+    most_bytes: usize,
+}
+
+impl Default for Digester {
+    fn default() -> Self {
+        Self { hash: 0, bytes: 0, most_bytes: usize::MAX }
+    }
+}
+
+impl Digest {
+    pub(crate) fn bits(self) -> u64 {
+        self.0
+    }
+}
+
+/// Closes a sequence, so that `[[1], [2]]` and `[[1, 2], []]` differ.
+const END: u64 = 0x656e_645f_6f66_5f69;
+
+impl Digester {
+    pub fn add<T: Serialize + ?Sized>(&mut self, value: &T) {
+        // A value that refuses to be written still counts for what it wrote.
+        if value.serialize(&mut *self).is_err() {
+            self.hash = hash::fold(self.hash, !END);
+        }
+    }
+
+    /// Adds a value of up to this size. All that are larger count alike, and cost no more.
+    pub fn add_small<T: Serialize>(&mut self, value: &T, most_bytes: usize) {
+        let mut own = Self { most_bytes, ..Self::default() };
+        self.add(&value.serialize(&mut own).ok().map(|()| own.hash));
+    }
+
+    pub fn finish(&self) -> Digest {
+        Digest(self.hash)
+    }
+
+    /// About how much memory all that was added takes.
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    fn word(&mut self, word: u64) -> fmt::Result {
+        self.bytes += 8;
+        self.hash = hash::fold(self.hash, word);
+        if self.bytes > self.most_bytes { Err(fmt::Error) } else { Ok(()) }
+    }
+
+    fn variant(&mut self, name: &str) -> Result<&mut Self, fmt::Error> {
+        self.word(hash::bytes(name.as_bytes()))?;
+        Ok(self)
+    }
+}
+
+macro_rules! words {
+    ($($method:ident: $type:ty),*) => {$(
+        fn $method(self, value: $type) -> fmt::Result {
+            self.word(value as u64)
+        }
+    )*};
+}
+
+type Name = &'static str;
+
+impl<'a> ser::Serializer for &'a mut Digester {
+    type Ok = ();
+    type Error = fmt::Error;
+    type SerializeSeq = Self;
+    type SerializeTuple = Self;
+    type SerializeTupleStruct = Self;
+    type SerializeTupleVariant = Self;
+    type SerializeMap = Entries<'a>;
+    type SerializeStruct = Self;
+    type SerializeStructVariant = Self;
+
+    words!(serialize_bool: bool, serialize_char: char);
+    words!(serialize_i8: i8, serialize_i16: i16, serialize_i32: i32, serialize_i64: i64);
+    words!(serialize_u8: u8, serialize_u16: u16, serialize_u32: u32, serialize_u64: u64);
+
+    fn serialize_i128(self, value: i128) -> fmt::Result {
+        self.serialize_u128(value as u128)
+    }
+
+    fn serialize_u128(self, value: u128) -> fmt::Result {
+        self.word(value as u64)?;
+        self.word((value >> 64) as u64)
+    }
+
+    fn serialize_f32(self, value: f32) -> fmt::Result {
+        self.serialize_f64(value.into())
+    }
+
+    fn serialize_f64(self, value: f64) -> fmt::Result {
+        self.word(if value.is_nan() { u64::MAX } else { value.to_bits() })
+    }
+
+    fn serialize_str(self, value: &str) -> fmt::Result {
+        self.serialize_bytes(value.as_bytes())
+    }
+
+    fn serialize_bytes(self, value: &[u8]) -> fmt::Result {
+        self.bytes += value.len();
+        self.word(hash::bytes(value))
+    }
+
+    fn serialize_none(self) -> fmt::Result {
+        self.word(0)
+    }
+
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> fmt::Result {
+        self.word(1)?;
+        value.serialize(self)
+    }
+
+    fn serialize_unit(self) -> fmt::Result {
+        self.word(0)
+    }
+
+    fn serialize_unit_struct(self, _: Name) -> fmt::Result {
+        self.word(0)
+    }
+
+    fn serialize_unit_variant(self, _: Name, _: u32, variant: Name) -> fmt::Result {
+        self.serialize_str(variant)
+    }
+
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: Name, value: &T) -> fmt::Result {
+        value.serialize(self)
+    }
+
+    fn serialize_newtype_variant<T>(self, _: Name, _: u32, variant: Name, value: &T) -> fmt::Result
+    where
+        T: Serialize + ?Sized,
+    {
+        value.serialize(self.variant(variant)?)
+    }
+
+    fn serialize_seq(self, _: Option<usize>) -> Result<Self, fmt::Error> {
+        Ok(self)
+    }
+
+    fn serialize_tuple(self, _: usize) -> Result<Self, fmt::Error> {
+        Ok(self)
+    }
+
+    fn serialize_tuple_struct(self, _: Name, _: usize) -> Result<Self, fmt::Error> {
+        Ok(self)
+    }
+
+    fn serialize_tuple_variant(self, _: Name, _: u32, variant: Name, _: usize) -> Result<Self, fmt::Error> {
+        self.variant(variant)
+    }
+
+    fn serialize_map(self, _: Option<usize>) -> Result<Entries<'a>, fmt::Error> {
+        Ok(Entries { entry: Digester { hash: 0, ..*self }, outer: self, done: Vec::new() })
+    }
+
+    fn serialize_struct(self, _: Name, _: usize) -> Result<Self, fmt::Error> {
+        Ok(self)
+    }
+
+    fn serialize_struct_variant(self, _: Name, _: u32, variant: Name, _: usize) -> Result<Self, fmt::Error> {
+        self.variant(variant)
+    }
+
+    fn is_human_readable(&self) -> bool {
+        false
+    }
+}
+
+macro_rules! compounds {
+    ($($trait:ident::$method:ident($($key:ty)?)),*) => {$(
+        impl ser::$trait for &mut Digester {
+            type Ok = ();
+            type Error = fmt::Error;
+
+            fn $method<T: Serialize + ?Sized>(&mut self, $(_: $key,)? value: &T) -> fmt::Result {
+                value.serialize(&mut **self)
+            }
+
+            fn end(self) -> fmt::Result {
+                self.word(END)
+            }
+        }
+    )*};
+}
+
+compounds!(
+    SerializeSeq::serialize_element(),
+    SerializeTuple::serialize_element(),
+    SerializeTupleStruct::serialize_field(),
+    SerializeTupleVariant::serialize_field(),
+    SerializeStruct::serialize_field(Name),
+    SerializeStructVariant::serialize_field(Name)
+);
+
+/// Hashes each entry of a map by itself, so that they can be sorted.
+pub(crate) struct Entries<'a> {
+    outer: &'a mut Digester,
+    entry: Digester,
+    done: Vec<u64>,
+}
+
+impl ser::SerializeMap for Entries<'_> {
+    type Ok = ();
+    type Error = fmt::Error;
+
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> fmt::Result {
+        key.serialize(&mut self.entry)
+    }
+
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> fmt::Result {
+        value.serialize(&mut self.entry)?;
+        self.done.push(std::mem::take(&mut self.entry.hash));
+        Ok(())
+    }
+
+    fn end(mut self) -> fmt::Result {
+        self.done.sort_unstable();
+        self.outer.bytes = self.entry.bytes;
+        self.done.serialize(self.outer)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::{BTreeMap, HashMap};
+
+    use super::*;
+
+    fn of(value: impl Serialize) -> Digest {
+        let mut digester = Digester::default();
+        digester.add(&value);
+        digester.finish()
+    }
+
+    #[test]
+    fn map_order_and_nan_bits_are_not_state() {
+        let pairs = (0..50).map(|n| (n, n * n));
+        assert_eq!(of(pairs.clone().collect::<HashMap<_, _>>()), of(pairs.collect::<BTreeMap<_, _>>()));
+        assert_eq!(of(f64::NAN), of(-f64::NAN));
+    }
+
+    #[test]
+    fn shape_and_sign_are_state() {
+        assert_ne!(of(vec![vec![1], vec![2]]), of(vec![vec![1, 2], vec![]]));
+        assert_ne!(of(BTreeMap::from([(1, 2), (3, 4)])), of(BTreeMap::from([(1, 4), (3, 2)])));
+        assert_ne!(of(Some(0)), of(None::<i32>));
+        assert_ne!(of(0.0), of(-0.0));
+    }
+}

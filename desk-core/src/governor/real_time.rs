@@ -1,0 +1,55 @@
+//! A world on the wall clock, with nothing to draw.
+
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use crate::base::lock::lock;
+use crate::base::{Error, Time};
+use crate::world::World;
+
+/// Ties a world's clock to the wall's, for a server. Clones tell the same time, so other threads can stamp
+/// their inputs with it.
+#[derive(Clone, Debug)]
+pub struct RealTime(Arc<Mutex<Anchor>>);
+
+#[derive(Debug)]
+struct Anchor {
+    wall: Instant,
+    world: Time,
+    /// Where the last turn left the world.
+    reached: Time,
+}
+
+impl Anchor {
+    fn at(world: Time) -> Self {
+        Self { wall: Instant::now(), world, reached: world }
+    }
+}
+
+impl RealTime {
+    /// The world goes on from its present time, from this moment.
+    pub fn new(world: &World) -> Self {
+        Self(Arc::new(Anchor::at(world.now()).into()))
+    }
+
+    /// What the world's clock should read.
+    pub fn now(&self) -> Time {
+        let anchor = lock(&self.0);
+        (anchor.world + anchor.wall.elapsed()).min(Time::MAX)
+    }
+
+    /// Sleeps until the world's next event, an input or the time `latest`, and then advances it to the
+    /// present, or to `latest` if that has passed. Take its effects after each call. If something else has
+    /// moved the world's clock, as a load does, it goes on from there.
+    pub fn turn(&self, world: &mut World, latest: Time) -> Result<(), Error> {
+        const DAY: Duration = Duration::from_secs(86_400);
+        if lock(&self.0).reached != world.now() {
+            *lock(&self.0) = Anchor::at(world.now());
+        }
+        let wake = world.next_deadline().map_or(latest, |next| next.min(latest));
+        world.wait_for_input((wake - self.now()).min(DAY));
+        let outcome = world.advance_to(self.now().min(latest).max(world.now()));
+        lock(&self.0).reached = world.now();
+        outcome
+    }
+}

@@ -1,0 +1,111 @@
+//! The kinds of a world and the messages that each handles. It never changes once the world is built.
+
+use std::any::{Any, TypeId};
+
+use super::{Event, Message, Payload, payload};
+use crate::base::digest::Digester;
+use crate::base::error::short_name;
+use crate::base::hash::TypeMap;
+use crate::base::{Fault, Id, Rate};
+
+pub(crate) struct Catalog {
+    pub kinds: Vec<KindInfo>,
+    pub by_type: TypeMap<usize>,
+}
+
+impl Catalog {
+    #[inline]
+    pub fn kind_of<T: Any>(&self) -> Option<usize> {
+        self.by_type.get(&TypeId::of::<T>()).copied()
+    }
+
+    #[inline]
+    pub fn is<T: Any>(&self, id: Id) -> bool {
+        self.kinds.get(id.kind()).is_some_and(|kind| kind.type_id == TypeId::of::<T>())
+    }
+
+    #[inline]
+    pub fn handler(&self, target: Id, message: TypeId) -> Option<u16> {
+        self.kinds.get(target.kind())?.handlers.get(&message).copied()
+    }
+
+    #[inline]
+    pub fn copy(&self, event: &Event) -> Event {
+        let copy = self.kinds[event.target.kind()].messages[event.tag.handler()].copy;
+        Event { payload: event.payload.as_ref().map(|message| copy(&**message)), ..*event }
+    }
+
+    pub fn kind_name(&self, id: Id) -> &'static str {
+        self.kinds.get(id.kind()).map_or("input", |kind| kind.name)
+    }
+
+    /// An object as errors name it: `grenade#3`.
+    pub fn describe(&self, id: Id) -> String {
+        format!("{}{id}", self.kind_name(id))
+    }
+
+    pub fn handles(&self, message: TypeId) -> bool {
+        self.kinds.iter().any(|kind| kind.handlers.contains_key(&message))
+    }
+
+    #[cold]
+    pub fn unhandled(&self, target: Id, message_type: &'static str) -> Fault {
+        Fault::Unhandled { target: self.describe(target), message: short_name(message_type).to_owned() }
+    }
+}
+
+pub(crate) struct KindInfo {
+    pub name: &'static str,
+    pub aliases: Vec<&'static str>,
+    pub type_name: &'static str,
+    pub type_id: TypeId,
+    pub messages: Vec<MessageInfo>,
+    pub handlers: TypeMap<u16>,
+    pub has_sampler: bool,
+    /// The rate that its objects start with.
+    pub rate: Option<Rate>,
+    /// `None` for a kind that runs alone and may do anything.
+    pub access: Option<Access>,
+}
+
+impl KindInfo {
+    /// The name of what stands in for a saved kind that the game no longer has, so that ids stay right.
+    pub const RETIRED: &'static str = "desk.retired";
+
+    pub fn is_retired(&self) -> bool {
+        self.name == Self::RETIRED
+    }
+}
+
+/// What a parallel kind may touch, indexed by kind.
+pub(crate) struct Access {
+    pub reads: Vec<bool>,
+    pub spawns: Vec<bool>,
+}
+
+pub(crate) struct MessageInfo {
+    pub name: &'static str,
+    pub type_id: TypeId,
+    pub aliases: Vec<&'static str>,
+    pub encode: fn(&dyn Any, &mut Vec<u8>) -> Result<(), String>,
+    pub decode: fn(&mut &[u8]) -> Result<Payload, String>,
+    pub copy: fn(&dyn Any) -> Payload,
+    pub digest: fn(&dyn Any, &mut Digester),
+}
+
+impl MessageInfo {
+    pub fn of<M: Message>(name: &'static str) -> Self {
+        fn cast<M: Any>(message: &dyn Any) -> &M {
+            message.downcast_ref().expect("an event's tag names the handler of its payload")
+        }
+        Self {
+            name,
+            type_id: TypeId::of::<M>(),
+            aliases: Vec::new(),
+            encode: |message, into| crate::format::encode(cast::<M>(message), into),
+            decode: |bytes| crate::format::decode::<M>(bytes).map(payload),
+            copy: |message| payload(cast::<M>(message).clone()),
+            digest: |message, digester| digester.add(cast::<M>(message)),
+        }
+    }
+}

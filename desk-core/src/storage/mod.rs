@@ -1,0 +1,30 @@
+//! What the kernel keeps about objects, whatever their type. Handlers reach it through their
+//! context; the world puts it in order.
+
+mod allocator;
+mod call_record;
+mod catalog;
+mod cohorts;
+mod event;
+mod output;
+pub(crate) mod queue;
+mod relations;
+mod round_state;
+mod tables;
+mod timers;
+
+pub(crate) use allocator::{IdAllocator, Turnstile};
+pub(crate) use call_record::{CallKind, CallRecord};
+pub(crate) use catalog::{Access, Catalog, KindInfo, MessageInfo};
+pub(crate) use cohorts::{Cohorts, DueCohort};
+pub(crate) use event::{Alarm, Event, LifeEvent, Payload, Tag, Wake, payload, unpack};
+pub use event::{Effect, Gone, Message, Paced};
+pub(crate) use output::{Change, EventCounts, Handling, RoundOutput};
+pub(crate) use relations::Relations;
+pub(crate) use round_state::{RoundState, Settings};
+pub(crate) use tables::{Counters, KindTables};
+pub use timers::Timer;
+pub(crate) use timers::{TimerRecord, Timers};
+
+/// Entries that a buffer keeps room for after a burst, such as the spawning of a level.
+pub(crate) const SPARE_ROOM: usize = 1 << 14;

@@ -1,0 +1,67 @@
+//! What every handler of a round may see.
+
+use std::sync::{Arc, Mutex};
+
+use super::{CallKind, CallRecord, Catalog, Handling, IdAllocator, Relations};
+use crate::base::error::Culprit;
+use crate::base::trace::{Call, Step};
+use crate::base::{Error, Fault, Id, Time};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Settings {
+    pub seed: u64,
+    pub strict: bool,
+    pub max_microsteps: u32,
+    pub max_pending: usize,
+    pub max_objects: usize,
+}
+
+pub(crate) struct RoundState {
+    pub now: Time,
+    pub microstep: u32,
+    pub pool: crate::tasks::pool::Pool,
+    pub keep_steps: bool,
+    /// Whether calls are noted at all: for steps, for causes or both.
+    pub records_calls: bool,
+    /// Objects of up to this many bytes are hashed after each call.
+    pub hashes_calls: Option<usize>,
+    /// If calls are timed, when that began.
+    pub epoch: Option<std::time::Instant>,
+    pub settings: Settings,
+    pub catalog: Arc<Catalog>,
+    pub relations: Relations,
+    pub allocators: Vec<Mutex<IdAllocator>>,
+}
+
+impl RoundState {
+    pub fn step(&self, call_record: &CallRecord) -> Option<Step> {
+        let (&CallRecord { time, microstep, object, cause, hash, .. }, kind) =
+            (call_record, &self.catalog.kinds[call_record.object.kind()]);
+        let message = |handler: u16, timer| Call::Message {
+            name: kind.messages[usize::from(handler)].name,
+            sender: cause.sender,
+            count: cause.count,
+            timer,
+        };
+        let call = match call_record.what {
+            CallKind::Sample => Call::Sample,
+            CallKind::Spawned => Call::Spawned,
+            CallKind::Despawned => Call::Despawned,
+            CallKind::Message(handler) => message(handler, false),
+            CallKind::Timer(handler) => message(handler, true),
+            CallKind::Because => return None,
+        };
+        Some(Step { time, microstep, object, kind: kind.name, call, cause, hash })
+    }
+
+    #[cold]
+    pub fn blame(&self, id: Id, handling: Handling, fault: Fault) -> Error {
+        let handling = match handling {
+            Handling::Sample => "sample",
+            Handling::Spawned => "spawned",
+            Handling::Despawned => "despawned",
+            Handling::Message(handler) => self.catalog.kinds[id.kind()].messages[usize::from(handler)].name,
+        };
+        Error::new(fault, self.now, Some(Culprit { id, kind: self.catalog.kind_name(id), handling }))
+    }
+}

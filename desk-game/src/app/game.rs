@@ -1,0 +1,234 @@
+//! The description of a game.
+
+use std::fmt;
+use std::time::Duration;
+
+use desk_core::{Effect, Message, Object, Save, World, WorldBuilder};
+use desk_gpu::draw::{Canvas, Picture};
+
+use crate::app::acoustics::Acoustics;
+use crate::app::input::{Actions, Bindings, Translate};
+use crate::app::{Dial, Report, View};
+use crate::base::Result;
+use crate::parts::jobs::Chore;
+
+type Setup = Box<dyn FnOnce(&mut World) -> Result + Send>;
+type Draw = Box<dyn FnMut(&View, &mut Canvas) + Send>;
+pub(crate) type OnEffect = Box<dyn FnMut(&Effect) + Send>;
+pub(crate) type OnSave = Box<dyn FnMut(&World, &mut Save) -> Result + Send>;
+pub(crate) type OnLoad = Box<dyn FnMut(&mut World, &Save) -> Result + Send>;
+pub(crate) type Show = Box<dyn FnMut(Picture) + Send>;
+type Summary = Box<dyn FnMut(&View, &mut Report) -> Result + Send>;
+
+/// Kinds, a first scene and a way to draw it.
+#[must_use]
+pub struct Game {
+    pub(crate) name: String,
+    pub(crate) size: [u32; 2],
+    pub(crate) world: WorldBuilder,
+    pub(crate) setups: Vec<Setup>,
+    pub(crate) script: Option<Setup>,
+    pub(crate) draws: Vec<Draw>,
+    pub(crate) is_still: Box<dyn Fn(&View) -> bool + Send>,
+    pub(crate) on_effects: Vec<OnEffect>,
+    pub(crate) on_saves: Vec<OnSave>,
+    pub(crate) on_loads: Vec<OnLoad>,
+    pub(crate) summaries: Vec<Summary>,
+    pub(crate) actions: Vec<Box<dyn Translate>>,
+    pub(crate) menu: Option<Box<Self>>,
+    pub(crate) show: Option<Show>,
+    pub(crate) dials: Vec<Dial>,
+    pub(crate) chores: Vec<Chore>,
+    pub(crate) acoustics: Option<Acoustics>,
+    #[cfg(feature = "ggrs")]
+    pub(crate) net: Option<crate::bridges::net::Netplay>,
+    pub(crate) lasts: Duration,
+    pub(crate) catch_up: Duration,
+    pub(crate) budget: Option<Duration>,
+}
+
+impl Game {
+    /// An empty game, with this title on its window.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            size: [1280, 720],
+            world: World::builder(),
+            setups: Vec::new(),
+            script: None,
+            draws: Vec::new(),
+            is_still: Box::new(|_| false),
+            on_effects: Vec::new(),
+            on_saves: Vec::new(),
+            on_loads: Vec::new(),
+            summaries: Vec::new(),
+            actions: Vec::new(),
+            menu: None,
+            show: None,
+            dials: Vec::new(),
+            chores: Vec::new(),
+            acoustics: None,
+            #[cfg(feature = "ggrs")]
+            net: None,
+            lasts: Duration::from_secs(10),
+            catch_up: Duration::from_millis(250),
+            budget: None,
+        }
+    }
+
+    /// Registers a kind. In each round, kinds run in the order in which they were first registered.
+    pub fn kind<T: Object>(self) -> Self {
+        self.world(WorldBuilder::kind::<T>)
+    }
+
+    /// Puts an object in the first scene, and registers its kind.
+    pub fn spawn<T: Object>(self, object: T) -> Self {
+        self.kind::<T>().setup(|world| Ok(world.spawn(object).map(drop)?))
+    }
+
+    /// The same for many of one kind.
+    pub fn spawn_all<T: Object>(self, objects: impl IntoIterator<Item = T>) -> Self {
+        let objects: Vec<_> = objects.into_iter().collect();
+        self.kind::<T>().setup(|world| Ok(world.spawn_all(objects).map(drop)?))
+    }
+
+    /// Adds to the first scene. Calls of this and [`spawn`](Self::spawn) take effect in order.
+    pub fn setup(mut self, setup: impl FnOnce(&mut World) -> Result + Send + 'static) -> Self {
+        self.setups.push(Box::new(setup));
+        self
+    }
+
+    /// Gives the object that plays in the player's place when there is no window, and registers its kind. It
+    /// sends what the player's buttons would. It is part of the first scene, so a save of such a run holds it.
+    pub fn script<T: Object>(mut self, script: T) -> Self {
+        self.script = Some(Box::new(|world| Ok(world.spawn(script).map(drop)?)));
+        self.kind::<T>()
+    }
+
+    /// Changes the world's other settings, such as its start or its limits. The seed and the threads
+    /// come from the [`Options`](crate::Options).
+    pub fn world(mut self, change: impl FnOnce(WorldBuilder) -> WorldBuilder) -> Self {
+        self.world = change(self.world);
+        self
+    }
+
+    /// Draws a frame, once for each refresh of the screen. Later calls draw on top.
+    pub fn draw(mut self, draw: impl FnMut(&View, &mut Canvas) + Send + 'static) -> Self {
+        self.draws.push(Box::new(draw));
+        self
+    }
+
+    /// Says when the picture will stay as it is until something happens. The game then sleeps.
+    pub fn still_when(mut self, is_still: impl Fn(&View) -> bool + Send + 'static) -> Self {
+        self.is_still = Box::new(is_still);
+        self
+    }
+
+    /// Is given each `E` that a handler [emits](crate::Context::emit): to play a sound, say.
+    pub fn on_effect<E: 'static>(mut self, mut handler: impl FnMut(&E, &Effect) + Send + 'static) -> Self {
+        self.on_effects
+            .push(Box::new(move |effect| effect.get().into_iter().for_each(|value| handler(value, effect))));
+        self
+    }
+
+    /// Is given each save before it is written, to [attach](Save::attach) state from outside the world.
+    pub fn on_save(mut self, hook: impl FnMut(&World, &mut Save) -> Result + Send + 'static) -> Self {
+        self.on_saves.push(Box::new(hook));
+        self
+    }
+
+    /// Is given each world that has been loaded, before it is played: to read an attachment, or to make up
+    /// for the time that the player was away. A replay and a restart are not loads.
+    pub fn on_load(mut self, hook: impl FnMut(&mut World, &Save) -> Result + Send + 'static) -> Self {
+        self.on_loads.push(Box::new(hook));
+        self
+    }
+
+    /// Sends [`Pressed<A>`](crate::input::Pressed) and [`Released<A>`](crate::input::Released) for the buttons
+    /// that are bound, besides the presses themselves.
+    pub fn actions<A: Message + PartialEq>(mut self, bindings: Bindings<A>) -> Self {
+        self.actions.push(Box::new(Actions { bindings, held: Vec::new() }));
+        self
+    }
+
+    /// Runs a second world on the wall clock, which goes on while this one is paused or slowed.
+    ///
+    /// The menu gets the player's input too, and is drawn on top, in points unless it sets a camera. The
+    /// [`Control`](crate::Control)s and [`Request`](crate::menu::Request)s that it emits act on this game. It is
+    /// not saved or recorded.
+    pub fn menu(mut self, menu: Self) -> Self {
+        self.menu = Some(Box::new(menu));
+        self
+    }
+
+    /// Stands in for the screen under `--headless --realtime`: to stream the frames, or to time them. It is
+    /// called as the [loop](crate::Loop) says, on a thread of its own unless that is serial.
+    pub fn show(mut self, show: impl FnMut(Picture) + Send + 'static) -> Self {
+        self.show = Some(Box::new(show));
+        self
+    }
+
+    /// Adds to the report at the end of a run.
+    pub fn report(mut self, report: impl FnMut(&View, &mut Report) -> Result + Send + 'static) -> Self {
+        self.summaries.push(Box::new(report));
+        self
+    }
+
+    /// Names something that may give way to hold the frame rate.
+    pub fn dial(mut self, dial: Dial) -> Self {
+        self.dials.push(dial);
+        self
+    }
+
+    /// Has work done over and over beside the frames.
+    pub fn chore(mut self, chore: Chore) -> Self {
+        self.chores.push(chore);
+        self
+    }
+
+    /// Runs a wave beside the world.
+    pub fn acoustics(mut self, acoustics: Acoustics) -> Self {
+        self.acoustics = Some(acoustics);
+        self
+    }
+
+    /// Plays with peers. Each player's presses reach every world, from the source with that player's
+    /// number. Such a game has no wave or actions, does not adapt, and always follows the wall clock.
+    #[cfg(feature = "ggrs")]
+    pub fn online(mut self, net: crate::bridges::net::Netplay) -> Self {
+        self.net = Some(net);
+        self
+    }
+
+    /// The size of the window in points, and of a headless screenshot. The default is 1280 x 720.
+    pub fn size(mut self, width: u32, height: u32) -> Self {
+        self.size = [width, height];
+        self
+    }
+
+    /// How long a headless run lasts without `--seconds`, unless a handler
+    /// [quits](crate::Control::Quit) first. The default is 10 s.
+    pub fn lasts(mut self, duration: Duration) -> Self {
+        self.lasts = duration;
+        self
+    }
+
+    /// The most wall time that the world makes up for in one frame, after a stall or a sleep. The rest
+    /// is dropped, so the game slows down and skips no event. The default is 250 ms.
+    pub fn catch_up(mut self, most: Duration) -> Self {
+        self.catch_up = most.min(Duration::from_secs(1 << 32));
+        self
+    }
+
+    /// How long a frame's work may take. The default is one refresh.
+    pub fn budget(mut self, budget: Duration) -> Self {
+        self.budget = Some(budget);
+        self
+    }
+}
+
+impl fmt::Debug for Game {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Game").field("name", &self.name).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,18 @@
+//! What a game declares: its description, options, input, dials, views, menus and acoustics.
+//!
+//! Invariant: these are descriptions and messages. The loop that acts on them is in `runtime`.
+
+pub mod acoustics;
+pub(crate) mod dial;
+pub(crate) mod game;
+pub mod input;
+pub mod menu;
+pub(crate) mod options;
+mod report;
+mod view;
+
+pub use dial::{Dial, Population};
+pub use game::Game;
+pub use options::{Loop, Options, Steering};
+pub use report::Report;
+pub use view::View;

@@ -1,0 +1,18 @@
+//! What runs a game: the session, the pacer, the command line, the window and the inspector.
+//!
+//! Invariant: whatever depends on the wall clock or on the player reaches the world through a door, so it
+//! is recorded. Drawing only reads.
+
+#[cfg(feature = "window")]
+mod inspector;
+mod pacer;
+mod runner;
+mod session;
+mod signal;
+#[cfg(feature = "window")]
+mod window;
+
+pub use pacer::Control;
+pub use runner::run;
+pub use session::Session;
+pub use signal::Signal;

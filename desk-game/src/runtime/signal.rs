@@ -1,0 +1,35 @@
+//! What a window tells a running game.
+
+use std::time::Duration;
+
+use desk_core::Rate;
+use glam::DVec2;
+
+use crate::app::input::Button;
+use crate::runtime::Control;
+
+/// Something that happened outside a [`Session`](crate::Session).
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Signal {
+    /// A button went down.
+    Press(Button),
+    /// A button came up.
+    Release(Button),
+    /// The pointer moved to this pixel.
+    Pointer(DVec2),
+    /// The window lost the focus, so every button counts as released.
+    FocusLost,
+    /// The window has this width and height in pixels, and this many pixels to a point.
+    Resized(u32, u32, f64),
+    /// The window can or cannot be seen.
+    Visible(bool),
+    /// The picture has to be drawn again.
+    Exposed,
+    /// The monitor has this rate. One that makes no sense counts as 60 Hz.
+    Refresh(Rate),
+    /// A frame took this long to draw on the screen.
+    Shown(Duration),
+    /// The player asked for this.
+    Control(Control),
+}

@@ -1,0 +1,153 @@
+//! A* against published lengths and against Dijkstra, and the files that it reads.
+
+use std::f64::consts::SQRT_2;
+
+use desk_game::draw::{Colour, Image};
+use desk_game::paths::{Moves, Progress, Query, Search, TileMap};
+use desk_game::{Chance, IVec2, Pool, Random, ivec2};
+
+use crate::support::needs;
+
+fn step_length(map: &TileMap, from: IVec2, to: IVec2, moves: Moves) -> Option<f64> {
+    let is_clear = [from, to, from.with_x(to.x), from.with_y(to.y)].iter().all(|&tile| map.is_open(tile));
+    match (to - from).length_squared() {
+        1 if is_clear => Some(1.0),
+        2 if is_clear && moves == Moves::Eight => Some(SQRT_2),
+        _ => None,
+    }
+}
+
+/// Relaxes every step until nothing changes.
+fn plain(map: &TileMap, start: IVec2, goal: IVec2, moves: Moves) -> Option<f64> {
+    let mut best = std::collections::HashMap::from([(start, 0.0)]);
+    let mut changed = std::collections::VecDeque::from([start]);
+    while let Some(from) = changed.pop_front() {
+        for to in (0..9).map(|near| from + ivec2(near % 3 - 1, near / 3 - 1)) {
+            let Some(length) = step_length(map, from, to, moves).map(|step| best[&from] + step) else {
+                continue;
+            };
+            if best.get(&to).is_none_or(|&known| length < known - 1e-9) {
+                best.insert(to, length);
+                changed.push_back(to);
+            }
+        }
+    }
+    best.get(&goal).copied().filter(|_| map.is_open(start))
+}
+
+#[test]
+fn on_random_changing_maps_an_interrupted_search_finds_a_legal_shortest_path() {
+    let mut found = 0;
+    for (seed, moves) in (0..8).zip([Moves::Four, Moves::Eight].into_iter().cycle()) {
+        let (mut random, mut search) = (Random::new(seed), Search::new(moves));
+        let mut map = TileMap::from_fn(23, 17, |_| random.draw(Chance(0.75))).unwrap();
+        // More searches than fit before the marks start over.
+        for query in 0..if seed == 1 { 2200 } else { 100 } {
+            let [start, goal, changed] = [(); 3].map(|()| ivec2(random.draw(-1..24), random.draw(0..17)));
+            search.begin(&map, start, goal);
+            search.run(&map, 9);
+            map.set_open(changed, random.draw(Chance(0.75)));
+            while search.run(&map, 7) == Progress::Searching {}
+            match (search.run(&map, 0), plain(&map, start, goal, moves)) {
+                (Progress::Found(length), Some(right)) => {
+                    let path: Vec<_> = search.path().collect();
+                    let walked: f64 =
+                        path.windows(2).map(|pair| step_length(&map, pair[0], pair[1], moves).unwrap()).sum();
+                    assert!(
+                        (length - right).abs() < 1e-9 && (walked - right).abs() < 1e-9,
+                        "seed {seed}, query {query}"
+                    );
+                    assert_eq!((path[0], path[path.len() - 1]), (start, goal));
+                    found += 1;
+                }
+                outcomes => assert_eq!(outcomes, (Progress::Unreachable, None), "seed {seed}, query {query}"),
+            }
+        }
+    }
+    assert!(found > 800, "{found}");
+}
+
+#[test]
+fn all_published_lengths_are_matched() {
+    let Some(folder) = needs::data("maps") else { return };
+    let files = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let mut count = 0;
+    for scenario in files.filter(|path| path.extension().is_some_and(|extension| extension == "scen")) {
+        let map = TileMap::load(scenario.with_extension("").to_string_lossy().replace("-random-1", ".map"))
+            .unwrap();
+        let queries = Query::load(&scenario, &map).unwrap();
+        count += queries.len();
+        Pool::default().for_each(queries.chunks(200), |queries| {
+            let mut search = Search::default();
+            for query in queries {
+                let length = search.find(&map, query.start, query.goal).unwrap_or(0.0);
+                assert!((length - query.length).abs() <= 0.01, "{query:?} of {scenario:?} gave {length}");
+            }
+        });
+    }
+    assert_eq!(count, 12_861);
+}
+
+#[test]
+fn a_search_that_has_run_once_allocates_nothing() {
+    let (map, mut search) =
+        (TileMap::from_fn(99, 99, |tile| tile.x % 9 != 4 || tile.y % 31 == 7).unwrap(), Search::default());
+    let mut queries =
+        || (0..20).filter_map(|row| search.find(&map, ivec2(0, row), ivec2(98, 90 - row))).count();
+    assert_eq!(queries(), 20);
+    assert_eq!(allocation_counter::measure(|| assert_eq!(queries(), 20)).count_total, 0);
+}
+
+#[test]
+fn maps_read_alike_however_they_were_saved_and_faults_name_their_line() {
+    let (folder, clean) = (tempfile::tempdir().unwrap(), "type octile\nheight 2\nwidth 3\nmap\n.@G\nT.S\n");
+    let load = |bytes: &[u8]| {
+        std::fs::write(folder.path().join("a.map"), bytes).unwrap();
+        TileMap::load(folder.path().join("a.map")).map_err(|error| error.to_string())
+    };
+    let right = TileMap::from_fn(3, 2, |tile| tile.x + tile.y != 1).unwrap();
+    let wide: Vec<_> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let texts = [
+        format!("\u{feff}{clean}"),
+        clean.replace('\n', " \r\n\r\n"),
+        clean.replace('\n', "\r"),
+        clean.replace(' ', "\t").to_uppercase(),
+    ];
+    for bytes in texts.iter().map(String::as_bytes).chain([&wide[..], clean.trim().to_lowercase().as_bytes()])
+    {
+        assert_eq!(load(bytes), Ok(right.clone()));
+    }
+    for (from, to, words) in [
+        ("height 2", "height 3", "a.map, line 6: the map ends after 2 rows"),
+        ("height 2", "height 1", "line 6: there are more rows"),
+        ("width 3", "width 99999", "line 3: the width is `99999`"),
+        (".@G", ".@", "line 5: this row has 2 tiles"),
+        ("T.S", "T?S", "line 6: column 2 holds '?'"),
+        ("octile", "hex", "line 1: expected"),
+        ("width 3\n", "", "line 3: `width` and `height`"),
+    ] {
+        let error = load(clean.replace(from, to).as_bytes()).unwrap_err();
+        assert!(error.contains(words), "{error}");
+    }
+    let shade =
+        |x, y| if x + y == 1 { Colour::hex(0x303030) } else { [Colour::WHITE, Colour::CLEAR][y as usize] };
+    Image::from_fn(3, 2, shade).unwrap().save(folder.path().join("a.PNG")).unwrap();
+    assert_eq!(TileMap::load(folder.path().join("a.PNG")).unwrap(), right);
+}
+
+#[test]
+fn a_flow_leads_from_every_tile_as_a_search_does() {
+    for (seed, moves) in (0..20).zip([Moves::Four, Moves::Eight].into_iter().cycle()) {
+        let mut random = desk_game::Random::new(seed);
+        let map = TileMap::from_fn(17, 11, |_| random.draw(0..4) > 0).unwrap();
+        let goal = ivec2(random.draw(0..17), random.draw(0..11));
+        let (flow, mut search) = (desk_game::paths::Flow::new(&map, goal, moves), Search::new(moves));
+        for tile in map.region().cells().chain([ivec2(-1, 3), ivec2(17, 0), ivec2(0, 11)]) {
+            let length = search.find(&map, tile, goal);
+            assert_eq!(flow.distance(tile), length, "seed {seed}, {tile}");
+            let route: Vec<_> = std::iter::successors(Some(tile), |&tile| flow.next(tile)).collect();
+            let walked: f64 = route.windows(2).map(|step| (step[1] - step[0]).as_dvec2().length()).sum();
+            assert!((walked - length.unwrap_or(0.0)).abs() < 1e-9, "seed {seed}, {tile}");
+        }
+    }
+}

@@ -1,0 +1,4 @@
+//! Sequences, resources and statistics.
+
+mod sequences;
+mod statistics;

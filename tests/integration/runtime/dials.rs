@@ -1,0 +1,200 @@
+//! What gives way in a game, and long jobs, on a fake clock.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use desk_examples::{flags, ghosts};
+use desk_game::governor::Knob;
+use desk_game::jobs::{Chore, Job, Jobs};
+use desk_game::prelude::*;
+use desk_game::{Clock, Options};
+
+use crate::runtime::frames::Rig;
+use crate::runtime::window::{game, outcome};
+use crate::support::needs;
+
+fn micros(micros: f64) -> Duration {
+    Duration::from_secs_f64(micros / 1e6)
+}
+
+fn seconds(seconds: u64) -> Duration {
+    Duration::from_secs(seconds)
+}
+
+#[test]
+fn ghosts_settle_on_one_count_from_any_start_and_stay_as_they_are_with_adaptation_off() {
+    let settle = |start: u32, common: &str| {
+        let game = ghosts::game(flags(&format!("--ghosts {start}")), &mut Options::default()).unwrap();
+        let mut rig = Rig::costing(game, common, |part, units| {
+            micros(if part == "ghost" { 300.0 * units } else { 0.0 })
+        });
+        let view = rig.run_until(seconds(5)).session.view();
+        (view.population::<ghosts::Ghost>(), view.tardiness())
+    };
+    let counts = [1, 2, 16, 64, 768, 1000].map(|start| settle(start, "").0);
+    assert!(counts.iter().all(|count| count.abs_diff(44) <= 6), "{counts:?}");
+    assert!((18..28).contains(&settle(64, "--power 0.5").0));
+    assert!(settle(768, "--policy band").0 < 70);
+    assert!(matches!(settle(200, "--adapt off"), (200, 3.0..)));
+}
+
+#[test]
+fn ghosts_find_the_player_and_solve_a_scenario() {
+    let run =
+        |flags: &str| outcome(game("ghosts", &format!("--headless --json {flags}")).output().unwrap()).0;
+    assert!(run("--ghosts 3 --seconds 90 --check-determinism")["caught"].as_u64() > Some(0));
+    let Some(map) = needs::data("maps/arena.map") else { return };
+    let report = run(&format!("--map {0} --scen {0}.scen", map.display()));
+    let queries = desk_game::paths::Query::load(
+        map.with_extension("map.scen"),
+        &desk_game::paths::TileMap::load(&map).unwrap(),
+    )
+    .unwrap();
+    assert!((0..160).all(|at| (report["lengths"][at].as_f64().unwrap() - queries[at].length).abs() < 0.01));
+}
+
+/// Adds up the numbers below `end`, one for each unit.
+#[derive(Clone, Serialize, Deserialize)]
+struct Sum {
+    next: u64,
+    end: u64,
+    total: u64,
+}
+
+impl Job for Sum {
+    const NAME: &'static str = "sums";
+    type Output = u64;
+
+    fn work(&mut self, units: u64, _: &Context<Jobs<Self>>) -> Option<u64> {
+        let until = self.end.min(self.next + units);
+        self.total += (std::mem::replace(&mut self.next, until)..until).sum::<u64>();
+        (until == self.end).then_some(self.total)
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Client {
+    ends: Vec<u64>,
+    answers: Vec<(Time, u64)>,
+}
+
+const CROWD: Group = Group::named("crowd");
+
+impl Object for Client {
+    fn define(kind: &mut Kind<Self>) {
+        kind.named("client").on("answer", |client, total: u64, cx| client.answers.push((cx.now(), total)));
+        kind.on("rate", |_, rate: Rate, cx| cx.sample_at(rate)).on_sample(|_, _, _| {}).rate(Rate::hz(120));
+    }
+
+    fn spawned(&mut self, cx: &mut Context<Self>) {
+        self.ends
+            .iter()
+            .for_each(|&end| cx.send(cx.only::<Jobs<Sum>>().unwrap(), Sum { next: 0, end, total: 0 }));
+        if self.ends.is_empty() {
+            cx.join(CROWD);
+        }
+    }
+}
+
+fn client(ends: &[u64]) -> Game {
+    Game::new("test").spawn(Jobs::<Sum>::new(100)).spawn(Client { ends: ends.to_vec(), answers: Vec::new() })
+}
+
+fn answers(rig: &Rig) -> Vec<(Time, u64)> {
+    rig.session.world().all::<Client>().next().unwrap().1.answers.clone()
+}
+
+#[test]
+fn jobs_share_each_slice_resume_where_they_stopped_and_survive_a_save() {
+    let (folder, mut rig) = (tempfile::tempdir().unwrap(), Rig::new(client(&[9000, 3000]), ""));
+    let path = folder.path().join("save");
+    rig.run_until(Duration::from_millis(500)).session.save().unwrap().write(&path).unwrap();
+    let expected = [(Time::from_secs(1), 2999 * 1500), (Time::from_secs(2), 8999 * 4500)];
+    assert_eq!(answers(rig.run_until(seconds(3))), expected);
+    assert_eq!(
+        answers(Rig::new(client(&[]), &format!("--load {}", path.display())).run_until(seconds(3))),
+        expected
+    );
+    assert_eq!(answers(Rig::new(client(&[60; 500]), "").run_until(seconds(1))).len(), 500);
+}
+
+#[test]
+fn the_governor_sizes_the_slice_from_its_cost_and_the_run_replays() {
+    let (folder, slice) = (tempfile::tempdir().unwrap(), Arc::new(AtomicU32::new(0)));
+    let (path, seen) = (folder.path().join("journal").display().to_string(), Arc::clone(&slice));
+    let game = || client(&[200_000, 1 << 40]).dial(Dial::slice::<Sum>(10, 1_000_000));
+    let watched = game().draw(move |view, _| {
+        view.all::<Jobs<Sum>>().for_each(|(_, jobs)| seen.store(jobs.slice() as u32, Relaxed))
+    });
+    let cost = Arc::clone(&slice);
+    let mut rig = Rig::costing(watched, &format!("--seconds 9 --record {path}"), move |part, samples| {
+        micros(if part == "sums" { 5.0 * samples * f64::from(cost.load(Relaxed)) } else { 0.0 })
+    });
+    assert_eq!(answers(rig.run_until(seconds(8))).len(), 1);
+    assert!((2000..3334).contains(&slice.load(Relaxed)), "{slice:?}");
+    assert_eq!(
+        rig.finish().get::<String>("digest"),
+        Rig::new(game(), &format!("--headless --replay {path}")).finish().get("digest")
+    );
+}
+
+#[test]
+fn a_chore_that_overruns_is_shrunk_at_once_while_frames_go_on_unless_it_is_awaited() {
+    for is_awaited in [false, true] {
+        let chore = Chore::new(Knob::new("bake", [1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0]), |_, size| {
+            move || size as u64
+        });
+        let game = client(&[]).chore(if is_awaited { chore.awaited() } else { chore });
+        let mut rig =
+            Rig::costing(game, "", |part, size| micros(if part == "bake" { 3000.0 * size } else { 0.0 }));
+        if !is_awaited {
+            let chore = &rig.run_until(Duration::from_millis(34)).session.view().chores()[0];
+            assert_eq!((chore.overruns(), chore.knob().value()), (1, 32.0));
+        }
+        let sizes: Vec<_> = answers(rig.run_until(seconds(1))).iter().map(|answer| answer.1).collect();
+        assert!(sizes[0] == 64 && sizes.len() > 40 && sizes[1..].iter().all(|&size| size == 4), "{sizes:?}");
+        assert_eq!(rig.frames().len() == 60, !is_awaited);
+    }
+}
+
+#[test]
+fn a_groups_rate_and_an_outside_knob_fall_under_load_and_idle_workers_rest() {
+    let (detail, heavy) = (Arc::new(AtomicU32::new(8)), Arc::new(AtomicU32::new(1)));
+    let (turned, load) = (Arc::clone(&detail), Arc::clone(&heavy));
+    let game = client(&[1])
+        .spawn(Client { ends: Vec::new(), answers: Vec::new() })
+        .dial(Dial::group::<Client>("crowd", CROWD, 120.0, 15.0))
+        .dial(Dial::outside(Knob::new("detail", [1.0, 8.0]).scales("draw"), move |value| {
+            turned.store(value as u32, Relaxed)
+        }))
+        .dial(Dial::workers());
+    let mut rig = Rig::costing(game, "--threads 4", move |_, units| {
+        micros(9000.0 * (1.0 + units)) * load.load(Relaxed)
+    });
+    let state = |rig: &mut Rig| {
+        let world = rig.session.world();
+        (
+            world.ids("client").map(|id| world.rate(id).unwrap().as_hz()).collect::<Vec<_>>(),
+            world.pool().active(),
+            detail.load(Relaxed),
+        )
+    };
+    assert_eq!(state(rig.run_until(seconds(20))), (vec![120.0, 15.0], 4, 1));
+    assert!(rig.session.view().governor().unwrap().is_exhausted());
+    heavy.store(0, Relaxed);
+    assert_eq!(state(rig.run_until(seconds(30))), (vec![120.0, 120.0], 1, 8));
+}
+
+#[test]
+fn a_dial_that_has_nothing_to_turn_is_refused() {
+    for (dial, words) in [
+        (Dial::rate::<Client>(500.0), "cannot fall to 500 Hz"),
+        (Dial::wave(128, 256), "no wave"),
+        (Dial::population::<Client>(1, 5, 9), "no kind handles"),
+        (Dial::slice::<Sum>(9, 0), "from 1"),
+        (Dial::workers().importance(f64::NAN), "NaN"),
+    ] {
+        let error = client(&[]).dial(dial).start(Options::default(), Clock::real()).unwrap_err().to_string();
+        assert!(error.contains(words), "{error}");
+    }
+}

@@ -1,0 +1,6 @@
+//! Frames, dials, the governor and the window.
+
+mod dials;
+pub mod frames;
+mod governor;
+pub mod window;

@@ -1,0 +1,135 @@
+//! Real processes: with no display, and in a real window with real clicks.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Output, Stdio};
+use std::time::Duration;
+
+use desk_game::draw::Image;
+use serde_json::Value;
+
+use crate::support::needs;
+
+pub fn game(name: &str, flags: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_play"));
+    command
+        .env("GAME", name)
+        .args(flags.split_whitespace())
+        .env_remove("DISPLAY")
+        .env_remove("WAYLAND_DISPLAY");
+    command
+}
+
+pub fn without_gpu(command: &mut Command) -> &mut Command {
+    command
+        .env("WGPU_BACKEND", "vulkan")
+        .env("VK_DRIVER_FILES", "none.json")
+        .env("VK_ICD_FILENAMES", "none.json")
+}
+
+/// The last line of standard output, and all of standard error.
+pub fn outcome(output: Output) -> (Value, String) {
+    let [printed, logged] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert!(output.status.success(), "{logged}");
+    (serde_json::from_str(printed.lines().last().unwrap()).unwrap(), logged)
+}
+
+struct Server(Child, String);
+
+impl Server {
+    fn start() -> Option<Self> {
+        needs::or_skip(
+            Command::new("xdotool").arg("version").output().map_err(|error| format!("xdotool: {error}")),
+        )?;
+        let flags = "-displayfd 1 -screen 0 1280x720x24 -nolisten tcp -noreset".split(' ');
+        let child = Command::new("Xvfb").args(flags).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
+        let mut child = needs::or_skip(child.map_err(|error| format!("Xvfb: {error}")))?;
+        let number = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        Some(Self(child, format!(":{number}")))
+    }
+
+    fn send(&self, commands: &str) {
+        let mut xdotool = Command::new("timeout");
+        assert!(
+            xdotool
+                .args(["60", "xdotool"])
+                .args(commands.split(' '))
+                .env("DISPLAY", &self.1)
+                .output()
+                .unwrap()
+                .status
+                .success()
+        );
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let _ = Command::new("kill").arg(self.0.id().to_string()).status();
+        let _ = self.0.wait();
+    }
+}
+
+#[test]
+fn clicks_throw_grenades_through_resizes_and_hiding_with_a_gpu_and_without() {
+    let Some(server) = Server::start() else { return };
+    for has_gpu in [true, false].into_iter().filter(|&has_gpu| !has_gpu || needs::gpu().is_some()) {
+        let mut command = game("grenade", "--json --seconds 6");
+        let command = if has_gpu { &mut command } else { without_gpu(&mut command) };
+        let child =
+            command.env("DISPLAY", &server.1).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let find = "search --sync --onlyvisible --name ^grenade$";
+        // The first key pauses the game, so that a slow machine cannot make the clicks late.
+        server.send(&format!(
+            "{find} windowfocus --sync mousemove 500 300 key F5 click 1 mousemove 600 200 click 1 click 3"
+        ));
+        for change in [
+            "windowsize 1 1",
+            "windowsize 500 300",
+            "windowunmap --sync windowmap --sync windowfocus --sync key F5",
+        ] {
+            std::thread::sleep(Duration::from_millis(200));
+            server.send(&format!("{find} {change}"));
+        }
+        let (report, logged) = outcome(child.wait_with_output().unwrap());
+        assert_eq!(report["fuses_ns"], serde_json::json!([1_760_000_000, 1_760_000_000]));
+        assert!(report["frames"].as_u64().unwrap() > 2 && report["tardiness"].is_number());
+        assert_eq!(logged.matches("drawing on the CPU").count(), usize::from(!has_gpu), "{logged}");
+    }
+}
+
+#[test]
+fn with_no_display_and_no_gpu_a_game_runs_headless_and_writes_its_picture() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = game("shockwave", "--json --seconds 0.6 --size 128 --screenshot last.png");
+    let (report, logged) = outcome(without_gpu(&mut command).current_dir(&folder).output().unwrap());
+    assert_eq!(
+        (logged.lines().count(), &report["backend"], &report["sim_seconds"]),
+        (1, &"cpu".into(), &0.6.into())
+    );
+    let colours: std::collections::HashSet<_> =
+        Image::load(folder.path().join("last.png")).unwrap().pixels().collect();
+    assert!(colours.len() > 1000);
+}
+
+#[test]
+fn a_bad_flag_or_file_ends_with_one_message_and_a_failing_status() {
+    for (name, flags, words) in [
+        ("grenade", "--refresh 0", "--refresh"),
+        ("grenade", "--start-days nan", "--start-days"),
+        ("grenade", "--screenshot no/such/folder.png", "no/such/folder.png: "),
+        ("shockwave", "--map missing.map", "missing.map: "),
+        ("shockwave", "--size 5000", "4096"),
+        ("shockwave", "--map empty --probe 9000,0", "outside the largest domain"),
+        ("shockwave", "--map empty --source 5,5 --frequency NaN", "frequency is NaN"),
+        ("shockwave", "--backend gpu", "no usable GPU"),
+        ("billiards", "gas --fill 0.8", "0.7"),
+    ] {
+        let output = without_gpu(&mut game(name, &format!("{flags} --headless"))).output().unwrap();
+        let logged = String::from_utf8(output.stderr).unwrap();
+        assert!(!output.status.success() && output.stdout.is_empty(), "{flags}");
+        assert!(
+            logged.starts_with("error: ") && logged.contains(words) && !logged.contains("panicked"),
+            "{logged}"
+        );
+    }
+}

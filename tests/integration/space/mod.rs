@@ -1,0 +1,4 @@
+//! Bodies, walls and zones.
+
+mod motion;
+mod random_scenes;

@@ -1,0 +1,5 @@
+//! What the tests share.
+
+pub mod needs;
+pub mod puppet;
+pub mod things;
