@@ -7,11 +7,8 @@ mod reference;
 pub mod soak;
 pub mod workloads;
 
-/// Compiles and runs the manual's code. The tutorial is one program, which `build.rs` puts together.
+/// Compiles and runs the manual's code. `build.rs` lists the pages.
 #[cfg(doctest)]
-#[doc = include_str!("../../README.md")]
-#[doc = include_str!("../../docs/recipes.md")]
-#[doc = include_str!("../../docs/statistics.md")]
-#[doc = include_str!("../../docs/testing.md")]
-#[doc = include_str!("../../docs/threads.md")]
-struct Manual;
+mod manual {
+    include!(concat!(env!("OUT_DIR"), "/manual.rs"));
+}
