@@ -1,4 +1,4 @@
-//! The plain policy.
+//! The simple policy, which learns nothing about costs.
 
 use std::time::Duration;
 
@@ -30,14 +30,17 @@ impl Policy for FixedBand {
     fn steer(&mut self, load: &Load, budget: Duration, knobs: &mut [Knob]) {
         let used = load.span().div_duration_f64(budget);
         self.failed.resize(knobs.len(), usize::MAX);
-        for (knob, failed) in knobs.iter_mut().zip(&mut self.failed) {
+        for (knob, lowest_failed) in knobs.iter_mut().zip(&mut self.failed) {
             let level = knob.level();
             if used > 1.0 + self.delta {
-                *failed = level;
-                knob.set_level(knob.nearest(knob.value() / 2.0).min(level.saturating_sub(1)));
+                *lowest_failed = level;
+                let halved = knob.nearest(knob.value() / 2.0);
+                knob.set_level(halved.min(level.saturating_sub(1)));
             } else if used < 1.0 - self.delta {
                 let doubled = knob.nearest(knob.value() * 2.0).max(level + 1);
-                knob.set_level(if doubled < *failed { doubled } else { level });
+                if doubled < *lowest_failed {
+                    knob.set_level(doubled);
+                }
             }
         }
     }

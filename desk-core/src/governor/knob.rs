@@ -1,4 +1,4 @@
-//! Something that may give way.
+//! A setting that the governor may turn.
 
 /// The ratio between the neighbouring values of a range.
 const RANGE_STEP: f64 = 1.04;
@@ -9,9 +9,12 @@ pub struct Knob {
     name: &'static str,
     /// Rising and positive.
     values: Vec<f64>,
+    /// The position of the present value.
     level: usize,
     importance: f64,
+    /// The cost is first guessed to grow as this power of the value.
     power: f64,
+    /// The parts of a frame whose cost follows this knob.
     pub(super) parts: Vec<&'static str>,
 }
 
@@ -19,7 +22,7 @@ impl Knob {
     /// A knob with these values, which starts at the highest.
     ///
     /// # Panics
-    /// If there are none, or one is not a positive number.
+    /// If there are no values, or if one is not a positive number.
     pub fn new(name: &'static str, values: impl IntoIterator<Item = f64>) -> Self {
         let mut values: Vec<_> = values.into_iter().collect();
         let are_sound = !values.is_empty() && values.iter().all(|&value| is_positive(value));
@@ -32,7 +35,7 @@ impl Knob {
     /// A knob for a count, with whole numbers from `least` to `most` in steps of about 4%.
     ///
     /// # Panics
-    /// If either is not a positive number.
+    /// If `least` or `most` is not a positive number.
     pub fn range(name: &'static str, least: f64, most: f64) -> Self {
         let next = |value: &f64| Some((value * RANGE_STEP).round().max(value + 1.0));
         let values = std::iter::successors(Some(least), next);
@@ -40,8 +43,8 @@ impl Knob {
         Self::new(name, values.chain([least, most]))
     }
 
-    /// How much the player would miss it, against the default of 1. Under load, knobs share the time
-    /// in proportion to this.
+    /// How much the player would miss this knob's quality. The default is 1. Under load, knobs share the time
+    /// in proportion to their importance.
     ///
     /// # Panics
     /// If it is not a positive number.
@@ -79,17 +82,17 @@ impl Knob {
         self
     }
 
-    /// Its name.
+    /// The knob's name.
     pub fn name(&self) -> &'static str {
         self.name
     }
 
-    /// The value at which it stands.
+    /// The present value.
     pub fn value(&self) -> f64 {
         self.values[self.level]
     }
 
-    /// All its values, rising.
+    /// All the values, from the lowest up.
     pub fn values(&self) -> &[f64] {
         &self.values
     }
@@ -99,17 +102,18 @@ impl Knob {
         self.level
     }
 
-    /// Turns it to `level`, or as far as it goes.
+    /// Turns the knob to `level`, or to its highest level if `level` is past that.
     pub fn set_level(&mut self, level: usize) {
         self.level = level.min(self.values.len() - 1);
     }
 
+    /// The level whose value is nearest to `value`, by ratio.
     pub(super) fn nearest(&self, value: f64) -> usize {
         let distance = |level: &usize| (self.values[*level] / value).ln().abs();
         (0..self.values.len()).min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(0)
     }
 
-    /// The guessed cost of `level`, in units of its own.
+    /// The guessed cost of `level`. Only ratios between levels mean anything.
     pub(super) fn work(&self, level: usize) -> f64 {
         self.values[level].powf(self.power)
     }

@@ -7,11 +7,15 @@ use crate::base::lock::lock;
 use crate::base::{Error, Time};
 use crate::world::World;
 
-/// Ties a world's clock to the wall's, for a server. Clones tell the same time, so other threads can stamp
+/// A turn sleeps no longer than this.
+const LONGEST_SLEEP: Duration = Duration::from_secs(86_400);
+
+/// Ties a world's clock to the wall clock, for a server. Clones tell the same time, so other threads can stamp
 /// their inputs with it.
 #[derive(Clone, Debug)]
 pub struct RealTime(Arc<Mutex<Anchor>>);
 
+/// A moment at which both clocks are known.
 #[derive(Debug)]
 struct Anchor {
     wall: Instant,
@@ -27,7 +31,7 @@ impl Anchor {
 }
 
 impl RealTime {
-    /// The world goes on from its present time, from this moment.
+    /// Starts the clock now, at the world's present time.
     pub fn new(world: &World) -> Self {
         Self(Arc::new(Anchor::at(world.now()).into()))
     }
@@ -38,17 +42,21 @@ impl RealTime {
         (anchor.world + anchor.wall.elapsed()).min(Time::MAX)
     }
 
-    /// Sleeps until the world's next event, an input or the time `latest`, and then advances it to the
-    /// present, or to `latest` if that has passed. Take its effects after each call. If something else has
-    /// moved the world's clock, as a load does, it goes on from there.
+    /// Sleeps until the world's next event, an input or the time `latest`, whichever comes first. Then advances
+    /// the world to the present, or to `latest` if that has passed. Take the world's effects after each call.
+    ///
+    /// If something else has moved the world's clock, as a load does, this clock goes on from there.
     pub fn turn(&self, world: &mut World, latest: Time) -> Result<(), Error> {
-        const DAY: Duration = Duration::from_secs(86_400);
-        if lock(&self.0).reached != world.now() {
+        let has_been_moved = lock(&self.0).reached != world.now();
+        if has_been_moved {
             *lock(&self.0) = Anchor::at(world.now());
         }
+
         let wake = world.next_deadline().map_or(latest, |next| next.min(latest));
-        world.wait_for_input((wake - self.now()).min(DAY));
-        let outcome = world.advance_to(self.now().min(latest).max(world.now()));
+        world.wait_for_input((wake - self.now()).min(LONGEST_SLEEP));
+
+        let target = self.now().min(latest).max(world.now());
+        let outcome = world.advance_to(target);
         lock(&self.0).reached = world.now();
         outcome
     }

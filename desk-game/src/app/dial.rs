@@ -1,10 +1,12 @@
-//! What may give way in a game, and how each turn reaches it.
+//! The settings of a game that the governor may turn, and how each turn is applied.
 
+use std::any::type_name;
 use std::fmt;
+use std::iter::successors;
 use std::marker::PhantomData;
 
 use desk_core::governor::Knob;
-use desk_core::{Door, Group, Kind, Message, Object, Rate, World};
+use desk_core::{Group, Kind, Message, Object, Rate, World};
 use desk_gpu::wave::Wave;
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +17,12 @@ use crate::parts::jobs::{Job, Jobs, SetSlice};
 /// The source of the governor's inputs.
 pub(crate) const SOURCE: u16 = u16::MAX;
 
-/// What a turn can reach.
+/// Each lower rate of a [`Dial::rate`] skips about this many times as many ticks as the one above it.
+const STRIDE_GROWTH: f64 = 1.1;
+/// A [`Dial::rate`] has at most this many rates.
+const MOST_RATES: usize = 100;
+
+/// The parts of a running game that a turn can change.
 pub(crate) struct Reach<'a> {
     pub world: &'a mut World,
     pub listener: Option<&'a mut Listener>,
@@ -23,72 +30,89 @@ pub(crate) struct Reach<'a> {
 
 impl Reach<'_> {
     fn kind_name<T: Object>(&self) -> Result<&'static str> {
-        let name = self.world.stats_of::<T>().map(|kind| kind.name);
-        name.ok_or_else(|| {
-            Error::other(format!(
+        match self.world.stats_of::<T>() {
+            Some(kind) => Ok(kind.name),
+            None => Err(Error::other(format!(
                 "a dial names `{}`, which is not a kind of this game",
-                std::any::type_name::<T>()
-            ))
-        })
+                type_name::<T>()
+            ))),
+        }
     }
 
     fn check_handled<M: Message>(&self, dial: &str) -> Result {
-        let fault = || {
-            Error::other(format!(
-                "no kind handles `{}`, which the dial `{dial}` sends",
-                std::any::type_name::<M>()
-            ))
-        };
-        self.world.handles::<M>().then_some(()).ok_or_else(fault)
+        if self.world.handles::<M>() {
+            return Ok(());
+        }
+        Err(Error::other(format!("no kind handles `{}`, which the dial `{dial}` sends", type_name::<M>())))
     }
 
     fn send(&self, message: impl Message) {
-        Door::source(&self.world.door(), SOURCE).broadcast(self.world.now(), message);
+        let door = self.world.door().source(SOURCE);
+        door.broadcast(self.world.now(), message);
     }
 }
 
+/// Applies a knob's new value to the game.
 pub(crate) type Apply = Box<dyn FnMut(f64, &mut Reach) -> Result + Send>;
-type Make = Box<dyn FnOnce(&mut Reach) -> Result<(Knob, Apply)> + Send>;
+/// Makes a dial's knob once the world exists, because most knobs start at a value that the world holds.
+type Connect = Box<dyn FnOnce(&mut Reach) -> Result<Connected> + Send>;
 
-/// A [`Knob`] of the governor, joined to what it turns. A turn that touches the world goes in through
-/// the door, so an adaptive run replays.
+/// A dial that has been connected to a running game.
+pub(crate) struct Connected {
+    pub knob: Knob,
+    pub apply: Apply,
+}
+
+impl Connected {
+    fn new(knob: Knob, apply: impl FnMut(f64, &mut Reach) -> Result + Send + 'static) -> Self {
+        Self { knob, apply: Box::new(apply) }
+    }
+}
+
+/// A [`Knob`] of the governor, joined to the setting that it turns. A turn that changes the world goes in
+/// through the door, so an adaptive run replays.
 #[must_use]
 pub struct Dial {
-    make: Make,
+    connect: Connect,
     importance: Option<f64>,
 }
 
 impl Dial {
-    fn new(make: impl FnOnce(&mut Reach) -> Result<(Knob, Apply)> + Send + 'static) -> Self {
-        Self { make: Box::new(make), importance: None }
+    fn new(connect: impl FnOnce(&mut Reach) -> Result<Connected> + Send + 'static) -> Self {
+        Self { connect: Box::new(connect), importance: None }
     }
 
-    /// The sampling rate of kind `T`, from its [own](Kind::rate) down to no less than `slowest` hertz.
-    /// Its messages and timers stay exact.
+    /// The sampling rate of kind `T`, from the kind's [own rate](Kind::rate) down to no less than `slowest`
+    /// hertz. The kind's messages and timers stay exact.
     pub fn rate<T: Object>(slowest: f64) -> Self {
         Self::new(move |reach| {
-            let kind = reach
-                .world
-                .stats_of::<T>()
-                .and_then(|kind| Some((kind.name, kind.rate?.as_hz(), kind.stride)));
-            let Some((name, hz, stride)) = kind.filter(|&(_, hz, _)| slowest > 0.0 && slowest <= hz) else {
-                let kind = std::any::type_name::<T>();
+            let refusal = || {
+                let kind = type_name::<T>();
                 let fix = "register the kind, and give it a `kind.rate(..)` of at least that";
-                return Err(Error::other(format!("the rate of `{kind}` cannot fall to {slowest} Hz; {fix}")));
+                Error::other(format!("the rate of `{kind}` cannot fall to {slowest} Hz; {fix}"))
             };
-            let strides = std::iter::successors(Some(1.0), |stride: &f64| Some((stride * 1.1).ceil()));
-            let rates = strides.map(|stride| hz / stride).take_while(|&rate| rate >= slowest).take(100);
-            let knob = Knob::new(name, rates).scales(name).starting_at(hz / f64::from(stride));
-            let apply = move |value: f64, reach: &mut Reach| {
-                reach.send(SetStride { kind: name.to_owned(), stride: (hz / value).round() as u32 });
+            let kind = reach.world.stats_of::<T>().ok_or_else(refusal)?;
+            let fastest = kind.rate.ok_or_else(refusal)?.as_hz();
+            if !(slowest > 0.0 && slowest <= fastest) {
+                return Err(refusal());
+            }
+
+            // A stride of n samples every nth tick of the kind's own rate.
+            let strides = successors(Some(1.0), |stride| Some(f64::ceil(stride * STRIDE_GROWTH)));
+            let rates = strides.map(|stride| fastest / stride).take_while(|&rate| rate >= slowest);
+            let knob = Knob::new(kind.name, rates.take(MOST_RATES))
+                .scales(kind.name)
+                .starting_at(fastest / f64::from(kind.stride));
+            Ok(Connected::new(knob, move |rate, reach| {
+                let stride = (fastest / rate).round() as u32;
+                reach.send(SetStride { kind: kind.name.to_owned(), stride });
                 Ok(())
-            };
-            Ok((knob, Box::new(apply)))
+            }))
         })
     }
 
-    /// The side of the wave's domain, in powers of two from `least` to `most` cells. It covers more or
-    /// less ground at the same cell size.
+    /// The side of the wave's domain, in powers of two from `least` to `most` cells. The cell size stays the
+    /// same, so a smaller domain covers less ground.
     pub fn wave(least: u32, most: u32) -> Self {
         Self::new(move |reach| {
             let Some(listener) = &reach.listener else {
@@ -96,49 +120,50 @@ impl Dial {
                     "there is a dial for the wave, but no wave; add one with `acoustics`",
                 ));
             };
-            let (domain, sides) = (listener.wave.domain(), least.max(1)..=most.min(Wave::MAX_SIDE));
-            let start = domain.width().max(domain.height());
-            let sides = (0..16).map(|power| 1 << power).filter(|side| sides.contains(side)).chain([start]);
-            let knob =
-                Knob::new("wave", sides.map(f64::from)).power(2.0).scales("wave").starting_at(start.into());
-            let apply = move |side: f64, reach: &mut Reach| {
-                let [width, height] =
-                    [domain.width(), domain.height()].map(|own| (own * side as u32 / start).max(1));
-                reach.listener.as_mut().map_or(Ok(()), |listener| listener.resize(width, height))
-            };
-            Ok((knob, Box::new(apply)))
+            let first_domain = listener.wave.domain();
+            let first_side = first_domain.width().max(first_domain.height());
+            let allowed = least.max(1)..=most.min(Wave::MAX_SIDE);
+            let powers_of_two = (0..16).map(|power| 1 << power).filter(|side| allowed.contains(side));
+            let sides = powers_of_two.chain([first_side]).map(f64::from);
+            let knob = Knob::new("wave", sides).power(2.0).scales("wave").starting_at(first_side.into());
+            Ok(Connected::new(knob, move |side, reach| {
+                let Some(listener) = &mut reach.listener else { return Ok(()) };
+                // The domain keeps its proportions.
+                let scaled = |length: u32| (length * side as u32 / first_side).max(1);
+                listener.resize(scaled(first_domain.width()), scaled(first_domain.height()))
+            }))
         })
     }
 
-    /// The sampling rate of a group, whose members are of kind `T`, from `fastest` hertz down by halves
-    /// to no less than `slowest`. Each turn sends the members a [`Rate`], which they handle with
+    /// The sampling rate of a group whose members are of kind `T`, from `fastest` hertz down by halves to no
+    /// less than `slowest`. Each turn sends the members a [`Rate`], which they handle with
     /// `kind.on("rate", |_, rate: Rate, cx| cx.sample_at(rate))`.
     pub fn group<T: Object>(name: &'static str, group: Group, fastest: f64, slowest: f64) -> Self {
-        if !(slowest <= fastest && Rate::hz(fastest).is_valid() && Rate::hz(slowest).is_valid()) {
-            return Self::refusal(format!(
-                "the rate of `{name}` cannot go from {fastest} down to {slowest} Hz"
-            ));
-        }
         Self::new(move |reach| {
+            if !(slowest <= fastest && Rate::hz(fastest).is_valid() && Rate::hz(slowest).is_valid()) {
+                return Err(Error::other(format!(
+                    "the rate of `{name}` cannot go from {fastest} down to {slowest} Hz"
+                )));
+            }
             let rates =
-                std::iter::successors(Some(fastest), |hz| Some(hz / 2.0)).take_while(|&hz| hz >= slowest);
+                successors(Some(fastest), |rate| Some(rate / 2.0)).take_while(|&rate| rate >= slowest);
             let knob = Knob::new(name, rates).scales(reach.kind_name::<T>()?);
             reach.check_handled::<Rate>(name)?;
-            Self::message(knob, move |hz| SetGroupRate(group, Rate::hz(hz))).make(reach)
+            Self::message(knob, move |rate| SetGroupRate(group, Rate::hz(rate))).connect(reach)
         })
     }
 
-    /// How many objects of kind `T` there are: from `least` to `most`, starting at `start` or at as many as
-    /// a save holds. Each turn is a [`Population`], for whichever object spawns them.
+    /// The number of objects of kind `T`, from `least` to `most`. It starts at `start`, or at the number that a
+    /// loaded save holds. Each turn sends a [`Population`] to whichever object spawns them.
     pub fn population<T: Object>(least: u32, start: u32, most: u32) -> Self {
         Self::new(move |reach| {
-            let (name, present) = (reach.kind_name::<T>()?, reach.world.population::<T>() as f64);
-            let knob = count(name, least.into(), most.into())?.starting_at(if present > 0.0 {
-                present
-            } else {
-                start.into()
-            });
-            Self::message(knob, move |count| Population::new(name, count as u32)).make(reach)
+            let name = reach.kind_name::<T>()?;
+            let first_count = match reach.world.population::<T>() {
+                0 => f64::from(start),
+                present => present as f64,
+            };
+            let knob = count_knob(name, least.into(), most.into())?.starting_at(first_count);
+            Self::message(knob, move |count| Population::new(name, count as u32)).connect(reach)
         })
     }
 
@@ -146,50 +171,43 @@ impl Dial {
     pub fn slice<J: Job>(least: u64, most: u64) -> Self {
         Self::new(move |reach| {
             let present = reach.world.all::<Jobs<J>>().next().map_or(most, |(_, jobs)| jobs.slice());
-            let knob = count(J::NAME, least, most)?.starting_at(present as f64);
-            Self::message(knob, |units| SetSlice::<J>(units as u64, PhantomData)).make(reach)
+            let knob = count_knob(J::NAME, least, most)?.starting_at(present as f64);
+            Self::message(knob, |units| SetSlice::<J>(units as u64, PhantomData)).connect(reach)
         })
     }
 
-    /// Lets the pool's workers rest while frames fit without them, which saves power. Its value is the
-    /// pool's threads over those that are active.
+    /// Lets the pool's workers rest while frames fit without them, which saves power. The knob's value is the
+    /// number of threads divided by the number that are active.
     pub fn workers() -> Self {
         Self::new(|reach| {
-            let threads = reach.world.pool().threads() as f64;
-            let knob = Knob::new("workers", (1..=threads as u32).map(|active| threads / f64::from(active)))
-                .starting_at(1.0);
             let pool = reach.world.pool().clone();
-            Self::outside(knob.importance(0.1), move |value| {
-                pool.set_active((threads / value).round() as usize)
-            })
-            .make(reach)
+            let threads = pool.threads() as f64;
+            let ratios = (1..=pool.threads()).map(|active| threads / active as f64);
+            let knob = Knob::new("workers", ratios).starting_at(1.0).importance(0.1);
+            Self::outside(knob, move |ratio| pool.set_active((threads / ratio).round() as usize))
+                .connect(reach)
         })
     }
 
-    fn refusal(cause: String) -> Self {
-        Self::new(|_| Err(Error::other(cause)))
-    }
-
-    /// Any other knob inside the world. Each turn is sent, as `message(value)`, to every
-    /// object that handles it.
+    /// Any other knob inside the world. Each turn sends `message(value)` to every object that handles it.
     pub fn message<M: Message>(knob: Knob, message: impl Fn(f64) -> M + Send + 'static) -> Self {
         Self::new(move |reach| {
             reach.check_handled::<M>(knob.name())?;
-            let apply = move |value, reach: &mut Reach| {
+            Ok(Connected::new(knob, move |value, reach| {
                 reach.send(message(value));
                 Ok(())
-            };
-            Ok((knob, Box::new(apply)))
+            }))
         })
     }
 
-    /// A knob outside the world, such as the detail of the picture. `turn` is given each new value.
+    /// A knob outside the world, such as the detail of the picture. `turn` is called with each new value.
     pub fn outside(knob: Knob, mut turn: impl FnMut(f64) + Send + 'static) -> Self {
-        let apply = move |value, _: &mut Reach| {
-            turn(value);
-            Ok(())
-        };
-        Self::new(|_| Ok((knob, Box::new(apply))))
+        Self::new(|_| {
+            Ok(Connected::new(knob, move |value, _| {
+                turn(value);
+                Ok(())
+            }))
+        })
     }
 
     /// See [`Knob::importance`].
@@ -198,22 +216,23 @@ impl Dial {
         self
     }
 
-    pub(crate) fn make(self, reach: &mut Reach) -> Result<(Knob, Apply)> {
-        let (knob, apply) = (self.make)(reach)?;
-        match self.importance {
-            None => Ok((knob, apply)),
-            Some(importance) if importance > 0.0 && importance.is_finite() => {
-                Ok((knob.importance(importance), apply))
+    pub(crate) fn connect(self, reach: &mut Reach) -> Result<Connected> {
+        let Connected { mut knob, apply } = (self.connect)(reach)?;
+        if let Some(importance) = self.importance {
+            if !(importance > 0.0 && importance.is_finite()) {
+                let name = knob.name();
+                return Err(Error::other(format!(
+                    "the importance of `{name}` is {importance}; it must be positive"
+                )));
             }
-            Some(bad) => Err(Error::other(format!(
-                "the importance of `{}` is {bad}; it must be positive",
-                knob.name()
-            ))),
+            knob = knob.importance(importance);
         }
+        Ok(Connected { knob, apply })
     }
 }
 
-fn count(name: &'static str, least: u64, most: u64) -> Result<Knob> {
+/// A knob for a whole number that scales the cost of the kind called `name`.
+fn count_knob(name: &'static str, least: u64, most: u64) -> Result<Knob> {
     if least == 0 || least > most {
         return Err(Error::other(format!(
             "`{name}` cannot go from {least} to {most}; give a rising range from 1 or more"
@@ -228,12 +247,12 @@ fn count(name: &'static str, least: u64, most: u64) -> Result<Knob> {
 pub struct Population {
     /// The kind's name.
     pub kind: String,
-    /// How many.
+    /// How many objects there should be.
     pub count: u32,
 }
 
 impl Population {
-    /// Such a request, for a script or a test to send.
+    /// Makes a request, for a script or a test to send.
     pub fn new(kind: &str, count: u32) -> Self {
         Self { kind: kind.to_owned(), count }
     }
@@ -245,7 +264,7 @@ impl fmt::Debug for Dial {
     }
 }
 
-/// The governor's hand inside the world.
+/// The object that applies the governor's turns of rates, because only a handler can change them.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Throttle;
 
@@ -260,8 +279,8 @@ struct SetGroupRate(Group, Rate);
 
 impl Object for Throttle {
     fn define(kind: &mut Kind<Self>) {
+        kind.named("desk.throttle");
         kind.on("group rate", |_, SetGroupRate(group, rate), cx| cx.send_to_group(group, rate));
-        kind.named("desk.throttle")
-            .on("stride", |_, order: SetStride, cx| cx.set_stride(&order.kind, order.stride));
+        kind.on("stride", |_, order: SetStride, cx| cx.set_stride(&order.kind, order.stride));
     }
 }

@@ -20,7 +20,7 @@ pub(crate) type OnLoad = Box<dyn FnMut(&mut World, &Save) -> Result + Send>;
 pub(crate) type Show = Box<dyn FnMut(Picture) + Send>;
 type Summary = Box<dyn FnMut(&View, &mut Report) -> Result + Send>;
 
-/// Kinds, a first scene and a way to draw it.
+/// The description of a game: its kinds of object, its first scene, and how to draw it.
 #[must_use]
 pub struct Game {
     pub(crate) name: String,
@@ -83,13 +83,19 @@ impl Game {
 
     /// Puts an object in the first scene, and registers its kind.
     pub fn spawn<T: Object>(self, object: T) -> Self {
-        self.kind::<T>().setup(|world| Ok(world.spawn(object).map(drop)?))
+        self.kind::<T>().setup(|world| {
+            world.spawn(object)?;
+            Ok(())
+        })
     }
 
-    /// The same for many of one kind.
+    /// Puts many objects of one kind in the first scene, and registers the kind.
     pub fn spawn_all<T: Object>(self, objects: impl IntoIterator<Item = T>) -> Self {
         let objects: Vec<_> = objects.into_iter().collect();
-        self.kind::<T>().setup(|world| Ok(world.spawn_all(objects).map(drop)?))
+        self.kind::<T>().setup(|world| {
+            world.spawn_all(objects)?;
+            Ok(())
+        })
     }
 
     /// Adds to the first scene. Calls of this and [`spawn`](Self::spawn) take effect in order.
@@ -98,10 +104,14 @@ impl Game {
         self
     }
 
-    /// Gives the object that plays in the player's place when there is no window, and registers its kind. It
-    /// sends what the player's buttons would. It is part of the first scene, so a save of such a run holds it.
+    /// Sets the object that plays in the player's place when there is no window, and registers its kind. The
+    /// script sends the messages that the player's buttons would. It is part of the first scene, so a save of a
+    /// headless run holds it.
     pub fn script<T: Object>(mut self, script: T) -> Self {
-        self.script = Some(Box::new(|world| Ok(world.spawn(script).map(drop)?)));
+        self.script = Some(Box::new(|world| {
+            world.spawn(script)?;
+            Ok(())
+        }));
         self.kind::<T>()
     }
 
@@ -124,21 +134,24 @@ impl Game {
         self
     }
 
-    /// Is given each `E` that a handler [emits](crate::Context::emit): to play a sound, say.
+    /// Calls `handler` with each `E` that an object [emits](crate::Context::emit), for example to play a sound.
     pub fn on_effect<E: 'static>(mut self, mut handler: impl FnMut(&E, &Effect) + Send + 'static) -> Self {
-        self.on_effects
-            .push(Box::new(move |effect| effect.get().into_iter().for_each(|value| handler(value, effect))));
+        self.on_effects.push(Box::new(move |effect| {
+            if let Some(value) = effect.get::<E>() {
+                handler(value, effect);
+            }
+        }));
         self
     }
 
-    /// Is given each save before it is written, to [attach](Save::attach) state from outside the world.
+    /// Calls `hook` with each save before it is written, to [attach](Save::attach) state from outside the world.
     pub fn on_save(mut self, hook: impl FnMut(&World, &mut Save) -> Result + Send + 'static) -> Self {
         self.on_saves.push(Box::new(hook));
         self
     }
 
-    /// Is given each world that has been loaded, before it is played: to read an attachment, or to make up
-    /// for the time that the player was away. A replay and a restart are not loads.
+    /// Calls `hook` with each world that has been loaded, before it is played. The hook can read an attachment,
+    /// or make up for the time that the player was away. It is not called for a replay or a restart.
     pub fn on_load(mut self, hook: impl FnMut(&mut World, &Save) -> Result + Send + 'static) -> Self {
         self.on_loads.push(Box::new(hook));
         self
@@ -161,8 +174,8 @@ impl Game {
         self
     }
 
-    /// Stands in for the screen under `--headless --realtime`: to stream the frames, or to time them. It is
-    /// called as the [loop](crate::Loop) says, on a thread of its own unless that is serial.
+    /// Calls `show` with each frame under `--headless --realtime`, in place of a screen: to stream the frames,
+    /// or to time them. It runs on a thread of its own, unless the [loop model](crate::Loop) is serial.
     pub fn show(mut self, show: impl FnMut(Picture) + Send + 'static) -> Self {
         self.show = Some(Box::new(show));
         self
@@ -174,13 +187,13 @@ impl Game {
         self
     }
 
-    /// Names something that may give way to hold the frame rate.
+    /// Adds a setting that the governor may turn down to hold the frame rate.
     pub fn dial(mut self, dial: Dial) -> Self {
         self.dials.push(dial);
         self
     }
 
-    /// Has work done over and over beside the frames.
+    /// Adds work that is done over and over, on a thread of its own.
     pub fn chore(mut self, chore: Chore) -> Self {
         self.chores.push(chore);
         self

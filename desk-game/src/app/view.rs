@@ -1,4 +1,4 @@
-//! What drawing may look at.
+//! What a game's drawing code can see.
 
 use std::ops::Deref;
 
@@ -12,7 +12,8 @@ use crate::base::Reader;
 use crate::base::reader::sealed;
 use crate::parts::jobs::Chore;
 
-/// The world, which stands still while it is drawn and can only be read, and what is around it.
+/// Read-only access to the world, which stands still while it is drawn, and to the wave, the pointer and the
+/// governor. It dereferences to the [`World`].
 #[derive(Clone, Copy, Debug)]
 pub struct View<'a> {
     pub(crate) world: &'a World,
@@ -31,8 +32,8 @@ impl<'a> View<'a> {
         self.listener.map(|listener| &listener.wave)
     }
 
-    /// For each [traced](crate::acoustics::Acoustics::trace) cell, its value after each substep from
-    /// none on. It is NaN while the cell is outside the domain.
+    /// The values of each [traced](crate::acoustics::Acoustics::trace) cell: the value at the start, and then
+    /// one after each substep. A value is NaN while the cell is outside the domain.
     pub fn traces(&self) -> impl Iterator<Item = &'a [f32]> + use<'a> {
         self.listener.into_iter().flat_map(Listener::traces)
     }
@@ -47,7 +48,7 @@ impl<'a> View<'a> {
         self.chores
     }
 
-    /// Where the pointer is, by the last frame's camera.
+    /// The pointer's place in the world, by the last frame's camera.
     pub fn pointer(&self) -> Option<DVec2> {
         self.pointer
     }
@@ -62,7 +63,7 @@ impl<'a> View<'a> {
         self.tardiness
     }
 
-    /// How fast the world's clock runs against the wall's: zero while paused.
+    /// How fast the world's clock runs compared with the wall clock. It is zero while the game is paused.
     pub fn speed(&self) -> f64 {
         self.speed
     }

@@ -1,10 +1,11 @@
 //! The wall clock, real or fake.
 
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-type Model = Box<dyn Fn(&str, f64) -> Duration + Send + Sync>;
+/// Says how long a named part of the work takes, for a number of units.
+type CostModel = Box<dyn Fn(&str, f64) -> Duration + Send + Sync>;
 
 /// The time outside the world, counted from when the clock was made. Clones tell the same time.
 #[derive(Clone)]
@@ -13,7 +14,18 @@ pub struct Clock(Source);
 #[derive(Clone)]
 enum Source {
     Real(Instant),
-    Fake(Arc<(Mutex<Duration>, Model)>),
+    Fake(Arc<FakeClock>),
+}
+
+struct FakeClock {
+    now: Mutex<Duration>,
+    cost: CostModel,
+}
+
+impl FakeClock {
+    fn now(&self) -> MutexGuard<'_, Duration> {
+        self.now.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 impl Clock {
@@ -22,20 +34,26 @@ impl Clock {
         Self(Source::Real(Instant::now()))
     }
 
-    /// A clock for tests, which moves only when it is slept on or work is done.
+    /// A clock for tests, which moves only when it is slept on or when work is done.
     ///
-    /// `cost` says how long work takes. In each frame it is asked about each kind that ran, by name,
-    /// with its count of samples and events; about `"wave"`, with its count of cell updates; and about
-    /// `"draw"`, with its count of shapes. A [chore](crate::jobs::Chore) is asked about by its knob's name and value.
+    /// `cost` says how long work takes. In each frame it is called with a name and a count:
+    ///
+    /// | Name | Count |
+    /// |---|---|
+    /// | The name of each kind that ran | Its samples and events |
+    /// | `"wave"` | Cell updates |
+    /// | `"draw"` | Shapes in the picture |
+    /// | The name of a [chore](crate::jobs::Chore)'s knob | The knob's value |
     pub fn fake(cost: impl Fn(&str, f64) -> Duration + Send + Sync + 'static) -> Self {
-        Self(Source::Fake(Arc::new((Mutex::default(), Box::new(cost)))))
+        let clock = FakeClock { now: Mutex::default(), cost: Box::new(cost) };
+        Self(Source::Fake(Arc::new(clock)))
     }
 
     /// The time that has passed.
     pub fn now(&self) -> Duration {
         match &self.0 {
             Source::Real(start) => start.elapsed(),
-            Source::Fake(fake) => *fake.0.lock().unwrap_or_else(PoisonError::into_inner),
+            Source::Fake(fake) => *fake.now(),
         }
     }
 
@@ -44,7 +62,7 @@ impl Clock {
         match &self.0 {
             Source::Real(_) => std::thread::sleep(time.saturating_sub(self.now())),
             Source::Fake(fake) => {
-                let mut now = fake.0.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut now = fake.now();
                 *now = time.max(*now);
             }
         }
@@ -54,12 +72,16 @@ impl Clock {
         matches!(self.0, Source::Real(_))
     }
 
-    /// What a fake clock says that some work costs.
+    /// The cost of some work on a fake clock. `None` on the real clock.
     pub(crate) fn modelled(&self, part: &str, units: f64) -> Option<Duration> {
-        if let Source::Fake(fake) = &self.0 { Some(fake.1(part, units)) } else { None }
+        match &self.0 {
+            Source::Real(_) => None,
+            Source::Fake(fake) => Some((fake.cost)(part, units)),
+        }
     }
 
-    /// What some work cost: as `measured`, or as modelled, in which case that time now passes.
+    /// The cost of work that has just been done. On the real clock that is `measured`. A fake clock asks its
+    /// model instead, and moves on by that much.
     pub(crate) fn charge(&self, part: &str, units: f64, measured: Duration) -> Duration {
         let Some(cost) = self.modelled(part, units) else { return measured };
         self.sleep_until(self.now() + cost);

@@ -1,21 +1,26 @@
-//! Ties the world's clock to the wall's, and frames to refreshes.
+//! Ties the world's clock to the wall clock, and frames to the screen's refreshes.
 //!
-//! Invariant: the world's time is a function of the wall's, worked out from one anchor, and a frame
-//! shows the time of its refresh rather than of the moment at which it was made. So steady motion moves
-//! by equal steps, however late each frame starts.
+//! Invariant: the world's time is a function of the wall time, worked out from one anchor. A frame shows the
+//! time of its refresh, not of the moment at which it was made. So steady motion moves by equal steps, however
+//! late each frame starts.
 
 use std::time::Duration;
 
 use desk_core::{Rate, Time};
 use serde::{Deserialize, Serialize};
 
-/// A change to how a game runs. A handler [emits](crate::Context::emit) one; so do the keys F5 to F8.
+use crate::app::options::usable_refresh;
+
+/// A sleep is planned no further ahead than this.
+const LONGEST_SLEEP: Duration = Duration::from_secs(86_400);
+
+/// A change to how a game runs. A handler can [emit](crate::Context::emit) one, and so do the keys F5 to F8.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Control {
     /// Stops the world's clock.
     Pause,
-    /// Lets it go on.
+    /// Starts the world's clock again.
     Resume,
     /// Pauses, and goes on to the next instant at which something happens.
     Step,
@@ -25,107 +30,149 @@ pub enum Control {
     Quit,
 }
 
+/// The given refresh rate, or 60 Hz if there is none or it makes no sense.
+pub(crate) fn refresh_or_default(rate: Option<Rate>) -> Rate {
+    rate.and_then(usable_refresh).unwrap_or(Rate::hz(60))
+}
+
+/// A refresh of the screen that gets a turn.
+pub(crate) struct Refresh {
+    /// The world's time at the refresh.
+    pub time: Time,
+    /// How many refreshes have passed since the last turn, counting this one.
+    pub passed: u64,
+}
+
+/// A moment at which both clocks are known.
+struct Anchor {
+    wall: Duration,
+    world: Time,
+}
+
 pub(crate) struct Pacer {
     pub refresh: Rate,
-    pub catch_up: Duration,
     pub speed: f64,
     pub is_paused: bool,
     /// Wall time that the world has given up on.
     pub dropped: Duration,
-    /// A wall time, and the world's time then.
-    anchor: (Duration, Time),
-    /// Wall time past this is dropped.
+    /// The most wall time that the world makes up for in one turn.
+    catch_up: Duration,
+    anchor: Anchor,
+    /// If the next turn comes after this wall time, the difference is dropped.
     due_by: Duration,
     /// The number of the last refresh that had a turn.
-    turned: u64,
+    last_turn: u64,
 }
 
 impl Pacer {
     pub fn new(refresh: Rate, catch_up: Duration, wall: Duration, now: Time) -> Self {
-        let (dropped, due_by) = (Duration::ZERO, Duration::ZERO);
         let mut pacer = Self {
             refresh,
-            catch_up,
             speed: 1.0,
             is_paused: false,
-            dropped,
-            anchor: (wall, now),
-            due_by,
-            turned: 0,
+            dropped: Duration::ZERO,
+            catch_up,
+            anchor: Anchor { wall, world: now },
+            due_by: Duration::ZERO,
+            last_turn: 0,
         };
         pacer.set_refresh(refresh, wall);
-        pacer.expect(Some(pacer.next_refresh()), Duration::ZERO);
+        pacer.expect_next_refresh();
         pacer
     }
 
     pub fn set_refresh(&mut self, refresh: Rate, wall: Duration) {
         self.refresh = refresh;
-        self.turned = self.last_refresh(wall);
+        self.last_turn = self.last_refresh(wall);
     }
 
-    fn tick(&self, number: u64) -> Duration {
-        self.refresh.tick(number) - Time::ZERO
+    /// The wall time of the refresh with this number.
+    fn wall_of(&self, refresh: u64) -> Duration {
+        self.refresh.tick(refresh) - Time::ZERO
     }
 
+    /// The number of the last refresh at or before `wall`.
     fn last_refresh(&self, wall: Duration) -> u64 {
-        let guess = (wall.as_secs_f64() * self.refresh.as_hz()) as u64;
-        (0..=guess + 2).rev().find(|&number| self.tick(number) <= wall).unwrap_or(0)
+        // Rounding can put the estimate on either side, so the search starts above it.
+        let estimate = (wall.as_secs_f64() * self.refresh.as_hz()) as u64;
+        (0..=estimate + 2).rev().find(|&number| self.wall_of(number) <= wall).unwrap_or(0)
     }
 
+    /// The wall time of the first refresh that has not had a turn.
     pub fn next_refresh(&self) -> Duration {
-        self.tick(self.turned + 1)
+        self.wall_of(self.last_turn + 1)
     }
 
-    /// Takes the last refresh at or before `wall`, unless it has had a turn. Gives the world's time
-    /// then, and how many refreshes have passed since the last turn.
-    pub fn turn(&mut self, wall: Duration) -> Option<(Time, u64)> {
+    /// Gives a turn to the last refresh at or before `wall`, unless that refresh has already had one.
+    pub fn take_refresh(&mut self, wall: Duration) -> Option<Refresh> {
         let number = self.last_refresh(wall);
-        let passed = number.checked_sub(self.turned).filter(|&passed| passed > 0)?;
-        self.turned = number;
-        let time = self.stamp(self.tick(number));
-        self.expect(Some(self.next_refresh()), Duration::ZERO);
-        Some((time, passed))
+        if number <= self.last_turn {
+            return None;
+        }
+        let passed = number - self.last_turn;
+        self.last_turn = number;
+        let time = self.stamp(self.wall_of(number));
+        self.expect_next_refresh();
+        Some(Refresh { time, passed })
     }
 
-    /// The world's time at `wall`.
+    /// The world's time at `wall`. Time that is too late to make up for is dropped first.
     pub fn stamp(&mut self, wall: Duration) -> Time {
         if wall > self.due_by && !self.is_paused {
             self.dropped += wall - self.due_by;
-            self.anchor = (wall, self.time_at(self.due_by));
+            self.anchor = Anchor { wall, world: self.time_at(self.due_by) };
             self.due_by = wall;
         }
         self.time_at(wall)
     }
 
     fn time_at(&self, wall: Duration) -> Time {
-        let passed = if self.is_paused { Duration::ZERO } else { wall.saturating_sub(self.anchor.0) };
-        (self.anchor.1 + if self.speed == 1.0 { passed } else { passed.mul_f64(self.speed) }).min(Time::MAX)
+        if self.is_paused {
+            return self.anchor.world.min(Time::MAX);
+        }
+        let passed = wall.saturating_sub(self.anchor.wall);
+        // At normal speed nothing is rounded, so frames fall on exact nanoseconds.
+        let scaled = if self.speed == 1.0 { passed } else { passed.mul_f64(self.speed) };
+        (self.anchor.world + scaled).min(Time::MAX)
     }
 
-    /// The first refresh at which the world has reached `time`.
+    /// The first refresh at which the world will have reached `time`. A paused world may never reach it.
     pub fn refresh_for(&self, time: Time) -> Option<Duration> {
-        let ahead = time.max(self.anchor.1) - self.anchor.1;
-        let wall = (ahead.is_zero() || !self.is_paused).then(|| self.anchor.0 + ahead.div_f64(self.speed))?;
-        Some(self.refresh_from(wall))
+        let ahead = time.max(self.anchor.world) - self.anchor.world;
+        if self.is_paused && !ahead.is_zero() {
+            return None;
+        }
+        Some(self.refresh_from(self.anchor.wall + ahead.div_f64(self.speed)))
     }
 
     /// The first refresh at or after `wall` that has not had a turn.
     pub fn refresh_from(&self, wall: Duration) -> Duration {
-        let wall = wall.min(self.next_refresh() + Duration::from_secs(86_400));
-        self.tick(self.last_refresh(wall.saturating_sub(Duration::from_nanos(1))) + 1)
-            .max(self.next_refresh())
+        let wall = wall.min(self.next_refresh() + LONGEST_SLEEP);
+        let refresh_before = self.last_refresh(wall.saturating_sub(Duration::from_nanos(1)));
+        self.wall_of(refresh_before + 1).max(self.next_refresh())
     }
 
-    /// Says when the next turn is planned. A planned sleep is not lateness, even if it is cut short `now`.
+    /// Notes that the next turn is planned for `wake`, or for no particular time. Time spent in a planned sleep
+    /// is never dropped, even if a signal ends the sleep early, at `now`.
     pub fn expect(&mut self, wake: Option<Duration>, now: Duration) {
-        let before = |wake| self.tick(self.last_refresh(wake).saturating_sub(1));
-        let planned = wake.map_or(Duration::MAX, |wake| (before(wake) + self.catch_up).max(wake));
-        self.due_by = planned.max(self.due_by.min(now + self.catch_up));
+        let planned = match wake {
+            Some(wake) => {
+                let refresh_before = self.wall_of(self.last_refresh(wake).saturating_sub(1));
+                (refresh_before + self.catch_up).max(wake)
+            }
+            None => Duration::MAX,
+        };
+        let already_granted = self.due_by.min(now + self.catch_up);
+        self.due_by = planned.max(already_granted);
+    }
+
+    fn expect_next_refresh(&mut self) {
+        self.expect(Some(self.next_refresh()), Duration::ZERO);
     }
 
     /// From `wall` on, the world goes on from `time`.
     pub fn anchor(&mut self, wall: Duration, time: Time) {
-        self.anchor = (wall, time);
+        self.anchor = Anchor { wall, world: time };
         self.due_by = self.due_by.max(wall + self.catch_up);
     }
 }

@@ -26,10 +26,10 @@ pub enum Signal {
     Visible(bool),
     /// The picture has to be drawn again.
     Exposed,
-    /// The monitor has this rate. One that makes no sense counts as 60 Hz.
+    /// The monitor has this refresh rate. A rate that makes no sense counts as 60 Hz.
     Refresh(Rate),
     /// A frame took this long to draw on the screen.
     Shown(Duration),
-    /// The player asked for this.
+    /// The player asked to pause, step, change the speed or quit.
     Control(Control),
 }

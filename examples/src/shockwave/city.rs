@@ -9,6 +9,8 @@ use desk_game::{IVec2, Random, Result, ivec2};
 
 /// The built-in city has a plot in each square of this side.
 const PLOT: i32 = 56;
+/// The steps from a cell to its four neighbours.
+pub const SIDES: [IVec2; 4] = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y];
 
 #[derive(Clone, Serialize, Deserialize)]
 enum Plan {
@@ -20,7 +22,7 @@ enum Plan {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct City {
     plan: Plan,
-    /// Of the starting domain.
+    /// The side of the wave's starting domain, in cells.
     pub side: u32,
 }
 
@@ -35,9 +37,11 @@ impl City {
         let (plan, own_side) = match &*map.to_string_lossy().to_lowercase() {
             "empty" => (Plan::Empty, 512),
             "city" => (Plan::BuiltIn, 512),
-            _ => TileMap::load(map)
-                .map(|map| (map.region().end().max_element() as u32, map))
-                .map(|(side, map)| (Plan::Map(map), side.max(128)))?,
+            _ => {
+                let map = TileMap::load(map)?;
+                let map_side = map.region().end().max_element() as u32;
+                (Plan::Map(map), map_side.max(128))
+            }
         };
         Ok(Self { plan, side: side.unwrap_or(own_side) })
     }
@@ -49,12 +53,17 @@ impl City {
     /// The building on a plot. Those around the centre are left out, to make a square.
     fn building(&self, plot: IVec2) -> Option<Region> {
         let mut random = Random::new((plot.x as u64) << 32 ^ plot.y as u32 as u64);
-        let is_open = (2 * plot + 1).abs().max_element() == 1 || random.draw(Chance(0.14));
+        let is_central = (2 * plot + 1).abs().max_element() == 1;
+        if is_central || random.draw(Chance(0.14)) {
+            return None;
+        }
+        // The width of the street on each side.
         let [left, top, right, bottom] = [(); 4].map(|()| random.draw(7..17));
         let corner = self.centre() + plot * PLOT + ivec2(left, top);
-        (!is_open).then(|| Region::new(corner, (PLOT - left - right) as u32, (PLOT - top - bottom) as u32))
+        Some(Region::new(corner, (PLOT - left - right) as u32, (PLOT - top - bottom) as u32))
     }
 
+    /// The plot that holds a cell.
     fn plot(&self, cell: IVec2) -> IVec2 {
         (cell - self.centre()).div_euclid(IVec2::splat(PLOT))
     }
@@ -71,11 +80,11 @@ impl City {
     pub fn open_near(&self, cell: IVec2) -> Option<IVec2> {
         let extent = self.extent();
         let cell = cell.clamp(extent.corner(), extent.end() - 1);
-        let mut near = (0..512)
-            .flat_map(|away| [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y].map(|side| cell + side * away));
+        let mut near = (0..512).flat_map(|distance| SIDES.map(|side| cell + side * distance));
         near.find(|&cell| extent.contains(cell) && !self.is_solid(cell))
     }
 
+    /// The largest domain that the wave can grow to.
     fn extent(&self) -> Region {
         Region::square(self.side).resized(Wave::MAX_SIDE, Wave::MAX_SIDE)
     }
@@ -86,12 +95,10 @@ impl City {
             Plan::Empty => Vec::new(),
             Plan::BuiltIn => {
                 let region = region.overlap(self.extent());
-                let (first, plots) =
-                    (self.plot(region.corner()), self.plot(region.end()) - self.plot(region.corner()) + 1);
-                Region::new(first, plots.x as u32, plots.y as u32)
-                    .cells()
-                    .filter_map(|plot| self.building(plot))
-                    .collect()
+                let first = self.plot(region.corner());
+                let count = self.plot(region.end()) - first + 1;
+                let plots = Region::new(first, count.x as u32, count.y as u32);
+                plots.cells().filter_map(|plot| self.building(plot)).collect()
             }
             Plan::Map(map) => map.blocked().collect(),
         }
@@ -99,7 +106,9 @@ impl City {
 
     pub fn walls(&self) -> Walls {
         let mut walls = Walls::default();
-        self.buildings(self.extent()).into_iter().for_each(|building| walls.set(building, true));
+        for building in self.buildings(self.extent()) {
+            walls.set(building, true);
+        }
         walls
     }
 }

@@ -8,12 +8,17 @@ use desk_game::wave::Pulse;
 use super::city::{City, middle};
 use super::debris::{Dust, Piece, Rubble, Spark};
 
+/// How long a grenade flies.
 pub const FLIGHT: Duration = Duration::from_millis(400);
+/// How long a blast lights the streets.
 pub const GLOW: Duration = Duration::from_millis(700);
 
+/// What a grenade does when it lands.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Charge {
+    /// The frequency of its pulse, in hertz.
     pub frequency: f64,
+    /// How many pieces of debris it throws.
     pub debris: u32,
 }
 
@@ -60,7 +65,7 @@ impl Object for Thrower {
     }
 }
 
-/// Its flight is a function of time, so it is never sampled.
+/// A grenade in the air. Its flight is a function of time, so it is never sampled.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Grenade {
     pub from: DVec2,
@@ -82,6 +87,7 @@ impl Object for Grenade {
     }
 }
 
+/// A blast. It starts the pulse, throws the debris, and glows for a moment.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Flash {
     pub at: IVec2,

@@ -8,7 +8,6 @@ mod debris;
 mod grenades;
 mod picture;
 
-use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 pub use bystanders::{Pane, Person};
@@ -59,22 +58,33 @@ pub struct Flags {
 }
 
 fn cell(text: &str) -> Result<IVec2, &'static str> {
-    let parsed =
-        text.split_once(',').and_then(|(x, y)| Some(ivec2(x.trim().parse().ok()?, y.trim().parse().ok()?)));
-    parsed.ok_or("give two whole numbers, such as 128,64")
+    const HINT: &str = "give two whole numbers, such as 128,64";
+    let number = |part: &str| part.trim().parse().map_err(|_| HINT);
+    let (x, y) = text.split_once(',').ok_or(HINT)?;
+    Ok(ivec2(number(x)?, number(y)?))
+}
+
+fn acoustics(flags: &Flags, city: &City) -> Acoustics {
+    let mut wave = Wave::builder(Region::square(city.side)).walls(city.walls()).devices(flags.devices);
+    match flags.backend.to_lowercase().as_str() {
+        "cpu" => wave = wave.backend(Backend::Cpu),
+        "gpu" => wave = wave.backend(Backend::Gpu),
+        _ => {}
+    }
+    let mut acoustics = Acoustics::new(wave);
+    for &probe in &flags.probe {
+        acoustics = acoustics.trace(probe);
+    }
+    acoustics
 }
 
 /// The game.
 pub fn game(flags: Flags, options: &mut Options) -> Result<Game> {
     let city = City::open(&flags.map, flags.size)?;
-    let mut wave = Wave::builder(Region::square(city.side)).walls(city.walls()).devices(flags.devices);
-    match &*flags.backend.to_lowercase() {
-        "cpu" => wave = wave.backend(Backend::Cpu),
-        "gpu" => wave = wave.backend(Backend::Gpu),
-        _ => {}
-    }
+    let acoustics = acoustics(&flags, &city);
     if let Some(steps) = flags.steps {
-        (options.seconds, options.adapt) = (Some(SUBSTEP * steps), Some(false));
+        options.seconds = Some(SUBSTEP * steps);
+        options.adapt = Some(false);
     }
     let charge = Charge { frequency: flags.frequency.unwrap_or(20.0), debris: flags.debris };
     let game = Game::new("shockwave")
@@ -89,7 +99,7 @@ pub fn game(flags: Flags, options: &mut Options) -> Result<Game> {
         .kind::<Pane>()
         .kind::<Script>()
         .setup(move |world| bystanders::settle(&city, world))
-        .acoustics(flags.probe.iter().copied().fold(Acoustics::new(wave), Acoustics::trace))
+        .acoustics(acoustics)
         .dial(Dial::wave(128, 4096))
         .dial(Dial::rate::<Spark>(10.0))
         .dial(Dial::rate::<Dust>(10.0))
@@ -103,15 +113,18 @@ pub fn game(flags: Flags, options: &mut Options) -> Result<Game> {
         }
         None => game.script(Script),
     };
-    Ok(game.report(move |view, _| flags.csv.iter().try_for_each(|path| write_csv(path, &flags.probe, view))))
+    let Some(path) = flags.csv else { return Ok(game) };
+    Ok(game.report(move |view, _| {
+        write_csv(&path, &flags.probe, view).map_err(|error| Error::file(&path, None, error))
+    }))
 }
 
 /// The rate of the kind of debris that is sampled least.
 fn debris_hz(world: &World) -> f64 {
-    let kinds = [world.stats_of::<Spark>(), world.stats_of::<Dust>(), world.stats_of::<Rubble>()]
-        .into_iter()
-        .flatten();
-    kinds.filter_map(|kind| Some(kind.rate?.as_hz() / f64::from(kind.stride))).fold(f64::INFINITY, f64::min)
+    let kinds = [world.stats_of::<Spark>(), world.stats_of::<Dust>(), world.stats_of::<Rubble>()];
+    let rates =
+        kinds.into_iter().flatten().filter_map(|kind| Some(kind.rate?.as_hz() / f64::from(kind.stride)));
+    rates.fold(f64::INFINITY, f64::min)
 }
 
 fn summarise(view: &View, report: &mut Report) -> Result {
@@ -126,16 +139,22 @@ fn summarise(view: &View, report: &mut Report) -> Result {
     Ok(())
 }
 
-/// A probe's cell is empty while it is outside the domain.
-fn write_csv(path: &Path, probes: &[IVec2], view: &View) -> Result {
-    let mut text = probes
-        .iter()
-        .fold("step,t".to_owned(), |header, probe| format!("{header},u_{}_{}", probe.x, probe.y));
+/// Writes a row for each substep and a column for each probe. A value is left empty while its probe is outside
+/// the domain.
+fn write_csv(path: &Path, probes: &[IVec2], view: &View) -> csv::Result<()> {
+    let mut writer = csv::Writer::from_path(path)?;
+    let mut header = vec!["step".to_owned(), "t".to_owned()];
+    header.extend(probes.iter().map(|probe| format!("u_{}_{}", probe.x, probe.y)));
+    writer.write_record(header)?;
+
     for step in 0..=view.wave().map_or(0, Wave::steps) as usize {
-        let _ = write!(text, "\n{step},{:.5}", step as f64 * SUBSTEP.as_secs_f64());
-        for value in view.traces().map(|trace| trace[step]) {
-            let _ = if value.is_nan() { write!(text, ",") } else { write!(text, ",{value:.7e}") };
+        let seconds = step as f64 * SUBSTEP.as_secs_f64();
+        let mut row = vec![step.to_string(), format!("{seconds:.5}")];
+        for trace in view.traces() {
+            let value = trace[step];
+            row.push(if value.is_nan() { String::new() } else { format!("{value:.7e}") });
         }
+        writer.write_record(row)?;
     }
-    std::fs::write(path, text + "\n").map_err(|error| Error::file(path, None, error))
+    Ok(writer.flush()?)
 }

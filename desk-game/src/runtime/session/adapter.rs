@@ -8,7 +8,7 @@ use desk_core::tasks::ThreadTimes;
 use desk_core::{KindStats, Rate};
 
 use super::stage::Stage;
-use crate::app::dial::{Apply, Reach};
+use crate::app::dial::{Apply, Connected, Reach};
 use crate::app::{Game, Options, Report, Steering};
 use crate::base::{Clock, Result};
 
@@ -67,7 +67,7 @@ impl Adapter {
         }
         governor.set_share(options.power.unwrap_or(1.0));
         for dial in game.dials.drain(..) {
-            let (knob, apply) = dial.make(&mut reach(stage))?;
+            let Connected { knob, apply } = dial.connect(&mut reach(stage))?;
             governor.add(knob);
             applies.push(apply);
         }

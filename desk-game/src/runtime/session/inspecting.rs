@@ -1,5 +1,6 @@
-//! The inspector's place in a session.
+//! Opens and closes the inspector, gives it the player's input, and does what it asks.
 
+use desk_core::Time;
 use desk_gpu::draw::Canvas;
 
 use super::Session;
@@ -10,43 +11,59 @@ use crate::runtime::{Control, Signal};
 
 #[derive(Default)]
 pub(super) struct Inspecting {
+    /// `None` while the inspector is closed.
     inspector: Option<Box<Inspector>>,
+    /// What the player asked for in the last frame.
     wishes: Vec<Wish>,
 }
 
 impl Session {
-    /// Says whether the signal was meant for the inspector alone.
+    /// Shows a signal to the inspector. Returns whether the signal was meant for the inspector alone.
     pub(super) fn offer_inspector(&mut self, signal: Signal, density: f64) -> bool {
-        let inspector = &mut self.inspecting.inspector;
-        if signal != Signal::Press(Button::Function(1)) {
-            return inspector.as_mut().is_some_and(|inspector| inspector.take(signal, density));
+        if signal == Signal::Press(Button::Function(1)) {
+            self.toggle_inspector();
+            return true;
         }
-        *inspector = inspector.is_none().then(Box::default);
-        self.stage.watch(&self.options, inspector.is_some());
-        true
+        match &mut self.inspecting.inspector {
+            Some(inspector) => inspector.take(signal, density),
+            None => false,
+        }
+    }
+
+    fn toggle_inspector(&mut self) {
+        let opens = self.inspecting.inspector.is_none();
+        self.inspecting.inspector = opens.then(Box::default);
+        self.stage.watch(&self.options, opens);
     }
 
     pub(super) fn draw_inspector(&mut self, canvas: &mut Canvas) {
         let Some(mut inspector) = self.inspecting.inspector.take() else { return };
-        let wishes = inspector.draw(&self.view(), canvas, self.clock.now());
-        self.inspecting = Inspecting { inspector: Some(inspector), wishes };
+        self.inspecting.wishes = inspector.draw(&self.view(), canvas, self.clock.now());
+        self.inspecting.inspector = Some(inspector);
     }
 
-    /// After the frame, because drawing only reads.
+    /// Acts on the inspector's buttons. This comes after the frame, because drawing may only read the world.
     pub(super) fn grant_wishes(&mut self) -> Result {
-        self.still_at.take_if(|_| self.inspecting.inspector.is_some());
-        for wish in std::mem::take(&mut self.inspecting.wishes) {
-            let control = match wish {
-                Wish::Control(control) => control,
-                Wish::Seek(_) if self.stage.is_online() => continue,
-                Wish::Seek(time) => {
-                    self.stage.world.seek(time)?;
-                    self.stage.listener.iter_mut().try_for_each(|listener| listener.silence(time))?;
-                    Control::Pause
-                }
-            };
-            self.control(control, self.clock.now(), self.stage.world.now());
+        // An open inspector needs frames even when the game is still.
+        if self.inspecting.inspector.is_some() {
+            self.still_at = None;
         }
+        for wish in std::mem::take(&mut self.inspecting.wishes) {
+            match wish {
+                Wish::Control(control) => self.control(control, self.clock.now(), self.stage.world.now()),
+                Wish::Seek(_) if self.stage.is_online() => {}
+                Wish::Seek(time) => self.seek_and_pause(time)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn seek_and_pause(&mut self, time: Time) -> Result {
+        self.stage.world.seek(time)?;
+        if let Some(listener) = &mut self.stage.listener {
+            listener.silence(time)?;
+        }
+        self.control(Control::Pause, self.clock.now(), self.stage.world.now());
         Ok(())
     }
 }

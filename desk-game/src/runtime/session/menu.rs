@@ -1,14 +1,14 @@
-//! The second world of a session, which follows the wall clock whatever the game does.
+//! The menu: a second world, which follows the wall clock whatever the game does.
 
 use std::time::Duration;
 
-use desk_core::{Save, Time, World};
+use desk_core::{Effect, Save, Time, World};
 use desk_gpu::draw::{Camera, Canvas};
 use glam::DVec2;
 
 use super::Session;
 use super::hands::Hands;
-use crate::app::input::{PointerMoved, offer};
+use crate::app::input::{Button, PointerMoved, offer};
 use crate::app::menu::{Outcome, Request};
 use crate::app::{Game, Options, View};
 use crate::base::{Error, Result};
@@ -21,8 +21,11 @@ pub(super) struct Menu {
     game: Game,
     world: World,
     hands: Hands,
-    /// The wall's time and its own, when it began.
-    origin: (Duration, Time),
+    /// What the wall clock read when the menu began.
+    wall_start: Duration,
+    /// What the menu's own clock read then.
+    world_start: Time,
+    /// Whether the menu keeps presses and the pointer from the game.
     pub has_input: bool,
 }
 
@@ -38,10 +41,13 @@ impl Menu {
             ));
         }
         let mut world = game.world.clone().seed(options.seed).threads(1).build()?;
-        game.setups.drain(..).try_for_each(|setup| setup(&mut world))?;
-        let (hands, origin) = (Hands::new(std::mem::take(&mut game.actions)), (wall, world.now()));
+        for setup in game.setups.drain(..) {
+            setup(&mut world)?;
+        }
+        let hands = Hands::new(std::mem::take(&mut game.actions));
+        let world_start = world.now();
         world.advance_by(Duration::ZERO)?;
-        Ok(Self { game, world, hands, origin, has_input: false })
+        Ok(Self { game, world, hands, wall_start: wall, world_start, has_input: false })
     }
 
     pub fn world(&self) -> &World {
@@ -49,34 +55,51 @@ impl Menu {
     }
 
     fn time_at(&self, wall: Duration) -> Time {
-        self.origin.1 + wall.saturating_sub(self.origin.0)
+        self.world_start + wall.saturating_sub(self.wall_start)
     }
 
-    /// On the wall clock.
+    /// When the menu's next event is due, on the wall clock.
     pub fn next_deadline(&mut self) -> Option<Duration> {
-        self.world.next_deadline().map(|time| self.origin.0 + (time - self.origin.1))
+        let deadline = self.world.next_deadline()?;
+        Some(self.wall_start + (deadline - self.world_start))
     }
 
+    /// Turns a signal into the menu's inputs. `pixel` is where the pointer is.
     pub fn take(&mut self, wall: Duration, signal: Signal, pixel: Option<DVec2>) {
-        let (stamp, world, at) =
-            (self.time_at(wall), &self.world, pixel.map(&self.hands.locate).unwrap_or_default());
-        let lifted = match signal {
+        let stamp = self.time_at(wall);
+        let at = pixel.map(&self.hands.locate).unwrap_or_default();
+        match signal {
             Signal::Press(button) => {
-                return self
-                    .hands
-                    .press(button, at, stamp, world)
-                    .into_iter()
-                    .for_each(|it| offer(world, stamp, it));
+                if let Some(press) = self.hands.press(button, at, stamp, &self.world) {
+                    offer(&self.world, stamp, press);
+                }
             }
-            Signal::Pointer(_) => return offer(world, stamp, PointerMoved { at }),
-            Signal::Release(button) => Some(button),
-            Signal::FocusLost => None,
-            _ => return,
-        };
-        self.hands.release(lifted, at, stamp, world).into_iter().for_each(|it| offer(world, stamp, it));
+            Signal::Release(button) => self.release(Some(button), at, stamp),
+            Signal::FocusLost => self.release(None, at, stamp),
+            Signal::Pointer(_) => offer(&self.world, stamp, PointerMoved { at }),
+            _ => {}
+        }
     }
 
-    /// The game's view, with this world in it.
+    fn release(&mut self, which: Option<Button>, at: DVec2, stamp: Time) {
+        for release in self.hands.release(which, at, stamp, &self.world) {
+            offer(&self.world, stamp, release);
+        }
+    }
+
+    /// Advances the menu to `wall`. Returns its effects, which its own effect handlers have already seen.
+    fn advance(&mut self, wall: Duration) -> Result<Vec<Effect>> {
+        self.world.advance_to(self.time_at(wall).max(self.world.now()))?;
+        let effects: Vec<_> = self.world.take_effects().collect();
+        for effect in &effects {
+            for handler in &mut self.game.on_effects {
+                handler(effect);
+            }
+        }
+        Ok(effects)
+    }
+
+    /// The game's view, with the menu's world in place of the game's.
     fn view<'a>(&'a self, game: View<'a>, pixel: Option<DVec2>) -> View<'a> {
         View { world: &self.world, listener: None, pointer: pixel.map(&self.hands.locate), ..game }
     }
@@ -89,60 +112,59 @@ impl Session {
         canvas.clip(None);
         canvas.look(Camera::showing(DVec2::ZERO, canvas.size()));
         let mut draws = std::mem::take(&mut menu.game.draws);
-        draws.iter_mut().for_each(|draw| draw(&menu.view(self.view(), self.player.pixel), canvas));
-        (menu.game.draws, menu.hands.locate) = (draws, Box::new(canvas.locator()));
+        for draw in &mut draws {
+            draw(&menu.view(self.view(), self.player.pixel), canvas);
+        }
+        menu.game.draws = draws;
+        menu.hands.locate = Box::new(canvas.locator());
         self.menu = Some(menu);
     }
 
+    /// Whether the menu's picture stays as it is until something happens. True if there is no menu.
     pub(super) fn is_menu_still(&self) -> bool {
-        self.menu.iter().all(|menu| (menu.game.is_still)(&menu.view(self.view(), self.player.pixel)))
+        let Some(menu) = &self.menu else { return true };
+        (menu.game.is_still)(&menu.view(self.view(), self.player.pixel))
     }
 
-    /// Brings the menu up to `wall`, and does what it asks.
+    /// Advances the menu to `wall`, and does what it asks.
     pub(super) fn advance_menu(&mut self, wall: Duration) -> Result {
         let Some(menu) = &mut self.menu else { return Ok(()) };
-        menu.world.advance_to(menu.time_at(wall).max(menu.world.now()))?;
-        let (effects, door) = (menu.world.take_effects().collect::<Vec<_>>(), menu.world.door());
-        effects.iter().for_each(|effect| menu.game.on_effects.iter_mut().for_each(|handler| handler(effect)));
+        let effects = menu.advance(wall)?;
+        let door = menu.world.door();
         for effect in effects {
             if let Some(&control) = effect.get::<Control>() {
                 let time = self.pacer.stamp(wall).max(self.stage.world.now());
                 self.control(control, wall, time);
             }
-            let Some(request) = effect.get::<Request>().cloned() else { continue };
-            let done = match &request {
-                Request::TakeInput(takes) => {
-                    self.menu.iter_mut().for_each(|menu| menu.has_input = *takes);
-                    takes.then(|| self.let_go(None, wall));
-                    continue;
-                }
-                Request::Save(path) => self.stage.save().and_then(|save| Ok(save.write(path)?)),
-                Request::Load(path) => {
-                    Save::read(path).map_err(Error::from).and_then(|save| self.load(&save))
-                }
-                Request::Restart => {
-                    self.stage.first.clone().map_or(Ok(()), |save| self.replace(&save, false))
-                }
-            };
-            let error = done.err().map(|error| error.to_string());
-            door.send(effect.emitter, effect.time, Outcome { request, error });
+            if let Some(request) = effect.get::<Request>()
+                && let Some(outcome) = self.serve(request, wall)
+            {
+                door.send(effect.emitter, effect.time, outcome);
+            }
         }
         Ok(())
     }
 
-    /// Replaces the world and its wave. After an error they are as they were.
-    pub fn load(&mut self, save: &Save) -> Result {
-        self.replace(save, true)
+    /// Carries out a request. Returns the answer, if this kind of request gets one.
+    fn serve(&mut self, request: &Request, wall: Duration) -> Option<Outcome> {
+        let result = match request {
+            Request::TakeInput(takes_input) => {
+                self.give_input_to_menu(*takes_input, wall);
+                return None;
+            }
+            Request::Save(path) => self.save().and_then(|save| Ok(save.write(path)?)),
+            Request::Load(path) => Save::read(path).map_err(Error::from).and_then(|save| self.load(&save)),
+            Request::Restart => self.restart(),
+        };
+        Some(Outcome { request: request.clone(), error: result.err().map(|error| error.to_string()) })
     }
 
-    fn replace(&mut self, save: &Save, is_load: bool) -> Result {
-        if self.options.record.is_some() || self.options.replay.is_some() || self.stage.is_online() {
-            return Err(Error::other("a game cannot be replaced while it is recorded, replayed or online"));
+    fn give_input_to_menu(&mut self, takes_input: bool, wall: Duration) {
+        if let Some(menu) = &mut self.menu {
+            menu.has_input = takes_input;
         }
-        self.stage.load(save, if is_load { &mut self.game.on_loads } else { &mut [] }, &self.options)?;
-        self.adapter.reapply(&mut self.stage)?;
-        self.pacer.anchor(self.clock.now(), self.stage.world.now());
-        self.still_at = None;
-        Ok(())
+        if takes_input {
+            self.release_in_game(None, wall);
+        }
     }
 }

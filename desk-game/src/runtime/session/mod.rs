@@ -1,7 +1,24 @@
 //! A running game, with no window and no thread of its own.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `turn` | When the next turn is due, and its steps: advance the world, draw or skip a frame, steer |
+//! | `stage` | The world and its wave |
+//! | `files` | Loading, saving and recording |
+//! | `drawing`, `screen` | Recording a frame's picture, and handing it to whatever shows it |
+//! | `player`, `hands`, `controls` | From a window's signals to inputs, pauses and changes of speed |
+//! | `adapter` | Measuring frames for the governor, and applying its turns |
+//! | `menu`, `inspecting` | The menu's world, and the inspector |
+//! | `finish` | The end of a run, and its report |
+//!
+//! Invariant: a session reads the time only from its [`Clock`], so a test can run it on a fake one. The caller
+//! does the sleeping between turns.
 
 mod adapter;
+mod controls;
+mod drawing;
 mod files;
+mod finish;
 mod hands;
 #[cfg(feature = "window")]
 mod inspecting;
@@ -9,24 +26,23 @@ mod menu;
 mod player;
 mod screen;
 mod stage;
+mod turn;
 
 use std::fmt;
 use std::time::Duration;
 
 use adapter::Adapter;
+use desk_core::{Save, World};
+use desk_gpu::Gpu;
 use menu::Menu;
 use player::Player;
 pub(crate) use screen::Feed;
 use screen::Outbox;
 use stage::Stage;
 
-use crate::app::{Game, Loop, Options, Report, View};
-use crate::base::{Clock, Result};
-use crate::runtime::Control;
-use crate::runtime::pacer::Pacer;
-use desk_core::{Rate, Time, World};
-use desk_gpu::Gpu;
-use desk_gpu::draw::{Canvas, Picture};
+use crate::app::{Game, Options, View};
+use crate::base::{Clock, Error, Result};
+use crate::runtime::pacer::{Pacer, refresh_or_default};
 
 /// A [`Game`] that its caller drives: sleep until [`next_turn`](Self::next_turn), take a
 /// [`turn`](Self::turn), and show the [picture](Self::take_picture) if there is one.
@@ -50,6 +66,7 @@ pub struct Session {
     game: Game,
     options: Options,
     clock: Clock,
+    /// What the clock read when the session began.
     started: Duration,
     stage: Stage,
     pacer: Pacer,
@@ -57,25 +74,31 @@ pub struct Session {
     player: Player,
     menu: Option<Menu>,
     outbox: Outbox,
+    /// How many frames have been drawn.
     frames: u64,
+    /// How many refreshes have passed, with or without a frame.
     refreshes: u64,
-    /// The count of rounds at the last frame, if that frame stays right until there is another.
+    /// The [activity](Self::activity) at the last frame, if that frame stays right until something happens.
     still_at: Option<u64>,
-    /// The player quit.
+    /// Whether the player quit before the run's planned end.
     is_cut_short: bool,
     #[cfg(feature = "window")]
     inspecting: inspecting::Inspecting,
 }
 
 impl Game {
-    /// Builds its world alone, for a test or a server: no frames, effects' handlers, menu, wave or governor,
-    /// and nothing to turn a [`Press`](crate::input::Press) into an [action](Self::actions).
-    /// Of the options, the seed, the threads, `strict`, `headless` (for the script), `load`, `replay` and `record` count.
+    /// Builds only the game's world, for a test or a server.
+    ///
+    /// There are no frames, effect handlers, menu, wave or governor, and nothing turns a
+    /// [`Press`](crate::input::Press) into an [action](Self::actions). The options that apply are the seed, the
+    /// threads, `strict`, `headless` (for the script), `load`, `replay` and `record`.
     pub fn into_world(self, options: Options) -> Result<World> {
-        Ok(Stage::new(&mut Self { acoustics: None, menu: None, ..self }, &options, None)?.world)
+        let mut game = Self { acoustics: None, menu: None, ..self };
+        let stage = Stage::new(&mut game, &options, None)?;
+        Ok(stage.world)
     }
 
-    /// Builds all of it, for the caller to drive.
+    /// Builds the whole game, for the caller to drive.
     pub fn start(self, options: Options, clock: Clock) -> Result<Session> {
         Session::new(self, options, clock, None)
     }
@@ -85,18 +108,30 @@ impl Session {
     pub(crate) fn new(mut game: Game, mut options: Options, clock: Clock, gpu: Option<Gpu>) -> Result<Self> {
         let mut stage = Stage::new(&mut game, &options, gpu)?;
         options.realtime |= stage.is_online();
+        // Peers must all run the same world, and a journal already holds the governor's turns.
         if stage.is_online() || options.replay.is_some() {
             options.adapt = Some(false);
         }
-        let (refresh, started) = (
-            options.refresh.and_then(crate::app::options::usable_refresh).unwrap_or(Rate::hz(60)),
-            clock.now(),
-        );
+
+        let refresh = refresh_or_default(options.refresh);
+        let started = clock.now();
         let adapter = Adapter::new(&mut game, &options, &mut stage, refresh)?;
+        let pacer = Pacer::new(refresh, game.catch_up, started, stage.world.now());
+        let player = Player::new(game.size, std::mem::take(&mut game.actions));
+        let menu = match game.menu.take() {
+            Some(menu) => Some(Menu::new(*menu, &options, started)?),
+            None => None,
+        };
         Ok(Self {
-            pacer: Pacer::new(refresh, game.catch_up, started, stage.world.now()),
-            player: Player::new(game.size, std::mem::take(&mut game.actions)),
-            menu: game.menu.take().map(|menu| Menu::new(*menu, &options, started)).transpose()?,
+            game,
+            options,
+            clock,
+            started,
+            stage,
+            pacer,
+            adapter,
+            player,
+            menu,
             outbox: Outbox::new(),
             frames: 0,
             refreshes: 0,
@@ -104,26 +139,20 @@ impl Session {
             is_cut_short: false,
             #[cfg(feature = "window")]
             inspecting: Default::default(),
-            game,
-            options,
-            clock,
-            started,
-            stage,
-            adapter,
         })
     }
 
-    /// The world.
+    /// The game's world.
     pub fn world(&self) -> &World {
         &self.stage.world
     }
 
-    /// The world of its [menu](Game::menu).
+    /// The world of the game's [menu](Game::menu), if it has one.
     pub fn menu(&self) -> Option<&World> {
         self.menu.as_ref().map(Menu::world)
     }
 
-    /// All that drawing sees.
+    /// Everything that drawing can see.
     pub fn view(&self) -> View<'_> {
         View {
             world: &self.stage.world,
@@ -137,175 +166,44 @@ impl Session {
         }
     }
 
-    /// The world and its wave, as `--save` writes them.
-    pub fn save(&mut self) -> Result<desk_core::Save> {
-        self.stage.save()
-    }
-
     /// Whether the run has ended.
     pub fn is_over(&self) -> bool {
         self.stage.world.now() >= self.stage.end
     }
 
-    /// When on its [`Clock`] it next has work. `None` if it is over, or has none until a
-    /// [signal](Self::signal) or an input comes.
-    pub fn next_turn(&mut self) -> Option<Duration> {
-        if self.is_over() {
-            return None;
-        }
-        if !self.options.has_frames() {
-            return Some(self.clock.now());
-        }
-        let wake = match self.wants_frame() {
-            true => Some(self.pacer.next_refresh()),
-            false => {
-                let game = self.stage.next_deadline().and_then(|time| self.pacer.refresh_for(time));
-                let menu = self.menu.as_mut().and_then(Menu::next_deadline);
-                game.into_iter().chain(menu.map(|wall| self.pacer.refresh_from(wall))).min()
-            }
-        };
-        self.pacer.expect(wake, self.clock.now());
-        wake
+    /// Saves the world and its wave, as `--save` does.
+    pub fn save(&mut self) -> Result<Save> {
+        self.stage.save()
     }
 
-    /// Brings the world up to the last refresh, and draws it unless a frame is still waiting. Between
-    /// two refreshes it does nothing. A headless run that is not in real time just goes a little further.
-    pub fn turn(&mut self) -> Result {
-        let (before, began) = (self.stage.world.now(), self.clock.now());
-        let target = if self.is_over() {
-            return Ok(());
-        } else if self.options.has_frames() {
-            let Some((time, refreshes)) = self.pacer.turn(began) else { return Ok(()) };
-            self.refreshes += refreshes;
-            time
-        } else if self.adapter.governor().is_some() || !self.game.chores.is_empty() {
-            self.pacer.refresh.next_after(before)
-        } else {
-            self.stage.next_deadline().map_or(Time::MAX, |time| time + Duration::from_secs(1))
-        };
-        // Even an advance of no length would strike out the future of a world that has been sought back.
-        let stands = self.pacer.is_paused && target <= before;
-        if !stands && self.options.replay.is_none() {
-            let (budget, adapts) = (self.adapter.budget(), self.adapter.governor().is_some());
-            self.game
-                .chores
-                .iter_mut()
-                .try_for_each(|chore| chore.tend(&self.stage.world, &self.clock, budget, adapts))?;
-        }
-        let controls =
-            if stands { Vec::new() } else { self.stage.advance_to(target, &mut self.game.on_effects)? };
-        if self.stage.world.now() + 2 * Rate::hz(60).period() < target && self.stage.is_online() {
-            // The peers are behind, so this clock waits for them.
-            self.pacer.anchor(began, self.stage.world.now() + Rate::hz(60).period());
-        }
-        let mut parts = self.adapter.measure(&mut self.stage, &self.clock, self.clock.now() - began);
-        for control in controls {
-            self.control(control, self.clock.now(), self.stage.world.now());
-        }
-        let covered = (self.stage.world.now() - before).div_duration_f64(self.pacer.refresh.period())
-            / self.pacer.speed;
-        if self.options.has_frames() {
-            self.advance_menu(began)?;
-        }
-        if matches!(self.options.loop_model, Loop::Sync | Loop::DataParallel) {
-            self.outbox.join();
-        }
-        if self.options.has_frames() && self.wants_frame() && self.outbox.has_room() {
-            let (drawing, picture) = (self.clock.now(), self.draw());
-            let took = self.clock.now() - drawing;
-            parts.add("draw", self.clock.charge("draw", picture.shapes() as f64, took));
-            self.frames += 1;
-            let is_still = self.pacer.is_paused || (self.game.is_still)(&self.view());
-            self.still_at = (is_still && self.is_menu_still()).then(|| self.activity());
-            self.outbox.put(picture);
-            if self.options.loop_model == Loop::Serial {
-                self.outbox.join();
-            }
-            #[cfg(feature = "window")]
-            self.grant_wishes()?;
-        }
-        let is_frame = self.options.has_frames() || self.adapter.governor().is_some();
-        if is_frame && covered > 0.0 && !self.player.is_hidden() {
-            self.adapter.steer(&mut self.stage, parts, self.clock.now() - began, covered)?;
+    /// Replaces the world and its wave with those of a save. After an error, both are unchanged.
+    pub fn load(&mut self, save: &Save) -> Result {
+        self.check_replaceable()?;
+        self.stage.load(save, &mut self.game.on_loads, &self.options)?;
+        self.adopt_new_world()
+    }
+
+    /// Goes back to the first scene. This is not a load, so the game's `on_load` hooks are not called.
+    fn restart(&mut self) -> Result {
+        let Some(first_scene) = self.stage.first.clone() else { return Ok(()) };
+        self.check_replaceable()?;
+        self.stage.load(&first_scene, &mut [], &self.options)?;
+        self.adopt_new_world()
+    }
+
+    fn check_replaceable(&self) -> Result {
+        if self.options.record.is_some() || self.options.replay.is_some() || self.stage.is_online() {
+            return Err(Error::other("a game cannot be replaced while it is recorded, replayed or online"));
         }
         Ok(())
     }
 
-    fn wants_frame(&self) -> bool {
-        !self.player.is_hidden() && self.still_at != Some(self.activity())
-    }
-
-    fn activity(&self) -> u64 {
-        self.stage.activity() + self.menu().map_or(0, World::rounds)
-    }
-
-    /// Takes the frame that waits to be shown. Until it is taken, no other is drawn.
-    pub fn take_picture(&mut self) -> Option<Picture> {
-        self.outbox.take()
-    }
-
-    /// For another thread to show the frames.
-    pub(crate) fn feed(&mut self) -> Feed {
-        self.outbox.feed()
-    }
-
-    /// Draws the world as it stands, outside the run of frames.
-    pub fn draw(&mut self) -> Picture {
-        let (mut draws, mut canvas): (_, Canvas) =
-            (std::mem::take(&mut self.game.draws), self.player.canvas());
-        draws.iter_mut().for_each(|draw| draw(&self.view(), &mut canvas));
-        (self.game.draws, self.player.hands.locate) = (draws, Box::new(canvas.locator()));
-        self.draw_menu(&mut canvas);
-        #[cfg(feature = "window")]
-        self.draw_inspector(&mut canvas);
-        canvas.finish()
-    }
-
-    /// Applies a control at `wall`, when the world's clock reads `time`.
-    fn control(&mut self, control: Control, wall: Duration, mut time: Time) {
-        match control {
-            Control::Pause | Control::Resume => self.pacer.is_paused = control == Control::Pause,
-            Control::Step => {
-                self.pacer.is_paused = true;
-                time = self.stage.world.next_deadline().map_or(time, |next| next.max(time));
-            }
-            Control::Speed(speed) if speed.is_nan() => {}
-            Control::Speed(speed) => self.pacer.speed = speed.clamp(1.0 / 1024.0, 1024.0),
-            Control::Quit if self.is_over() => {}
-            Control::Quit => (self.stage.end, self.is_cut_short) = (self.stage.world.now(), true),
-        }
-        self.pacer.anchor(wall, time);
+    /// Brings the knobs, the clock and the picture into line with a world that has just been replaced.
+    fn adopt_new_world(&mut self) -> Result {
+        self.adapter.reapply(&mut self.stage)?;
+        self.pacer.anchor(self.clock.now(), self.stage.world.now());
         self.still_at = None;
-    }
-
-    /// Ends the run: writes the files that the options ask for, and makes the report.
-    pub fn finish(mut self) -> Result<Report> {
-        self.stage.settle(self.is_cut_short, &mut self.game.on_effects)?;
-        let wall = self.clock.now() - self.started;
-        self.stage.end_files(&self.options)?;
-        if let Some(path) = self.options.screenshot.clone() {
-            let (picture, gpu) = (self.draw(), self.stage.gpu.clone().or_else(|| Gpu::open().ok()));
-            picture.render(gpu.as_ref()).or_else(|_| self.draw().render(None))?.save(path)?;
-        }
-        let (mut report, stats) = (Report::default(), self.world().stats());
-        report
-            .set("digest", self.world().digest().to_string())
-            .set("sim_seconds", (self.world().now() - self.stage.start).as_secs_f64())
-            .set("wall_seconds", wall.as_secs_f64())
-            .set("events", stats.events)
-            .set("samples", stats.samples)
-            .set("undeliverable", stats.undeliverable)
-            .set("unhandled", stats.unhandled)
-            .set("frames", self.frames)
-            .set("frames_skipped", self.refreshes - self.frames);
-        if self.options.has_frames() {
-            report.set("dropped_seconds", self.pacer.dropped.as_secs_f64());
-        }
-        self.adapter.report(&mut report, self.options.has_frames());
-        std::mem::take(&mut self.game.summaries)
-            .iter_mut()
-            .try_for_each(|summary| summary(&self.view(), &mut report))?;
-        Ok(report)
+        Ok(())
     }
 }
 

@@ -1,4 +1,4 @@
-//! From what a window sees to messages and controls.
+//! Turns a window's signals into the game's inputs and controls.
 
 use std::time::Duration;
 
@@ -9,13 +9,17 @@ use glam::DVec2;
 use super::Session;
 use super::hands::Hands;
 use crate::app::input::{Button, PointerMoved, Translate, offer};
-use crate::app::options::usable_refresh;
-use crate::runtime::{Control, Signal};
+use crate::runtime::Signal;
+use crate::runtime::pacer::refresh_or_default;
 
+/// The state of the player's window, pointer and buttons.
 pub(super) struct Player {
+    /// The window's width and height in pixels.
     size: [u32; 2],
+    /// Pixels to a point.
     density: f64,
     is_visible: bool,
+    /// The pixel under the pointer, once the pointer has moved.
     pub pixel: Option<DVec2>,
     pub hands: Hands,
 }
@@ -29,10 +33,13 @@ impl Player {
         !self.is_visible || self.size.contains(&0)
     }
 
+    /// An empty canvas that fills the window.
     pub fn canvas(&self) -> Canvas {
-        Canvas::dense(self.size[0], self.size[1], self.density)
+        let [width, height] = self.size;
+        Canvas::dense(width, height, self.density)
     }
 
+    /// The pointer's place in the game's world.
     pub fn pointer(&self) -> Option<DVec2> {
         self.pixel.map(&self.hands.locate)
     }
@@ -45,9 +52,10 @@ impl Session {
             self.adapter.presenting = took;
             return;
         }
-        let now = self.stage.world.now();
         let stamp = self.stamp(wall);
         self.still_at = None;
+
+        // The inspector sees each signal first, then the menu, and then the game.
         #[cfg(feature = "window")]
         if self.offer_inspector(signal, self.player.density) {
             return;
@@ -55,59 +63,76 @@ impl Session {
         if let Signal::Pointer(pixel) = signal {
             self.player.pixel = Some(pixel);
         }
-        self.menu.iter_mut().for_each(|menu| menu.take(wall, signal, self.player.pixel));
-        let at = self.player.pointer().unwrap_or_default();
+        if let Some(menu) = &mut self.menu {
+            menu.take(wall, signal, self.player.pixel);
+        }
+        self.signal_game(signal, wall, stamp);
+    }
+
+    fn signal_game(&mut self, signal: Signal, wall: Duration, stamp: Time) {
+        let control_time = stamp.max(self.stage.world.now());
         match signal {
-            Signal::Press(Button::Function(key @ 5..=8)) => {
-                let pause = if self.pacer.is_paused { Control::Resume } else { Control::Pause };
-                let [slower, faster] = [0.5, 2.0].map(|factor| Control::Speed(factor * self.pacer.speed));
-                self.control(
-                    [pause, Control::Step, slower, faster][usize::from(key - 5)],
-                    wall,
-                    stamp.max(now),
-                );
-            }
-            Signal::Press(_) | Signal::Pointer(_)
-                if self.menu.as_ref().is_some_and(|menu| menu.has_input) => {}
-            Signal::Press(button) => self
-                .player
-                .hands
-                .press(button, at, stamp, &self.stage.world)
-                .into_iter()
-                .for_each(|it| self.stage.press(stamp, it)),
-            Signal::Release(button) => self.let_go(Some(button), wall),
-            Signal::FocusLost => self.let_go(None, wall),
-            Signal::Pointer(_) => {
-                if !self.stage.is_online() {
-                    offer(&self.stage.world, stamp, PointerMoved { at });
-                }
-            }
+            Signal::Press(button) => match self.control_for(button) {
+                Some(control) => self.control(control, wall, control_time),
+                None => self.press_in_game(button, stamp),
+            },
+            Signal::Release(button) => self.release_in_game(Some(button), wall),
+            Signal::FocusLost => self.release_in_game(None, wall),
+            Signal::Pointer(_) => self.move_pointer_in_game(stamp),
             Signal::Resized(width, height, density) => {
-                (self.player.size, self.player.density) = ([width, height], density)
+                self.player.size = [width, height];
+                self.player.density = density;
             }
             Signal::Visible(is_visible) => self.player.is_visible = is_visible,
-            Signal::Refresh(rate) => {
-                let rate =
-                    self.options.refresh.or(Some(rate)).and_then(usable_refresh).unwrap_or(Rate::hz(60));
-                if rate != self.pacer.refresh {
-                    self.pacer.set_refresh(rate, wall);
-                    self.adapter.set_refresh(rate);
-                }
-            }
-            Signal::Control(control) => self.control(control, wall, stamp.max(now)),
+            Signal::Refresh(rate) => self.follow_monitor(rate, wall),
+            Signal::Control(control) => self.control(control, wall, control_time),
             Signal::Exposed | Signal::Shown(_) => {}
         }
     }
 
+    /// The world's time for an input that was made at `wall`.
     fn stamp(&mut self, wall: Duration) -> Time {
         if self.options.has_frames() { self.pacer.stamp(wall) } else { self.stage.world.now() }
     }
 
-    /// Releases one button in the game, or all.
-    pub(super) fn let_go(&mut self, which: Option<Button>, wall: Duration) {
-        let (stamp, at) = (self.stamp(wall), self.player.pointer().unwrap_or_default());
+    fn menu_has_input(&self) -> bool {
+        self.menu.as_ref().is_some_and(|menu| menu.has_input)
+    }
+
+    fn press_in_game(&mut self, button: Button, stamp: Time) {
+        if self.menu_has_input() {
+            return;
+        }
+        let at = self.player.pointer().unwrap_or_default();
+        if let Some(press) = self.player.hands.press(button, at, stamp, &self.stage.world) {
+            self.stage.press(stamp, press);
+        }
+    }
+
+    /// Releases one button in the game, or every button if `which` is `None`.
+    pub(super) fn release_in_game(&mut self, which: Option<Button>, wall: Duration) {
+        let stamp = self.stamp(wall);
+        let at = self.player.pointer().unwrap_or_default();
         for release in self.player.hands.release(which, at, stamp, &self.stage.world) {
             self.stage.release(stamp, release);
+        }
+    }
+
+    fn move_pointer_in_game(&mut self, stamp: Time) {
+        // Only buttons are sent to peers, so an online game never sees the pointer move.
+        if self.menu_has_input() || self.stage.is_online() {
+            return;
+        }
+        let at = self.player.pointer().unwrap_or_default();
+        offer(&self.stage.world, stamp, PointerMoved { at });
+    }
+
+    /// Makes frames at the monitor's rate, unless `--refresh` has set another.
+    fn follow_monitor(&mut self, monitor_rate: Rate, wall: Duration) {
+        let rate = refresh_or_default(self.options.refresh.or(Some(monitor_rate)));
+        if rate != self.pacer.refresh {
+            self.pacer.set_refresh(rate, wall);
+            self.adapter.set_refresh(rate);
         }
     }
 }

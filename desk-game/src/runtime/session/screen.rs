@@ -1,64 +1,77 @@
-//! How finished frames reach whatever shows them, and how far the two may overlap.
+//! Hands finished frames to whatever shows them.
+//!
+//! Invariant: at most one finished frame waits to be shown, so the picture is never more than a frame behind.
 
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender};
 use desk_gpu::draw::Picture;
 
-/// A screen that has stalled, as a hidden window's may, holds the world up no longer than this.
+/// A screen that has stalled, as a hidden window's may, holds the world up for no longer than this.
 const LONGEST_WAIT: Duration = Duration::from_millis(250);
 
-/// The session's end. It holds the one finished frame that waits to be shown.
+/// The session's end of the hand-over. It holds the one finished frame that waits to be shown.
 pub(super) struct Outbox {
-    pictures: (Sender<Picture>, Receiver<Picture>),
-    /// Says when a frame has been shown, if another thread shows them.
+    sender: Sender<Picture>,
+    receiver: Receiver<Picture>,
+    /// Gets a message when a frame has been shown. `None` unless another thread shows the frames.
     shown: Option<Receiver<()>>,
+    /// Whether a frame has been handed over and not yet waited for.
     is_showing: bool,
 }
 
-/// The screen's end.
+/// The screen's end of the hand-over.
 #[derive(Clone)]
-pub(crate) struct Feed(Receiver<Picture>, Sender<()>);
+pub(crate) struct Feed {
+    pictures: Receiver<Picture>,
+    shown: Sender<()>,
+}
 
 impl Outbox {
     pub fn new() -> Self {
-        Self { pictures: crossbeam_channel::bounded(1), shown: None, is_showing: false }
+        let (sender, receiver) = crossbeam_channel::bounded(1);
+        Self { sender, receiver, shown: None, is_showing: false }
     }
 
     pub fn feed(&mut self) -> Feed {
-        let (sender, shown) = crossbeam_channel::bounded(1);
-        self.shown = Some(shown);
-        Feed(self.pictures.1.clone(), sender)
+        let (sender, receiver) = crossbeam_channel::bounded(1);
+        self.shown = Some(receiver);
+        Feed { pictures: self.receiver.clone(), shown: sender }
     }
 
     pub fn has_room(&self) -> bool {
-        self.pictures.1.is_empty()
+        self.receiver.is_empty()
     }
 
     pub fn put(&mut self, picture: Picture) {
-        self.shown.iter().for_each(|shown| _ = shown.try_recv());
-        self.is_showing = self.pictures.0.try_send(picture).is_ok();
+        // A message about an earlier frame must not be mistaken for one about this frame.
+        if let Some(shown) = &self.shown {
+            let _ = shown.try_recv();
+        }
+        self.is_showing = self.sender.try_send(picture).is_ok();
     }
 
     pub fn take(&self) -> Option<Picture> {
-        self.pictures.1.try_recv().ok()
+        self.receiver.try_recv().ok()
     }
 
-    /// Waits until the last frame has been shown.
-    pub fn join(&mut self) {
-        if let Some(shown) = self.shown.as_ref().filter(|_| std::mem::take(&mut self.is_showing)) {
+    /// Waits until the last frame has been shown, if another thread is showing it.
+    pub fn wait_until_shown(&mut self) {
+        let Some(shown) = &self.shown else { return };
+        if std::mem::take(&mut self.is_showing) {
             let _ = shown.recv_timeout(LONGEST_WAIT);
         }
     }
 }
 
 impl Feed {
-    /// The next frame, or `None` once the session has ended.
+    /// Waits for the next frame. Returns `None` once the session has ended.
     pub fn next(&self) -> Option<Picture> {
-        self.0.recv().ok()
+        self.pictures.recv().ok()
     }
 
+    /// Tells the session that the frame has been shown.
     pub fn shown(&self) {
-        let _ = self.1.try_send(());
+        let _ = self.shown.try_send(());
     }
 }

@@ -1,4 +1,4 @@
-//! The world and the wave beside it.
+//! The world and the wave beside it, advanced together.
 
 use std::time::Duration;
 
@@ -14,42 +14,65 @@ use crate::app::{Game, Loop, Options};
 use crate::base::{Error, Result};
 use crate::runtime::Control;
 
-/// The world never runs further than this past an event before its effects are looked at. A handler's
+/// The world never runs further than this past an event before the event's effects are handed out. A handler's
 /// `Quit` ends the run exactly this much later, so the last state does not depend on the frames.
 const SLICE: Duration = Duration::from_millis(50);
+/// Online, the world may be several frames past an effect before the peers confirm it, so `Quit` takes longer.
+const ONLINE_QUIT_DELAY: Duration = Duration::from_millis(300);
 
 pub(super) struct Stage {
     pub world: World,
+    /// Makes the worlds that are loaded later.
     pub builder: WorldBuilder,
     #[cfg(feature = "ggrs")]
     net: Option<crate::bridges::net::Netplay>,
+    /// The wave, if the game has one.
     pub listener: Option<Listener>,
+    /// Makes the waves that are loaded later.
     pub acoustics: Option<Acoustics>,
     /// The first scene, for a menu to start over with.
     pub first: Option<Save>,
     pub on_saves: Vec<OnSave>,
     pub is_inspected: bool,
     pub gpu: Option<Gpu>,
+    /// When the game began, on the world's clock.
     pub start: Time,
+    /// When this run ends.
     pub end: Time,
+}
+
+/// The game's own settings, with those that come from the options.
+fn world_builder(game: &Game, options: &Options) -> WorldBuilder {
+    let threads = match options.loop_model {
+        Loop::Serial | Loop::Async => Some(1),
+        _ => options.threads,
+    };
+    let pool = threads.map_or_else(Pool::default, Pool::new);
+    let mut builder = game.world.clone().kind::<Throttle>().seed(options.seed).pool(pool);
+    if options.loop_model == Loop::Sync {
+        builder = builder.split_kinds(false);
+    }
+    if options.strict {
+        builder = builder.strict(true);
+    }
+    builder
 }
 
 impl Stage {
     pub fn new(game: &mut Game, options: &Options, mut gpu: Option<Gpu>) -> Result<Self> {
-        let is_alone = matches!(options.loop_model, Loop::Serial | Loop::Async);
-        let pool = if is_alone { Some(1) } else { options.threads }.map_or_else(Pool::default, Pool::new);
-        let builder = game.world.clone().kind::<Throttle>().seed(options.seed).pool(pool);
-        let builder = if options.loop_model == Loop::Sync { builder.split_kinds(false) } else { builder };
-        let builder = if options.strict { builder.strict(true) } else { builder };
-        let (Origin { world, wave, start, end }, first) = files::open(game, builder.clone(), options)?;
+        let builder = world_builder(game, options);
+        let (origin, first) = files::open(game, builder.clone(), options)?;
+        let Origin { world, wave, start, end } = origin;
+
         let acoustics = game.acoustics.take();
         if gpu.is_none() && acoustics.as_ref().is_some_and(|acoustics| acoustics.wave.may_use_gpu()) {
             gpu = Gpu::open().ok();
         }
-        let listener = acoustics
-            .clone()
-            .map(|acoustics| Listener::new(acoustics, wave, &world, gpu.clone()))
-            .transpose()?;
+        let listener = match acoustics.clone() {
+            Some(acoustics) => Some(Listener::new(acoustics, wave, &world, gpu.clone())?),
+            None => None,
+        };
+
         let mut stage = Self {
             world,
             builder,
@@ -64,17 +87,25 @@ impl Stage {
             #[cfg(feature = "ggrs")]
             net: game.net.take(),
         };
-        if stage.is_online() && stage.listener.is_some() {
+        if stage.is_online() {
+            stage.check_playable_online(game)?;
+        }
+        stage.begin_files(options)?;
+        Ok(stage)
+    }
+
+    fn check_playable_online(&self, game: &Game) -> Result {
+        if self.listener.is_some() {
             return Err(Error::other(
                 "a game that is online cannot have a wave, whose readings differ between machines",
             ));
         }
-        if stage.is_online() && !game.actions.is_empty() {
+        if !game.actions.is_empty() {
             return Err(Error::other(
                 "a game that is online cannot have actions; handle `Press` and `Release`",
             ));
         }
-        stage.begin_files(options).map(|()| stage)
+        Ok(())
     }
 
     pub fn is_online(&self) -> bool {
@@ -84,7 +115,7 @@ impl Stage {
         false
     }
 
-    /// Puts a press in, by way of the peers if there are any.
+    /// Sends a press into the world, by way of the peers if there are any.
     pub fn press(&mut self, stamp: Time, press: Press) {
         #[cfg(feature = "ggrs")]
         if let Some(net) = &mut self.net {
@@ -93,6 +124,7 @@ impl Stage {
         offer(&self.world, stamp, press);
     }
 
+    /// Sends a release into the world, by way of the peers if there are any.
     pub fn release(&mut self, stamp: Time, release: Release) {
         #[cfg(feature = "ggrs")]
         if let Some(net) = &mut self.net {
@@ -106,9 +138,9 @@ impl Stage {
         if self.is_online() {
             return Some(self.world.now());
         }
-        let times =
-            [self.world.next_deadline(), self.listener.as_ref().map(Listener::horizon), Some(self.end)];
-        times.into_iter().flatten().min().filter(|&time| time < Time::MAX)
+        let wave_deadline = self.listener.as_ref().map(Listener::horizon);
+        let deadlines = [self.world.next_deadline(), wave_deadline, Some(self.end)];
+        deadlines.into_iter().flatten().min().filter(|&time| time < Time::MAX)
     }
 
     /// A count that grows whenever something happens.
@@ -116,7 +148,7 @@ impl Stage {
         self.world.rounds() + self.listener.as_ref().map_or(0, |listener| listener.wave.steps())
     }
 
-    /// Gives the controls that handlers emitted on the way.
+    /// Advances to `target`, or to the end of the run. Returns the controls that handlers emitted on the way.
     pub fn advance_to(&mut self, target: Time, on_effects: &mut [OnEffect]) -> Result<Vec<Control>> {
         #[cfg(feature = "ggrs")]
         if let Some(net) = &mut self.net {
@@ -125,34 +157,54 @@ impl Stage {
         }
         let mut controls = Vec::new();
         loop {
-            let (now, mut time) = (self.world.now(), target.min(self.end));
+            let slice_end = self.end_of_slice(target);
             if let Some(listener) = &mut self.listener {
-                time = time.min(listener.horizon()).min(now + SLICE);
-                listener.listen_until(time);
-            } else if time > now + SLICE {
-                time = self.world.next_deadline().map_or(time, |next| time.min(next + SLICE));
+                listener.listen_until(slice_end);
             }
-            self.world.advance_to(time.max(now))?;
+            self.world.advance_to(slice_end.max(self.world.now()))?;
             let effects = self.world.take_effects().collect();
             controls.extend(self.hand_out(effects, on_effects)?);
-            self.listener.iter_mut().for_each(|listener| listener.follow(&self.world));
-            if time >= target.min(self.end) {
+            if let Some(listener) = &mut self.listener {
+                listener.follow(&self.world);
+            }
+            if slice_end >= target.min(self.end) {
                 return Ok(controls);
             }
         }
     }
 
+    /// How far towards `target` the world may go before effects are handed out and the wave follows.
+    fn end_of_slice(&mut self, target: Time) -> Time {
+        let goal = target.min(self.end);
+        let one_slice_on = self.world.now() + SLICE;
+        if let Some(listener) = &self.listener {
+            return goal.min(listener.horizon()).min(one_slice_on);
+        }
+        if goal <= one_slice_on {
+            return goal;
+        }
+        // A stretch with no events has no effects either, so it is crossed at once.
+        self.world.next_deadline().map_or(goal, |next_event| goal.min(next_event + SLICE))
+    }
+
+    /// Gives each effect to the game's handlers and to the wave. Returns the controls among them, except for
+    /// `Quit`, which moves the end of the run.
     fn hand_out(&mut self, effects: Vec<Effect>, on_effects: &mut [OnEffect]) -> Result<Vec<Control>> {
         let mut controls = Vec::new();
         for effect in effects {
-            on_effects.iter_mut().for_each(|handler| handler(&effect));
-            self.listener.iter_mut().try_for_each(|listener| listener.apply(&effect))?;
-            match effect.get() {
-                // Online, the world may be several frames past an effect before that is confirmed.
+            for handler in on_effects.iter_mut() {
+                handler(&effect);
+            }
+            if let Some(listener) = &mut self.listener {
+                listener.apply(&effect)?;
+            }
+            match effect.get::<Control>() {
                 Some(Control::Quit) => {
-                    self.end = self.end.min(effect.time + SLICE * if self.is_online() { 6 } else { 1 })
+                    let delay = if self.is_online() { ONLINE_QUIT_DELAY } else { SLICE };
+                    self.end = self.end.min(effect.time + delay);
                 }
-                control => controls.extend(control),
+                Some(&control) => controls.push(control),
+                None => {}
             }
         }
         Ok(controls)
@@ -163,12 +215,15 @@ impl Stage {
         #[cfg(feature = "ggrs")]
         if let Some(mut net) = self.net.take() {
             let effects = if is_cut_short { Vec::new() } else { net.finish(&mut self.world, self.end)? };
-            return self.hand_out(effects, on_effects).map(drop);
+            self.hand_out(effects, on_effects)?;
+            return Ok(());
         }
         if !is_cut_short {
             self.advance_to(self.world.now(), on_effects)?;
         }
-        self.listener.iter_mut().for_each(|listener| listener.listen_until(Time::MAX));
+        if let Some(listener) = &mut self.listener {
+            listener.listen_until(Time::MAX);
+        }
         Ok(())
     }
 }

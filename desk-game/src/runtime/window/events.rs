@@ -1,4 +1,4 @@
-//! From winit's events to signals.
+//! Turns winit's events into signals.
 
 use std::sync::Arc;
 
@@ -10,78 +10,89 @@ use winit::window::Window;
 
 use super::Signals;
 use crate::app::input::Button;
-use crate::runtime::{Control, Signal};
+use crate::runtime::Signal;
 
 /// A touchpad's pixels for one notch of a wheel.
 const NOTCH: f64 = 40.0;
+/// One event turns the wheel by at most this many notches.
+const MOST_NOTCHES: u32 = 100;
 
+/// Watches one window on the main thread.
 pub(super) struct Watcher {
     window: Arc<Window>,
     signals: Signals,
-    /// Notches that have not been sent.
+    /// The fraction of a notch that has been scrolled but not yet sent.
     scrolled: f64,
 }
 
 impl Watcher {
     pub fn new(window: Arc<Window>, signals: Signals) -> Self {
         let watcher = Self { window, signals, scrolled: 0.0 };
-        watcher.measure();
+        watcher.send_size_and_refresh();
         watcher
-    }
-
-    fn measure(&self) {
-        let size = self.window.inner_size();
-        self.signals.send(Signal::Resized(size.width, size.height, self.window.scale_factor()));
-        let millihertz = self.window.current_monitor().and_then(|monitor| monitor.refresh_rate_millihertz());
-        self.signals.send(Signal::Refresh(Rate::hz(f64::from(millihertz.unwrap_or(0)) / 1000.0)));
-    }
-
-    fn button(&self, button: Option<Button>, state: ElementState) {
-        button.into_iter().for_each(|button| {
-            self.signals.send(if state.is_pressed() {
-                Signal::Press(button)
-            } else {
-                Signal::Release(button)
-            })
-        });
     }
 
     pub fn take(&mut self, event: &WindowEvent) {
         match *event {
             WindowEvent::KeyboardInput { ref event, is_synthetic: false, .. } if !event.repeat => {
-                let PhysicalKey::Code(code) = event.physical_key else { return };
-                self.button(key(code), event.state);
-            }
-            WindowEvent::MouseInput { state, button, .. } => self.button(mouse(button), state),
-            WindowEvent::MouseWheel { delta, .. } => {
-                self.scrolled += match delta {
-                    MouseScrollDelta::LineDelta(_, lines) => f64::from(lines),
-                    MouseScrollDelta::PixelDelta(pixels) => pixels.y / NOTCH,
-                };
-                let button = Some(if self.scrolled > 0.0 { Button::WheelUp } else { Button::WheelDown });
-                for _ in 0..(self.scrolled.abs() as u32).min(100) {
-                    self.button(button, ElementState::Pressed);
-                    self.button(button, ElementState::Released);
+                if let PhysicalKey::Code(code) = event.physical_key
+                    && let Some(button) = key(code)
+                {
+                    self.send_button(button, event.state);
                 }
-                self.scrolled = self.scrolled.fract();
             }
+            WindowEvent::MouseInput { state, button, .. } => {
+                if let Some(button) = mouse(button) {
+                    self.send_button(button, state);
+                }
+            }
+            WindowEvent::MouseWheel { delta, .. } => self.scroll(delta),
             WindowEvent::CursorMoved { position, .. } => {
-                self.signals.send(Signal::Pointer(dvec2(position.x, position.y)))
+                self.signals.send(Signal::Pointer(dvec2(position.x, position.y)));
             }
             WindowEvent::Focused(has_focus) => {
-                self.signals.send(Signal::Visible(self.window.is_minimized() != Some(true)));
+                let is_minimised = self.window.is_minimized() == Some(true);
+                self.signals.send(Signal::Visible(!is_minimised));
                 self.signals.send(if has_focus { Signal::Exposed } else { Signal::FocusLost });
             }
             WindowEvent::Occluded(is_hidden) => self.signals.send(Signal::Visible(!is_hidden)),
             WindowEvent::Resized(_) | WindowEvent::Moved(_) | WindowEvent::ScaleFactorChanged { .. } => {
-                self.measure()
+                self.send_size_and_refresh();
             }
             WindowEvent::RedrawRequested => self.signals.send(Signal::Exposed),
-            WindowEvent::CloseRequested | WindowEvent::Destroyed => {
-                self.signals.send(Signal::Control(Control::Quit))
-            }
+            WindowEvent::CloseRequested | WindowEvent::Destroyed => self.signals.quit(),
             _ => {}
         }
+    }
+
+    fn send_size_and_refresh(&self) {
+        let size = self.window.inner_size();
+        self.signals.send(Signal::Resized(size.width, size.height, self.window.scale_factor()));
+        let millihertz = self.window.current_monitor().and_then(|monitor| monitor.refresh_rate_millihertz());
+        let hertz = f64::from(millihertz.unwrap_or(0)) / 1000.0;
+        self.signals.send(Signal::Refresh(Rate::hz(hertz)));
+    }
+
+    fn send_button(&self, button: Button, state: ElementState) {
+        self.signals.send(match state {
+            ElementState::Pressed => Signal::Press(button),
+            ElementState::Released => Signal::Release(button),
+        });
+    }
+
+    /// Sends a press and a release for each whole notch.
+    fn scroll(&mut self, delta: MouseScrollDelta) {
+        self.scrolled += match delta {
+            MouseScrollDelta::LineDelta(_, lines) => f64::from(lines),
+            MouseScrollDelta::PixelDelta(pixels) => pixels.y / NOTCH,
+        };
+        let button = if self.scrolled > 0.0 { Button::WheelUp } else { Button::WheelDown };
+        let notches = (self.scrolled.abs() as u32).min(MOST_NOTCHES);
+        for _ in 0..notches {
+            self.send_button(button, ElementState::Pressed);
+            self.send_button(button, ElementState::Released);
+        }
+        self.scrolled = self.scrolled.fract();
     }
 }
 
@@ -94,23 +105,47 @@ fn mouse(button: MouseButton) -> Option<Button> {
     }
 }
 
-#[rustfmt::skip]
 fn key(code: KeyCode) -> Option<Button> {
+    named_key(code).or_else(|| function_key(code)).or_else(|| character_key(code))
+}
+
+fn named_key(code: KeyCode) -> Option<Button> {
+    Some(match code {
+        KeyCode::Space => Button::Space,
+        KeyCode::Enter | KeyCode::NumpadEnter => Button::Enter,
+        KeyCode::Escape => Button::Escape,
+        KeyCode::Tab => Button::Tab,
+        KeyCode::Backspace => Button::Backspace,
+        KeyCode::Delete => Button::Delete,
+        KeyCode::ShiftLeft | KeyCode::ShiftRight => Button::Shift,
+        KeyCode::AltLeft | KeyCode::AltRight => Button::Alt,
+        KeyCode::ControlLeft | KeyCode::ControlRight => Button::Control,
+        KeyCode::ArrowLeft => Button::Left,
+        KeyCode::ArrowRight => Button::Right,
+        KeyCode::ArrowUp => Button::Up,
+        KeyCode::ArrowDown => Button::Down,
+        _ => return None,
+    })
+}
+
+fn function_key(code: KeyCode) -> Option<Button> {
     use KeyCode::*;
-    const TYPING: [KeyCode; 47] = [
+    const KEYS: [KeyCode; 12] = [F1, F2, F3, F4, F5, F6, F7, F8, F9, F10, F11, F12];
+    let index = KEYS.iter().position(|&key| key == code)?;
+    Some(Button::Function(index as u8 + 1))
+}
+
+/// A key that types a character, named by its place on a US keyboard.
+fn character_key(code: KeyCode) -> Option<Button> {
+    use KeyCode::*;
+    #[rustfmt::skip]
+    const KEYS: [KeyCode; 47] = [
         KeyA, KeyB, KeyC, KeyD, KeyE, KeyF, KeyG, KeyH, KeyI, KeyJ, KeyK, KeyL, KeyM, KeyN, KeyO, KeyP, KeyQ,
         KeyR, KeyS, KeyT, KeyU, KeyV, KeyW, KeyX, KeyY, KeyZ, Digit0, Digit1, Digit2, Digit3, Digit4, Digit5,
         Digit6, Digit7, Digit8, Digit9, Backquote, Minus, Equal, BracketLeft, BracketRight, Backslash,
         Semicolon, Quote, Comma, Period, Slash,
     ];
-    let typing = TYPING.into_iter().zip("abcdefghijklmnopqrstuvwxyz0123456789`-=[]\\;',./".chars().map(Button::Key));
-    let functions = [F1, F2, F3, F4, F5, F6, F7, F8, F9, F10, F11, F12].into_iter().zip((1..).map(Button::Function));
-    let others = [
-        (Space, Button::Space), (Enter, Button::Enter), (NumpadEnter, Button::Enter), (Escape, Button::Escape),
-        (Tab, Button::Tab), (Backspace, Button::Backspace), (Delete, Button::Delete),
-        (ShiftLeft, Button::Shift), (ShiftRight, Button::Shift), (AltLeft, Button::Alt), (AltRight, Button::Alt),
-        (ControlLeft, Button::Control), (ControlRight, Button::Control),
-        (ArrowLeft, Button::Left), (ArrowRight, Button::Right), (ArrowUp, Button::Up), (ArrowDown, Button::Down),
-    ];
-    typing.chain(functions).chain(others).find(|(known, _)| *known == code).map(|(_, button)| button)
+    const CHARACTERS: &str = "abcdefghijklmnopqrstuvwxyz0123456789`-=[]\\;',./";
+    let index = KEYS.iter().position(|&key| key == code)?;
+    CHARACTERS.chars().nth(index).map(Button::Key)
 }

@@ -1,13 +1,15 @@
 //! A game in a window, on three threads.
 //!
-//! The window system's events carry no time, so the main thread does nothing but stamp them. A second
-//! thread runs the session, and a third shows its pictures. Neither of the first two ever waits for the
-//! screen.
+//! The window system's events carry no time, so the main thread does nothing but stamp them (`events`). The
+//! world's thread runs the session, and the screen's thread shows its pictures (`presenter`).
+//!
+//! Invariant: the main thread never waits for the other two, so stamps are accurate however slow a frame is.
 
 mod events;
 mod presenter;
 
 use std::sync::Arc;
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender};
@@ -23,90 +25,143 @@ use crate::base::{Clock, Error, Result};
 use crate::runtime::session::Feed;
 use crate::runtime::{Control, Session, Signal};
 
-/// Stamps signals and passes them to the session's thread.
+/// Other threads can use the world's door without signalling, so the world's thread wakes at least this often.
+const LONGEST_SLEEP: Duration = Duration::from_millis(100);
+
+/// A signal, with the time at which it happened.
+struct Stamped {
+    wall: Duration,
+    signal: Signal,
+}
+
+/// Stamps signals and passes them to the world's thread.
 #[derive(Clone)]
-struct Signals(Clock, Sender<(Duration, Signal)>);
+struct Signals {
+    clock: Clock,
+    sender: Sender<Stamped>,
+}
 
 impl Signals {
     fn send(&self, signal: Signal) {
-        let _ = self.1.send((self.0.now(), signal));
+        // Once the session has ended, nobody listens.
+        let _ = self.sender.send(Stamped { wall: self.clock.now(), signal });
+    }
+
+    fn quit(&self) {
+        self.send(Signal::Control(Control::Quit));
     }
 }
 
-/// Runs a closure however its scope ends.
-struct AtEnd<F: FnMut()>(F);
+/// Runs a closure when its scope ends, even by a panic.
+struct OnDrop<F: FnMut()> {
+    action: F,
+}
 
-impl<F: FnMut()> Drop for AtEnd<F> {
+impl<F: FnMut()> Drop for OnDrop<F> {
     fn drop(&mut self) {
-        self.0();
+        (self.action)();
     }
 }
 
-pub(crate) struct Display(EventLoop<()>);
+/// A connection to the window system.
+pub(crate) struct Display {
+    event_loop: EventLoop<()>,
+}
 
 impl Display {
     pub fn open() -> Option<Self> {
-        EventLoop::new().ok().map(Self)
+        let event_loop = EventLoop::new().ok()?;
+        Some(Self { event_loop })
     }
 
+    /// Plays the game in a window until it ends or the window is closed.
     pub fn play(self, game: Game, options: Options) -> Result<Report> {
-        let (clock, gpu, (sender, inbox)) = (Clock::real(), Gpu::open(), crossbeam_channel::unbounded());
-        let (title, size) = (game.name.clone(), game.size);
+        let clock = Clock::real();
+        let gpu = Gpu::open();
+        let title = game.name.clone();
+        let size = game.size;
         let mut session = Session::new(game, options, clock.clone(), gpu.as_ref().ok().cloned())?;
-        let (signals, pictures) = (Signals(clock.clone(), sender), session.feed());
-        let mut app = App { title, size, gpu: Some(gpu), signals, pictures, open: None, failure: None };
-        let proxy = self.0.create_proxy();
-        let world = std::thread::Builder::new().name("desk-world".to_owned()).spawn(move || {
-            let _close = AtEnd(|| proxy.send_event(()).unwrap_or_default());
+
+        let (sender, inbox) = crossbeam_channel::unbounded();
+        let signals = Signals { clock: clock.clone(), sender };
+        let pictures = session.feed();
+        let mut app = App { title, size, gpu: Some(gpu), signals, pictures, window: None, failure: None };
+
+        let proxy = self.event_loop.create_proxy();
+        let run_session = move || {
+            let _close_window = OnDrop { action: || proxy.send_event(()).unwrap_or_default() };
             drive(session, &clock, &inbox)
-        });
-        let world =
-            world.map_err(|error| Error::other(format!("the world's thread cannot start: {error}")))?;
-        let ended =
-            self.0.run_app(&mut app).map_err(|error| Error::other(format!("the window failed: {error}")));
-        app.signals.send(Signal::Control(Control::Quit));
-        let report = world.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        let shown = app.open.and_then(|(_, presenter)| presenter.join().ok()).unwrap_or(Ok(()));
-        app.failure.map_or(ended, Err).and(shown).and(report)
+        };
+        let world_thread = std::thread::Builder::new()
+            .name("desk-world".to_owned())
+            .spawn(run_session)
+            .map_err(|error| Error::other(format!("the world's thread cannot start: {error}")))?;
+
+        let window_result = self.event_loop.run_app(&mut app);
+        app.signals.quit();
+        let report = world_thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        let screen_result = app.window.and_then(|window| window.presenter.join().ok()).unwrap_or(Ok(()));
+
+        // A failure of the window or the screen is what ended the run, so it is reported first.
+        if let Some(failure) = app.failure {
+            return Err(failure);
+        }
+        window_result.map_err(|error| Error::other(format!("the window failed: {error}")))?;
+        screen_result?;
+        report
     }
 }
 
-fn drive(mut session: Session, clock: &Clock, inbox: &Receiver<(Duration, Signal)>) -> Result<Report> {
-    // Other threads can use the world's door too, and do not signal.
-    const LONGEST_SLEEP: Duration = Duration::from_millis(100);
+/// The world's thread: sleeps until a turn is due or a signal comes.
+fn drive(mut session: Session, clock: &Clock, inbox: &Receiver<Stamped>) -> Result<Report> {
     while !session.is_over() {
-        let sleep = session
-            .next_turn()
-            .map_or(LONGEST_SLEEP, |time| time.saturating_sub(clock.now()).min(LONGEST_SLEEP));
-        for (wall, signal) in inbox.recv_timeout(sleep).into_iter().chain(inbox.try_iter()) {
-            session.signal(wall, signal);
+        let sleep = match session.next_turn() {
+            Some(time) => time.saturating_sub(clock.now()).min(LONGEST_SLEEP),
+            None => LONGEST_SLEEP,
+        };
+        if let Ok(first) = inbox.recv_timeout(sleep) {
+            session.signal(first.wall, first.signal);
+        }
+        for next in inbox.try_iter() {
+            session.signal(next.wall, next.signal);
         }
         session.turn()?;
     }
     session.finish()
 }
 
+/// The main thread's state.
 struct App {
     title: String,
     size: [u32; 2],
+    /// The GPU, or why there is none. It moves to the screen's thread when the window opens.
     gpu: Option<Result<Gpu, desk_gpu::Error>>,
     signals: Signals,
     pictures: Feed,
-    open: Option<(events::Watcher, std::thread::JoinHandle<Result>)>,
+    window: Option<OpenWindow>,
+    /// Why the window could not be opened.
     failure: Option<Error>,
 }
 
+struct OpenWindow {
+    watcher: events::Watcher,
+    presenter: JoinHandle<Result>,
+}
+
 impl App {
+    /// Opens the window, unless it has been opened already.
     fn open(&mut self, event_loop: &ActiveEventLoop) -> Result {
         let Some(gpu) = self.gpu.take() else { return Ok(()) };
         let size = LogicalSize::<u32>::from(self.size);
+        let attributes = Window::default_attributes().with_title(&self.title).with_inner_size(size);
         let window = event_loop
-            .create_window(Window::default_attributes().with_title(&self.title).with_inner_size(size));
-        let window =
-            Arc::new(window.map_err(|error| Error::other(format!("no window can be opened: {error}")))?);
+            .create_window(attributes)
+            .map_err(|error| Error::other(format!("no window can be opened: {error}")))?;
+        let window = Arc::new(window);
         let presenter =
             presenter::start(Arc::clone(&window), gpu, self.pictures.clone(), self.signals.clone())?;
-        self.open = Some((events::Watcher::new(window, self.signals.clone()), presenter));
+        let watcher = events::Watcher::new(window, self.signals.clone());
+        self.window = Some(OpenWindow { watcher, presenter });
         Ok(())
     }
 }
@@ -120,7 +175,9 @@ impl ApplicationHandler for App {
     }
 
     fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
-        self.open.iter_mut().for_each(|(watcher, _)| watcher.take(&event));
+        if let Some(window) = &mut self.window {
+            window.watcher.take(&event);
+        }
     }
 
     /// The session has ended.

@@ -1,4 +1,4 @@
-//! The thread that puts pictures on the screen: with the GPU, or without once that is missing or lost.
+//! The thread that puts pictures on the screen. It draws on the GPU, or on the CPU if the GPU is missing or lost.
 
 use std::num::NonZeroU32;
 use std::sync::Arc;
@@ -9,29 +9,37 @@ use desk_gpu::draw::{Picture, Screen};
 use desk_gpu::{Error as GpuError, Gpu};
 use winit::window::Window;
 
-use super::{AtEnd, Signals};
+use super::{OnDrop, Signals};
 use crate::base::{Error, Result};
+use crate::runtime::Signal;
 use crate::runtime::session::Feed;
-use crate::runtime::{Control, Signal};
 
-type Plain = softbuffer::Surface<Arc<Window>, Arc<Window>>;
+type CpuSurface = softbuffer::Surface<Arc<Window>, Arc<Window>>;
 
 enum Output {
     Gpu(Box<Screen>),
-    Cpu(Box<Plain>),
+    Cpu(Box<CpuSurface>),
 }
 
 impl Output {
     fn without_gpu(window: &Arc<Window>, cause: &GpuError) -> Result<Self> {
         eprintln!("warning: {cause}; drawing on the CPU");
         let surface = softbuffer::Context::new(Arc::clone(window))
-            .and_then(|context| Plain::new(&context, Arc::clone(window)));
-        surface
-            .map(|surface| Self::Cpu(Box::new(surface)))
-            .map_err(|error| Error::other(format!("the window cannot be drawn on: {error}")))
+            .and_then(|context| CpuSurface::new(&context, Arc::clone(window)))
+            .map_err(|error| Error::other(format!("the window cannot be drawn on: {error}")))?;
+        Ok(Self::Cpu(Box::new(surface)))
+    }
+
+    /// Shows a picture, and returns the time that drawing it took. `None` means that the frame was skipped.
+    fn show(&mut self, picture: &Picture) -> Result<Option<Duration>, GpuError> {
+        match self {
+            Self::Gpu(screen) => screen.show(picture),
+            Self::Cpu(surface) => Ok(show_on_cpu(surface, picture)),
+        }
     }
 }
 
+/// Starts the screen's thread, which runs until the session ends.
 pub(super) fn start(
     window: Arc<Window>,
     gpu: Result<Gpu, GpuError>,
@@ -39,39 +47,45 @@ pub(super) fn start(
     signals: Signals,
 ) -> Result<JoinHandle<Result>> {
     // Some systems make surfaces only on the main thread.
-    let screen = gpu.and_then(|gpu| Screen::new(&gpu, Arc::clone(&window)));
-    let first = screen
-        .map(|screen| Output::Gpu(Box::new(screen)))
-        .or_else(|cause| Output::without_gpu(&window, &cause))?;
-    let present = move || {
-        let (_quit, mut output) = (AtEnd(|| signals.send(Signal::Control(Control::Quit))), first);
-        while let Some(picture) = pictures.next() {
-            let shown = match &mut output {
-                Output::Gpu(screen) => screen.show(&picture),
-                Output::Cpu(surface) => Ok(blit(surface, &picture)),
-            };
-            pictures.shown();
-            match shown {
-                Ok(took) => signals.send(took.map_or(Signal::Exposed, Signal::Shown)),
-                Err(cause) => {
-                    drop(output);
-                    output = Output::without_gpu(&window, &cause)?;
-                    signals.send(Signal::Exposed);
-                }
-            }
-        }
-        Ok(())
+    let output = match gpu.and_then(|gpu| Screen::new(&gpu, Arc::clone(&window))) {
+        Ok(screen) => Output::Gpu(Box::new(screen)),
+        Err(cause) => Output::without_gpu(&window, &cause)?,
     };
-    let thread = std::thread::Builder::new().name("desk-screen".to_owned()).spawn(present);
-    thread.map_err(|error| Error::other(format!("the screen's thread cannot start: {error}")))
+    std::thread::Builder::new()
+        .name("desk-screen".to_owned())
+        .spawn(move || present(output, &window, &pictures, &signals))
+        .map_err(|error| Error::other(format!("the screen's thread cannot start: {error}")))
 }
 
-fn blit(surface: &mut Plain, picture: &Picture) -> Option<Duration> {
-    let (started, image) = (Instant::now(), picture.render(None).ok()?);
+fn present(mut output: Output, window: &Arc<Window>, pictures: &Feed, signals: &Signals) -> Result {
+    // A game must not go on unseen after this thread has failed.
+    let _quit = OnDrop { action: || signals.quit() };
+    while let Some(picture) = pictures.next() {
+        let result = output.show(&picture);
+        pictures.shown();
+        match result {
+            Ok(Some(took)) => signals.send(Signal::Shown(took)),
+            Ok(None) => signals.send(Signal::Exposed),
+            Err(cause) => {
+                // A window can have only one surface at a time.
+                drop(output);
+                output = Output::without_gpu(window, &cause)?;
+                signals.send(Signal::Exposed);
+            }
+        }
+    }
+    Ok(())
+}
+
+fn show_on_cpu(surface: &mut CpuSurface, picture: &Picture) -> Option<Duration> {
+    let started = Instant::now();
+    let image = picture.render(None).ok()?;
     surface.resize(NonZeroU32::new(image.width())?, NonZeroU32::new(image.height())?).ok()?;
     let mut buffer = surface.buffer_mut().ok()?;
     for (pixel, colour) in buffer.iter_mut().zip(image.pixels()) {
+        // The surface wants 0x00RRGGBB.
         *pixel = u32::from_be_bytes(colour.to_premultiplied()) >> 8;
     }
-    buffer.present().ok().map(|()| started.elapsed())
+    buffer.present().ok()?;
+    Some(started.elapsed())
 }

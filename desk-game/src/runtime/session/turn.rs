@@ -1,0 +1,116 @@
+//! One turn of the loop: advance the world to the last refresh, draw or skip a frame, and tell the governor.
+
+use std::time::Duration;
+
+use desk_core::{Rate, Time};
+
+use super::Session;
+use super::menu::Menu;
+use crate::app::Loop;
+use crate::base::Result;
+use crate::runtime::Control;
+
+/// How far past the next event one turn goes, in a headless run that has nothing to steer.
+const HEADLESS_STRIDE: Duration = Duration::from_secs(1);
+
+impl Session {
+    /// The time on the session's [`Clock`](crate::Clock) at which it next has work. `None` means that the run
+    /// is over, or that there is no work until a [signal](Self::signal) or an input comes.
+    pub fn next_turn(&mut self) -> Option<Duration> {
+        if self.is_over() {
+            return None;
+        }
+        if !self.options.has_frames() {
+            return Some(self.clock.now());
+        }
+        let wake =
+            if self.wants_frame() { Some(self.pacer.next_refresh()) } else { self.refresh_of_next_event() };
+        self.pacer.expect(wake, self.clock.now());
+        wake
+    }
+
+    /// The first refresh at which the game or its menu has an event to handle.
+    fn refresh_of_next_event(&mut self) -> Option<Duration> {
+        let game = self.stage.next_deadline().and_then(|time| self.pacer.refresh_for(time));
+        let menu = self.menu.as_mut().and_then(Menu::next_deadline).map(|wall| self.pacer.refresh_from(wall));
+        [game, menu].into_iter().flatten().min()
+    }
+
+    /// Advances the world to the time of the last refresh, and draws it unless a frame is still waiting to be
+    /// shown. Between two refreshes it does nothing. A headless run that is not in real time just goes a little
+    /// further.
+    pub fn turn(&mut self) -> Result {
+        if self.is_over() {
+            return Ok(());
+        }
+        let began = self.clock.now();
+        let from = self.stage.world.now();
+        let Some(target) = self.choose_target(began) else { return Ok(()) };
+
+        let controls = self.advance_world(target)?;
+        self.keep_pace_with_peers(began, target);
+        let mut parts = self.adapter.measure(&mut self.stage, &self.clock, self.clock.now() - began);
+        for control in controls {
+            self.control(control, self.clock.now(), self.stage.world.now());
+        }
+        let advanced = self.stage.world.now() - from;
+        let refreshes_covered = advanced.div_duration_f64(self.pacer.refresh.period()) / self.pacer.speed;
+
+        if self.options.has_frames() {
+            self.advance_menu(began)?;
+            if matches!(self.options.loop_model, Loop::Sync | Loop::DataParallel) {
+                self.outbox.wait_until_shown();
+            }
+            // The frame is skipped while the last one is still waiting for the screen.
+            if self.wants_frame() && self.outbox.has_room() {
+                parts.add("draw", self.draw_frame()?);
+            }
+        }
+
+        let is_measured = self.options.has_frames() || self.adapter.governor().is_some();
+        if is_measured && refreshes_covered > 0.0 && !self.player.is_hidden() {
+            self.adapter.steer(&mut self.stage, parts, self.clock.now() - began, refreshes_covered)?;
+        }
+        Ok(())
+    }
+
+    /// The world's time that this turn should reach, or `None` if the last refresh has already had its turn.
+    fn choose_target(&mut self, wall: Duration) -> Option<Time> {
+        if self.options.has_frames() {
+            let refresh = self.pacer.take_refresh(wall)?;
+            self.refreshes += refresh.passed;
+            return Some(refresh.time);
+        }
+        // The governor and the chores work frame by frame, even when nothing is drawn.
+        if self.adapter.governor().is_some() || !self.game.chores.is_empty() {
+            return Some(self.pacer.refresh.next_after(self.stage.world.now()));
+        }
+        Some(self.stage.next_deadline().map_or(Time::MAX, |time| time + HEADLESS_STRIDE))
+    }
+
+    /// Tends the chores and advances the world. Returns the controls that handlers emitted on the way.
+    fn advance_world(&mut self, target: Time) -> Result<Vec<Control>> {
+        // After a seek backwards, even an advance of no length would discard the recorded future.
+        if self.pacer.is_paused && target <= self.stage.world.now() {
+            return Ok(Vec::new());
+        }
+        // A journal already holds the chores' results.
+        if self.options.replay.is_none() {
+            let budget = self.adapter.budget();
+            let adapts = self.adapter.governor().is_some();
+            for chore in &mut self.game.chores {
+                chore.tend(&self.stage.world, &self.clock, budget, adapts)?;
+            }
+        }
+        self.stage.advance_to(target, &mut self.game.on_effects)
+    }
+
+    /// Holds this game's clock back when its peers have kept the world from reaching `target`.
+    fn keep_pace_with_peers(&mut self, wall: Duration, target: Time) {
+        let network_frame = Rate::hz(60).period();
+        let reached = self.stage.world.now();
+        if self.stage.is_online() && reached + 2 * network_frame < target {
+            self.pacer.anchor(wall, reached + network_frame);
+        }
+    }
+}
