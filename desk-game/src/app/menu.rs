@@ -9,18 +9,18 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Request {
-    /// Whether the menu alone gets the player's input. Taking it releases all that the game has held.
+    /// Whether only the menu gets the player's input. Taking the input releases every button in the game.
     TakeInput(bool),
     /// Writes the game to a file.
     Save(PathBuf),
     /// Replaces the game with one from a file.
     Load(PathBuf),
-    /// Replaces it with its first scene.
+    /// Replaces the game with its first scene.
     Restart,
 }
 
-/// How a save, a load or a restart went. It comes to the object that asked. After a failure the game is as it
-/// was.
+/// The result of a save, a load or a restart, sent to the object that asked for it. After a failure the game
+/// is unchanged.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Outcome {

@@ -1,10 +1,14 @@
 //! The flags that every game gets.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::{BoolishValueParser, RangedU64ValueParser};
+use clap::{Args, FromArgMatches};
 use desk_core::{Pool, Rate, Time};
+
+use crate::base::{Error, Result};
 
 /// How to run a game. Each field is a flag of the runner.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -20,7 +24,7 @@ pub struct Options {
     pub realtime: bool,
 
     /// Stop when the world's clock has run this long from the game's start
-    #[arg(long, global = true, value_name = "S", value_parser = seconds)]
+    #[arg(long, global = true, value_name = "S", value_parser = parse_seconds)]
     pub seconds: Option<Duration>,
 
     /// Seed the random streams
@@ -28,7 +32,7 @@ pub struct Options {
     pub seed: u64,
 
     /// Work on this many threads, rather than one for each core. Results do not change
-    #[arg(long, global = true, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=Pool::MAX_THREADS as u64))]
+    #[arg(long, global = true, value_name = "N", value_parser = thread_count())]
     pub threads: Option<usize>,
 
     /// How the world and the screen share the threads. Results do not change
@@ -43,11 +47,12 @@ pub struct Options {
     pub loop_model: Loop,
 
     /// Make frames at this rate, such as 75, 59.94 or 60000/1001, rather than the monitor's or 60
-    #[arg(long, global = true, value_name = "HZ", value_parser = refresh)]
+    #[arg(long, global = true, value_name = "HZ", value_parser = parse_refresh)]
     pub refresh: Option<Rate>,
 
     /// Let the governor trade quality for frame rate. It is on in a window and off when headless
-    #[arg(long, global = true, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    #[arg(long, global = true, value_name = "on|off")]
+    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     pub adapt: Option<bool>,
 
     /// How the governor steers
@@ -55,7 +60,7 @@ pub struct Options {
     pub policy: Steering,
 
     /// Save power: let the governor use only this share of each frame, from 0.01 to 1
-    #[arg(long, global = true, value_name = "SHARE", value_parser = share)]
+    #[arg(long, global = true, value_name = "SHARE", value_parser = parse_share)]
     pub power: Option<f64>,
 
     /// Write the last frame as a PNG file
@@ -125,44 +130,47 @@ pub enum Steering {
 
 impl Options {
     /// Reads flags as the runner does: `Options::parse("--headless --seconds 3".split(' '))`.
-    pub fn parse(
-        flags: impl IntoIterator<Item = impl Into<std::ffi::OsString> + Clone>,
-    ) -> crate::base::Result<Self> {
-        use clap::{Args, FromArgMatches};
+    pub fn parse(flags: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> Result<Self> {
         let command = Self::augment_args(clap::Command::new("game").no_binary_name(true));
-        command
-            .try_get_matches_from(flags)
-            .and_then(|found| Self::from_arg_matches(&found))
-            .map_err(crate::base::Error::other)
+        let matches = command.try_get_matches_from(flags).map_err(Error::other)?;
+        Self::from_arg_matches(&matches).map_err(Error::other)
     }
 
+    /// Whether the run follows the wall clock and draws frames.
     pub(crate) fn has_frames(&self) -> bool {
         self.realtime || !self.headless
     }
 }
 
-fn seconds(text: &str) -> Result<Duration, String> {
-    let seconds = text.trim().parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    seconds
-        .filter(|&seconds| Time::ZERO + seconds <= Time::MAX)
-        .ok_or_else(|| "give a number from 0 to 9e9".to_owned())
+fn thread_count() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=Pool::MAX_THREADS as u64)
 }
 
-fn share(text: &str) -> Result<f64, &'static str> {
-    text.trim()
-        .parse()
-        .ok()
-        .filter(|share| (0.01..=1.0).contains(share))
-        .ok_or("give a number from 0.01 to 1")
+/// Text that is not a number becomes NaN, which every range refuses.
+fn number(text: &str) -> f64 {
+    text.trim().parse().unwrap_or(f64::NAN)
 }
 
-fn refresh(text: &str) -> Result<Rate, String> {
+fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    match Duration::try_from_secs_f64(number(text)) {
+        Ok(seconds) if Time::ZERO + seconds <= Time::MAX => Ok(seconds),
+        _ => Err("give a number from 0 to 9e9"),
+    }
+}
+
+fn parse_share(text: &str) -> Result<f64, &'static str> {
+    let share = number(text);
+    if (0.01..=1.0).contains(&share) { Ok(share) } else { Err("give a number from 0.01 to 1") }
+}
+
+fn parse_refresh(text: &str) -> Result<Rate, &'static str> {
     let (frames, seconds) = text.split_once('/').unwrap_or((text, "1"));
-    let [frames, seconds] = [frames, seconds].map(|number| number.trim().parse().unwrap_or(f64::NAN));
-    usable_refresh(Rate::hz(frames / seconds))
-        .ok_or_else(|| "give a rate from 1 to 10000, such as 59.94 or 60000/1001".to_owned())
+    let rate = Rate::hz(number(frames) / number(seconds));
+    usable_refresh(rate).ok_or("give a rate from 1 to 10000, such as 59.94 or 60000/1001")
 }
 
+/// The rate, if a screen could have it.
 pub(crate) fn usable_refresh(rate: Rate) -> Option<Rate> {
-    (rate.is_valid() && (1.0..=10_000.0).contains(&rate.as_hz())).then_some(rate)
+    let is_usable = rate.is_valid() && (1.0..=10_000.0).contains(&rate.as_hz());
+    is_usable.then_some(rate)
 }

@@ -1,4 +1,4 @@
-//! What a run found.
+//! The report that a run prints at its end.
 
 use std::fmt;
 
@@ -6,14 +6,14 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-/// Named values, in the order in which they were set. It prints as one to a line, and serialises as
-/// one object.
+/// Named values, in the order in which they were set. A report prints with one value to a line, and
+/// serialises as one object.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(transparent)]
 pub struct Report(Map<String, Value>);
 
 impl Report {
-    /// Adds or replaces a value. One that JSON cannot hold, such as NaN, becomes null.
+    /// Adds or replaces a value. A value that JSON cannot hold, such as NaN, becomes null.
     pub fn set(&mut self, name: &str, value: impl Serialize) -> &mut Self {
         self.0.insert(name.to_owned(), serde_json::to_value(value).unwrap_or_default());
         self
@@ -24,7 +24,7 @@ impl Report {
         T::deserialize(self.0.get(name)?).ok()
     }
 
-    /// The whole of it on one line.
+    /// The whole report as one line of JSON.
     pub fn to_json(&self) -> String {
         Value::Object(self.0.clone()).to_string()
     }
@@ -32,14 +32,21 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        /// A longer list is cut short.
         const SHOWN: usize = 8;
-        let width = self.0.keys().map(String::len).max().unwrap_or(0);
-        self.0.iter().try_for_each(|(name, value)| match value {
-            Value::String(text) => writeln!(f, "{name:width$}  {text}"),
-            Value::Array(all) if all.len() > SHOWN => {
-                writeln!(f, "{name:width$}  {} and {} more", Value::from(&all[..SHOWN]), all.len() - SHOWN)
+
+        let Self(values) = self;
+        let width = values.keys().map(String::len).max().unwrap_or(0);
+        for (name, value) in values {
+            write!(f, "{name:width$}  ")?;
+            match value {
+                Value::String(text) => writeln!(f, "{text}")?,
+                Value::Array(items) if items.len() > SHOWN => {
+                    writeln!(f, "{} and {} more", Value::from(&items[..SHOWN]), items.len() - SHOWN)?;
+                }
+                value => writeln!(f, "{value}")?,
             }
-            value => writeln!(f, "{name:width$}  {value}"),
-        })
+        }
+        Ok(())
     }
 }

@@ -13,11 +13,11 @@ pub type Result<T = (), E = Error> = std::result::Result<T, E>;
 #[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A mistake in the world.
+    /// An error of the kernel, such as a mistake in a handler.
     #[error(transparent)]
     World(#[from] WorldError),
 
-    /// A fault of a device, a wave or a picture.
+    /// An error of a device, a wave or a picture.
     #[error(transparent)]
     Gpu(#[from] GpuError),
 

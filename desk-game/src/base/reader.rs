@@ -1,4 +1,4 @@
-//! One name for the three things through which a world is read.
+//! A trait for reading a world, so that one method works in a handler, in drawing and in a test.
 
 use desk_core::{Context, Id, Object, Time, World};
 
@@ -6,8 +6,11 @@ pub(crate) mod sealed {
     use desk_core::{Id, Object, Time};
 
     pub trait Read {
+        /// The only object of kind `U`.
         fn single<U: Object>(&self) -> Option<&U>;
+        /// The world's time.
         fn time(&self) -> Time;
+        /// An object's own clock, which follows its pace.
         fn time_of(&self, id: Id) -> Time;
     }
 }

@@ -7,6 +7,7 @@ use std::fmt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bevy_app::{App, Plugin, PreUpdate};
+use bevy_ecs::change_detection::DetectChangesMut;
 use bevy_ecs::prelude::{
     Commands, Component, Entity, IntoScheduleConfigs, MessageReader, MessageWriter, Query, Res, ResMut,
     Resource, SystemSet,
@@ -17,15 +18,22 @@ use rustc_hash::FxHashSet;
 
 /// The world, as a resource.
 #[derive(Resource)]
-pub struct Desk(Mutex<(World, Vec<Effect>)>);
+pub struct Desk(Mutex<Running>);
+
+/// Bevy needs a resource to be `Sync`, so this is kept in a mutex that is never contended.
+struct Running {
+    world: World,
+    /// The effects of this frame.
+    effects: Vec<Effect>,
+}
 
 impl Desk {
     /// The world, to read or to spawn in.
     pub fn world(&mut self) -> &mut World {
-        &mut self.parts().0
+        &mut self.running().world
     }
 
-    fn parts(&mut self) -> &mut (World, Vec<Effect>) {
+    fn running(&mut self) -> &mut Running {
         self.0.get_mut().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -38,12 +46,12 @@ pub struct Input<M: Message> {
 }
 
 impl<M: Message> Input<M> {
-    /// For one object.
+    /// An input for one object.
     pub fn to(target: Id, message: M) -> Self {
         Self { target: Some(target), message }
     }
 
-    /// For every object that handles it.
+    /// An input for every object that handles it.
     pub fn to_all(message: M) -> Self {
         Self { target: None, message }
     }
@@ -53,15 +61,16 @@ impl<M: Message> Input<M> {
 #[derive(bevy_ecs::message::Message, Clone, Debug)]
 #[non_exhaustive]
 pub struct Emitted<E: Send + Sync + 'static> {
-    /// Its exact time.
+    /// The exact time of the effect.
     pub time: Time,
-    /// Whose it is.
+    /// The object that emitted it.
     pub emitter: Id,
     /// The effect.
     pub value: E,
 }
 
-/// The object that an entity [mirrors](DeskPlugin::mirror). Give it its looks when this is `Added`.
+/// The object that an entity [mirrors](DeskPlugin::mirror). Give the entity its mesh or sprite when this
+/// component is `Added`.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Mirrors(pub Id);
@@ -78,84 +87,78 @@ pub enum DeskSystems {
     Output,
 }
 
+/// Adds the messages and systems for one input, effect or mirror.
 type Wiring = Box<dyn FnOnce(&mut App) + Send>;
+
+/// What [`Plugin::build`] moves into the app.
+#[derive(Default)]
+struct Plan {
+    world: Option<World>,
+    wirings: Vec<Wiring>,
+}
 
 /// Runs a world in an app that has Bevy's `TimePlugin`.
 #[must_use]
-pub struct DeskPlugin(Mutex<(Option<World>, Vec<Wiring>)>);
+pub struct DeskPlugin(Mutex<Plan>);
 
 impl DeskPlugin {
-    /// For this world, which becomes the resource [`Desk`].
+    /// A plugin for this world, which becomes the resource [`Desk`].
     pub fn new(world: World) -> Self {
-        Self(Mutex::new((Some(world), Vec::new())))
+        Self(Mutex::new(Plan { world: Some(world), wirings: Vec::new() }))
     }
 
     /// Passes in each [`Input<M>`].
     pub fn input<M: Message>(self) -> Self {
-        let pass = |mut inputs: MessageReader<Input<M>>, mut desk: ResMut<Desk>| {
-            let (door, now) = (desk.world().door(), desk.world().now());
-            inputs.read().cloned().for_each(|Input { target, message }| match target {
-                Some(target) => door.send(target, now, message),
-                None => door.broadcast(now, message),
-            });
-        };
-        self.wire(move |app| {
-            app.add_message::<Input<M>>().add_systems(PreUpdate, pass.in_set(DeskSystems::Input))
+        self.wire(|app| {
+            app.add_message::<Input<M>>();
+            app.add_systems(PreUpdate, pass_inputs::<M>.in_set(DeskSystems::Input));
         })
     }
 
     /// Writes an [`Emitted<E>`] for each `E` that a handler emits.
     pub fn effect<E: Clone + Send + Sync + 'static>(self) -> Self {
-        let pass = |mut desk: ResMut<Desk>, mut out: MessageWriter<Emitted<E>>| {
-            let emitted = |it: &Effect| {
-                Some(Emitted { time: it.time, emitter: it.emitter, value: it.get::<E>()?.clone() })
-            };
-            out.write_batch(desk.parts().1.iter().filter_map(emitted));
-        };
-        self.wire(move |app| {
-            app.add_message::<Emitted<E>>().add_systems(PreUpdate, pass.in_set(DeskSystems::Output))
+        self.wire(|app| {
+            app.add_message::<Emitted<E>>();
+            app.add_systems(PreUpdate, pass_effects::<E>.in_set(DeskSystems::Output));
         })
     }
 
     /// Keeps an entity for each object of kind `T`, with the transform that `place` gives, for as long as the
     /// object lasts.
     pub fn mirror<T: Object>(self, place: impl Fn(&T, &World) -> Transform + Send + Sync + 'static) -> Self {
-        let follow = move |mut desk: ResMut<Desk>,
-                           mut all: Query<(Entity, &Mirrors, &mut Transform)>,
-                           mut commands: Commands| {
-            let (world, mut known) = (&*desk.world(), FxHashSet::default());
-            for (entity, &Mirrors(id), mut transform) in &mut all {
-                if let Some(object) = world.get::<T>(id) {
-                    bevy_ecs::change_detection::DetectChangesMut::set_if_neq(
-                        &mut transform,
-                        place(object, world),
-                    );
-                    known.insert(id);
-                } else if !world.exists(id) {
-                    commands.entity(entity).try_despawn();
-                }
-            }
-            for (id, object) in world.all::<T>().filter(|(id, _)| !known.contains(id)) {
-                commands.spawn((Mirrors(id), place(object, world)));
-            }
+        let follow = move |mut desk: ResMut<Desk>, entities: MirrorQuery, commands: Commands| {
+            update_mirrors(desk.world(), &place, entities, commands);
         };
-        self.wire(move |app| app.add_systems(PreUpdate, follow.in_set(DeskSystems::Output)))
+        self.wire(move |app| {
+            app.add_systems(PreUpdate, follow.in_set(DeskSystems::Output));
+        })
     }
 
-    fn wire(self, wiring: impl FnOnce(&mut App) -> &mut App + Send + 'static) -> Self {
-        self.parts().1.push(Box::new(|app| _ = wiring(app)));
+    fn wire(self, wiring: impl FnOnce(&mut App) + Send + 'static) -> Self {
+        self.plan().wirings.push(Box::new(wiring));
         self
     }
 
-    fn parts(&self) -> MutexGuard<'_, (Option<World>, Vec<Wiring>)> {
+    fn plan(&self) -> MutexGuard<'_, Plan> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
+fn pass_inputs<M: Message>(mut inputs: MessageReader<Input<M>>, mut desk: ResMut<Desk>) {
+    let door = desk.world().door();
+    let now = desk.world().now();
+    for input in inputs.read().cloned() {
+        match input.target {
+            Some(target) => door.send(target, now, input.message),
+            None => door.broadcast(now, input.message),
+        }
+    }
+}
+
 fn advance(time: Res<bevy_time::Time>, mut desk: ResMut<Desk>) -> bevy_ecs::error::Result {
-    let (world, effects) = desk.parts();
+    let Running { world, effects } = desk.running();
     effects.clear();
-    // A world that has failed has said so once.
+    // A world that has failed has already reported its error.
     if world.failure().is_none() {
         let advanced = world.advance_by(time.delta());
         effects.extend(world.take_effects());
@@ -164,16 +167,53 @@ fn advance(time: Res<bevy_time::Time>, mut desk: ResMut<Desk>) -> bevy_ecs::erro
     Ok(())
 }
 
+fn pass_effects<E: Clone + Send + Sync + 'static>(
+    mut desk: ResMut<Desk>,
+    mut out: MessageWriter<Emitted<E>>,
+) {
+    for effect in &desk.running().effects {
+        if let Some(value) = effect.get::<E>() {
+            out.write(Emitted { time: effect.time, emitter: effect.emitter, value: value.clone() });
+        }
+    }
+}
+
+type MirrorQuery<'w, 's> = Query<'w, 's, (Entity, &'static Mirrors, &'static mut Transform)>;
+
+fn update_mirrors<T: Object>(
+    world: &World,
+    place: &impl Fn(&T, &World) -> Transform,
+    mut entities: MirrorQuery,
+    mut commands: Commands,
+) {
+    let mut mirrored = FxHashSet::default();
+    for (entity, &Mirrors(id), mut transform) in &mut entities {
+        if let Some(object) = world.get::<T>(id) {
+            transform.set_if_neq(place(object, world));
+            mirrored.insert(id);
+        } else if !world.exists(id) {
+            commands.entity(entity).try_despawn();
+        }
+    }
+    for (id, object) in world.all::<T>() {
+        if !mirrored.contains(&id) {
+            commands.spawn((Mirrors(id), place(object, world)));
+        }
+    }
+}
+
 impl Plugin for DeskPlugin {
     fn build(&self, app: &mut App) {
-        let (Some(world), wirings) = std::mem::take(&mut *self.parts()) else { return };
-        app.insert_resource(Desk(Mutex::new((world, Vec::new()))))
-            .configure_sets(
-                PreUpdate,
-                (DeskSystems::Input, DeskSystems::Advance, DeskSystems::Output).chain(),
-            )
-            .add_systems(PreUpdate, advance.in_set(DeskSystems::Advance));
-        wirings.into_iter().for_each(|wiring| wiring(app));
+        let Plan { world: Some(world), wirings } = std::mem::take(&mut *self.plan()) else { return };
+        app.insert_resource(Desk(Mutex::new(Running { world, effects: Vec::new() })));
+        app.configure_sets(
+            PreUpdate,
+            (DeskSystems::Input, DeskSystems::Advance, DeskSystems::Output).chain(),
+        );
+        app.add_systems(PreUpdate, advance.in_set(DeskSystems::Advance));
+        for wiring in wirings {
+            wiring(app);
+        }
     }
 }
 

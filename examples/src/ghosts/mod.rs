@@ -4,15 +4,18 @@
 mod chase;
 mod maze;
 mod picture;
+mod player;
 
 use std::path::PathBuf;
 
-pub use chase::{Ghost, Player};
-use chase::{Keeper, Script};
-use desk_game::Result;
+pub use chase::Ghost;
+use chase::Keeper;
 use desk_game::paths::{Query, Search, TileMap};
 use desk_game::prelude::*;
+use desk_game::{Error, Result};
 use maze::Maze;
+pub use player::Player;
+use player::Script;
 
 const MOST: u32 = 100_000;
 
@@ -32,15 +35,19 @@ pub struct Flags {
 
 /// The game.
 pub fn game(flags: Flags, options: &mut Options) -> Result<Game> {
-    let map = flags.map.map_or_else(|| maze::generate(options.seed), TileMap::load)?;
+    let map = match &flags.map {
+        Some(path) => TileMap::load(path)?,
+        None => maze::generate(options.seed)?,
+    };
     let queries = flags.scen.map(|path| Query::load(path, &map)).transpose()?;
     if queries.is_some() {
-        (options.headless, options.seconds) = (true, Some(Duration::ZERO));
+        options.headless = true;
+        options.seconds = Some(Duration::ZERO);
     }
     // Each ghost's search takes 8 bytes a tile, and all of them may take 8 GB.
     let most = ((1 << 30) / (map.region().width() * map.region().height())).min(MOST);
     if flags.ghosts > most {
-        return Err(desk_game::Error::other(format!(
+        return Err(Error::other(format!(
             "a map of this size has room for {most} ghosts; give --ghosts no more"
         )));
     }
@@ -56,24 +63,25 @@ pub fn game(flags: Flags, options: &mut Options) -> Result<Game> {
         .catch_up(Duration::from_millis(34))
         .draw(picture::draw)
         .report(move |view, report| {
-            report
-                .set("ghosts", view.population::<Ghost>())
-                .set("caught", view.all::<Player>().map(|(_, player)| player.caught).sum::<u32>());
-            if let (Some(queries), Some((_, maze))) = (&queries, view.all::<Maze>().next()) {
+            report.set("ghosts", view.population::<Ghost>());
+            report.set("caught", view.single::<Player>().map_or(0, |player| player.caught));
+            if let Some(queries) = &queries
+                && let Some(maze) = view.single::<Maze>()
+            {
                 report.set("lengths", solve(queries, &maze.map, view));
             }
             Ok(())
         }))
 }
 
+/// The length of each query's path, worked out on the world's threads.
 fn solve(queries: &[Query], map: &TileMap, world: &World) -> Vec<Option<f64>> {
     let mut lengths = vec![None; queries.len()];
     world.pool().for_each(queries.chunks(100).zip(lengths.chunks_mut(100)), |(queries, lengths)| {
         let mut search = Search::default();
-        queries
-            .iter()
-            .zip(lengths)
-            .for_each(|(query, length)| *length = search.find(map, query.start, query.goal));
+        for (query, length) in queries.iter().zip(lengths) {
+            *length = search.find(map, query.start, query.goal);
+        }
     });
     lengths
 }

@@ -1,4 +1,4 @@
-//! Those who walk to the base.
+//! The enemies, who walk to the base.
 
 use desk_game::prelude::*;
 
@@ -24,33 +24,34 @@ pub struct Traits {
     pub health: f64,
     speed: f64,
     pub radius: f64,
+    /// The credits for killing the enemy.
     bounty: u32,
+    /// The damage to the base when the enemy reaches it.
     harm: u32,
 }
 
 impl Breed {
     pub fn traits(self) -> Traits {
-        let (health, speed, radius, bounty, harm) = match self {
-            Self::Grunt => (30.0, 2.0, 0.26, 3, 1),
-            Self::Runner => (18.0, 3.6, 0.2, 2, 1),
-            Self::Troll => (70.0, 1.6, 0.33, 6, 2),
-            Self::Ogre => (520.0, 1.2, 0.44, 40, 5),
-        };
-        Traits { health, speed, radius, bounty, harm }
+        match self {
+            Self::Grunt => Traits { health: 30.0, speed: 2.0, radius: 0.26, bounty: 3, harm: 1 },
+            Self::Runner => Traits { health: 18.0, speed: 3.6, radius: 0.2, bounty: 2, harm: 1 },
+            Self::Troll => Traits { health: 70.0, speed: 1.6, radius: 0.33, bounty: 6, harm: 2 },
+            Self::Ogre => Traits { health: 520.0, speed: 1.2, radius: 0.44, bounty: 40, harm: 5 },
+        }
     }
 }
 
-/// One of them.
+/// An enemy.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Enemy {
     pub(super) breed: Breed,
     pub(super) body: Body,
     pub(super) health: Gauge<Died>,
     pub(super) full_health: f64,
-    /// The last tile that it was on, and the one that it makes for.
+    /// The last tile that the enemy was on, and the tile that it is walking to.
     leg: [IVec2; 2],
     thaw: Timer,
-    /// Its harm each second.
+    /// The damage from fire each second.
     pub(super) burning: f64,
     burn_out: Timer,
 }
@@ -59,16 +60,18 @@ pub struct Enemy {
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Harm {
     Wound(f64),
-    /// Slows it to this pace.
+    /// Slows the enemy to this pace.
     Chill(f64),
-    /// This much each second.
+    /// Does this much damage each second.
     Burn(f64),
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Died;
+
 #[derive(Clone, Serialize, Deserialize)]
 struct Thaw;
+
 #[derive(Clone, Serialize, Deserialize)]
 struct BurnOut;
 
@@ -90,14 +93,21 @@ impl Enemy {
     fn steer(&mut self, _: Duration, cx: &mut Context<Self>) {
         let Some(field) = cx.single::<Field>() else { return };
         let at = self.body.position(cx);
-        if tile_at(at) == BASE {
+        let tile = tile_at(at);
+        if tile == BASE {
             tell::<Keep>(Breach(self.breed.traits().harm), cx);
-            return cx.despawn();
+            cx.despawn();
+            return;
         }
-        // If a tower has gone up in front of it, it backs out.
-        let leg = field.flow.next(tile_at(at)).map_or([self.leg[0]; 2], |next| [tile_at(at), next]);
-        if std::mem::replace(&mut self.leg, leg) != leg {
-            let goal = centre(leg[1]) + dvec2(cx.random(-0.2..0.2), cx.random(-0.2..0.2));
+        let [last_tile, _] = self.leg;
+        let [from, to] = match field.flow.next(tile) {
+            Some(next) => [tile, next],
+            // A tower has been built on this tile, so the enemy backs out.
+            None => [last_tile, last_tile],
+        };
+        if self.leg != [from, to] {
+            self.leg = [from, to];
+            let goal = centre(to) + dvec2(cx.random(-0.2..0.2), cx.random(-0.2..0.2));
             self.body.set_velocity(self.breed.traits().speed * (goal - at).normalize_or_zero(), cx);
         }
     }
@@ -109,7 +119,7 @@ impl Enemy {
                 let pace = if self.breed == Breed::Ogre { pace.sqrt() } else { pace };
                 cx.set_pace(cx.id(), pace);
                 cx.cancel(self.thaw);
-                // The timer is slowed with the rest of it.
+                // The enemy's timers are slowed too, so this one is shortened to make up for it.
                 self.thaw = cx.after(CHILL_LASTS.mul_f64(pace), Thaw);
             }
             Harm::Burn(rate) => {

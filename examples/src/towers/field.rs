@@ -24,12 +24,12 @@ const ROCKS: [&str; 15] = [
     "@@@...............@@@.........@@",
 ];
 
-/// Which tiles are open, and how each leads to the base.
+/// The open tiles, and the way from each of them to the base.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Field {
     /// Rocks and towers are blocked.
     pub map: TileMap,
-    /// Toward the base.
+    /// The way to the base.
     pub flow: Flow,
 }
 
@@ -46,10 +46,12 @@ impl Field {
         Self { flow: Flow::new(&map, BASE, Moves::Eight), map }
     }
 
-    /// As it would be with these tiles open or blocked.
+    /// The field as it would be with these tiles open or blocked.
     pub(super) fn with(&self, changes: impl IntoIterator<Item = SetOpen>) -> Self {
         let mut map = self.map.clone();
-        changes.into_iter().for_each(|SetOpen(tile, is_open)| map.set_open(tile, is_open));
+        for SetOpen(tile, is_open) in changes {
+            map.set_open(tile, is_open);
+        }
         Self::over(map)
     }
 
@@ -59,6 +61,7 @@ impl Field {
     }
 }
 
+/// Everything outside the field counts as rock.
 pub fn is_rock(tile: IVec2) -> bool {
     ROCKS.get(tile.y as usize).and_then(|row| row.as_bytes().get(tile.x as usize)) != Some(&b'.')
 }

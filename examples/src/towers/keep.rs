@@ -1,4 +1,4 @@
-//! The player's purse and base, and what the player's actions do.
+//! The player's credits and base, and what the player's actions do.
 
 use std::collections::BTreeMap;
 
@@ -8,13 +8,18 @@ use super::field::{BASE, GATE, SetOpen, is_rock};
 use super::tower::Upgrade;
 use super::{Action, Design, ENEMIES, Field, Tower, tell, tile_at};
 
-/// The left edge and the width of each of the shop's buttons.
-pub const SHOP: [f64; 2] = [0.3, 4.4];
+// Where the shop's buttons are, in tiles.
+pub const SHOP_LEFT: f64 = 0.3;
+pub const SHOP_BUTTON_WIDTH: f64 = 4.4;
+const SHOP_TOP: f64 = 15.0;
+
+/// An order is done, or refused with a reason to show the player.
+type Verdict = Result<(), &'static str>;
 
 /// What the player has.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Keep {
-    /// To build with.
+    /// The money to build with.
     pub credits: u32,
     /// The game is lost at zero.
     pub health: u32,
@@ -36,29 +41,33 @@ pub struct Plot {
 }
 
 impl Plot {
+    /// Three quarters of what the tower cost.
     pub fn refund(&self) -> u32 {
-        (0..=self.level).filter_map(|level| self.design.price(level)).sum::<u32>() * 3 / 4
+        let spent: u32 = (0..=self.level).filter_map(|level| self.design.price(level)).sum();
+        spent * 3 / 4
     }
 }
 
-/// With its bounty.
+/// An enemy with this bounty has died.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Killed(pub u32);
+
+/// The player gets this many credits.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Earned(pub u32);
-/// With the harm to the base.
+
+/// An enemy has reached the base, and does this much damage.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Breach(pub u32);
 
 impl Keep {
     pub(super) fn new(is_besieged: bool) -> Self {
-        let (credits, plots) = (if is_besieged { 10_000 } else { 150 }, BTreeMap::new());
         Self {
-            credits,
+            credits: if is_besieged { 10_000 } else { 150 },
             health: 20,
             kills: 0,
             picked: Design::Gun,
-            plots,
+            plots: BTreeMap::new(),
             refusal: None,
             last_breach: None,
             is_besieged,
@@ -66,45 +75,61 @@ impl Keep {
     }
 
     fn act(&mut self, Pressed { action, at, .. }: Pressed<Action>, cx: &mut Context<Self>) {
-        let (tile, button) = (tile_at(at), ((at.x - SHOP[0]) / SHOP[1]) as usize);
-        let done = match action {
-            _ if self.health == 0 => return,
-            Action::Pick(design) => return self.picked = design,
-            Action::Use if at.y > 15.0 => {
-                return self.picked = *Design::ALL.get(button).unwrap_or(&self.picked);
+        if self.health == 0 {
+            return;
+        }
+        let tile = tile_at(at);
+        let verdict = match action {
+            Action::Pick(design) => {
+                self.picked = design;
+                return;
+            }
+            Action::Use if at.y > SHOP_TOP => {
+                self.pick_in_shop(at.x);
+                return;
             }
             Action::Use if self.plots.contains_key(&tile.to_array()) => self.upgrade(tile, cx),
             Action::Use => self.build(tile, cx),
             Action::Sell => self.sell(tile, cx),
             _ => return,
         };
-        self.refusal = done.err().map(|why| (why.to_owned(), cx.now()));
+        self.refusal = verdict.err().map(|why| (why.to_owned(), cx.now()));
     }
 
-    fn pay(&mut self, price: Option<u32>) -> Result<(), &'static str> {
-        self.credits =
-            self.credits.checked_sub(price.ok_or("It cannot be improved")?).ok_or("Not enough credits")?;
+    fn pick_in_shop(&mut self, x: f64) {
+        let button = ((x - SHOP_LEFT) / SHOP_BUTTON_WIDTH) as usize;
+        if let Some(&design) = Design::ALL.get(button) {
+            self.picked = design;
+        }
+    }
+
+    fn pay(&mut self, price: Option<u32>) -> Verdict {
+        let price = price.ok_or("It cannot be improved")?;
+        self.credits = self.credits.checked_sub(price).ok_or("Not enough credits")?;
         Ok(())
     }
 
-    fn build(&mut self, tile: IVec2, cx: &mut Context<Self>) -> Result<(), &'static str> {
+    /// Whether every enemy could still reach the base with a tower on `tile`.
+    fn check_site(&self, tile: IVec2, cx: &Context<Self>) -> Verdict {
         if is_rock(tile) || tile == GATE || tile == BASE {
             return Err("Nothing can stand there");
         }
-        // The field hears of a tower a microstep late, so several orders of one instant are tried together.
-        let blocked =
-            self.plots.keys().map(|&plot| plot.into()).chain([tile]).map(|tile| SetOpen(tile, false));
-        let field = cx.single::<Field>().ok_or("There is no field")?.with(blocked);
-        if field.flow.distance(GATE).is_none() {
+        // The field hears of a new tower a microstep late, so it may lack those built in this instant.
+        let built = self.plots.keys().map(|&plot| IVec2::from(plot));
+        let changes = built.chain([tile]).map(|tile| SetOpen(tile, false));
+        let field = cx.single::<Field>().ok_or("There is no field")?.with(changes);
+        let is_cut_off = |tile| field.flow.distance(tile).is_none();
+        if is_cut_off(GATE) {
             return Err("That would close the way");
         }
-        if Space::of(cx)
-            .layers(ENEMIES)
-            .bodies()
-            .any(|enemy| field.flow.distance(tile_at(enemy.at)).is_none())
-        {
+        if Space::of(cx).layers(ENEMIES).bodies().any(|enemy| is_cut_off(tile_at(enemy.at))) {
             return Err("An enemy is in the way");
         }
+        Ok(())
+    }
+
+    fn build(&mut self, tile: IVec2, cx: &mut Context<Self>) -> Verdict {
+        self.check_site(tile, cx)?;
         self.pay(self.picked.price(0))?;
         let plot = Plot { tower: cx.spawn(Tower::new(self.picked, tile)), design: self.picked, level: 0 };
         self.plots.insert(tile.into(), plot);
@@ -112,9 +137,10 @@ impl Keep {
         Ok(())
     }
 
-    fn upgrade(&mut self, tile: IVec2, cx: &mut Context<Self>) -> Result<(), &'static str> {
+    fn upgrade(&mut self, tile: IVec2, cx: &mut Context<Self>) -> Verdict {
         let Plot { tower, design, level } = self.plots[&tile.to_array()];
         let plot = if design == Design::Wall && self.picked != design {
+            // A wall makes way for the tower that is picked.
             self.pay(self.picked.price(0))?;
             cx.despawn_other(tower);
             Plot { tower: cx.spawn(Tower::new(self.picked, tile)), design: self.picked, level }
@@ -127,7 +153,7 @@ impl Keep {
         Ok(())
     }
 
-    fn sell(&mut self, tile: IVec2, cx: &mut Context<Self>) -> Result<(), &'static str> {
+    fn sell(&mut self, tile: IVec2, cx: &mut Context<Self>) -> Verdict {
         let plot = self.plots.remove(&tile.to_array()).ok_or("There is nothing to sell")?;
         self.earn(plot.refund());
         cx.despawn_other(plot.tower);
@@ -142,16 +168,17 @@ impl Keep {
 
 impl Object for Keep {
     fn define(kind: &mut Kind<Self>) {
-        kind.named("keep")
-            .on("pressed", Self::act)
-            .on("earned", |keep, Earned(credits), _| keep.earn(credits));
+        kind.named("keep");
+        kind.on("pressed", Self::act);
+        kind.on("earned", |keep, Earned(credits), _| keep.earn(credits));
         kind.on("killed", |keep, Killed(bounty), _| {
             keep.kills += 1;
             keep.earn(bounty);
         });
         kind.on("breach", |keep, Breach(harm), cx| {
             if !keep.is_besieged {
-                (keep.health, keep.last_breach) = (keep.health.saturating_sub(harm), Some(cx.now()));
+                keep.health = keep.health.saturating_sub(harm);
+                keep.last_breach = Some(cx.now());
             }
         });
     }

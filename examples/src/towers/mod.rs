@@ -3,6 +3,7 @@
 
 mod enemy;
 mod field;
+mod hud;
 mod keep;
 mod menu;
 mod picture;
@@ -11,8 +12,8 @@ mod shot;
 mod tower;
 mod waves;
 
-use desk_game::Result;
 use desk_game::prelude::*;
+use desk_game::{Message, Report, Result};
 pub use enemy::Enemy;
 pub use field::Field;
 pub use keep::Keep;
@@ -20,9 +21,7 @@ use shot::{Bullet, Flash, Shell};
 pub use tower::{Design, Tower};
 use waves::Waves;
 
-/// The corners of the picture, in tiles. The score lies above the field, and the shop below.
-const VIEW: [DVec2; 2] = [dvec2(0.0, -1.0), dvec2(32.0, 17.0)];
-/// The layers of the space.
+// The collision layers.
 const ENEMIES: u32 = 1;
 const SHOTS: u32 = 2;
 
@@ -37,9 +36,9 @@ pub enum Action {
     Pick(Design),
     /// Calls the next wave early, for a bonus.
     NextWave,
-    /// Stops time, or lets it go on.
+    /// Pauses or resumes.
     Pause,
-    /// Runs at three times the speed, or at the usual one.
+    /// Switches between three times the speed and the usual speed.
     Hurry,
     /// Opens or closes the menu.
     Menu,
@@ -48,7 +47,7 @@ pub enum Action {
 /// Build towers with the mouse, and hold out for twenty waves.
 #[derive(Clone, Debug, clap::Args)]
 pub struct Flags {
-    /// In place of the waves, keep this many enemies on the field, who cannot hurt the base
+    /// In place of the waves, keep this many enemies on the field. They cannot hurt the base
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=1_000_000))]
     enemies: Option<u32>,
     /// Where the menu saves and loads
@@ -58,21 +57,13 @@ pub struct Flags {
 
 /// The game.
 pub fn game(flags: Flags, _: &mut Options) -> Result<Game> {
-    let picks =
-        Design::ALL.into_iter().zip('1'..).map(|(design, key)| (Action::Pick(design), Button::Key(key)));
-    let bindings = Bindings::new(picks.chain([
-        (Action::Use, Button::MouseLeft),
-        (Action::Sell, Button::MouseRight),
-        (Action::NextWave, Button::Key('n')),
-        (Action::Pause, Button::Space),
-        (Action::Hurry, Button::Key('f')),
-        (Action::Menu, Button::Escape),
-    ]));
-    let (art, keys) = (picture::Art::load()?, bindings.clone());
+    let bindings = default_bindings();
+    let art = picture::Art::load()?;
+    let is_siege = flags.enemies.is_some();
     Ok(Game::new("towers")
         .spawn(Space::new())
         .spawn(Field::new()?)
-        .spawn(Keep::new(flags.enemies.is_some()))
+        .spawn(Keep::new(is_siege))
         .spawn(Waves::new(flags.enemies))
         .kind::<Enemy>()
         .kind::<Tower>()
@@ -80,23 +71,47 @@ pub fn game(flags: Flags, _: &mut Options) -> Result<Game> {
         .kind::<Shell>()
         .kind::<Flash>()
         .script(script::Script)
-        .lasts(Duration::from_secs(if flags.enemies.is_some() { 10 } else { 60 }))
+        .lasts(Duration::from_secs(if is_siege { 10 } else { 60 }))
         .actions(bindings.clone())
-        .menu(menu::game(bindings, flags.slot))
-        .draw(move |view, canvas| picture::draw(view, canvas, &art, &keys))
-        .report(|view, report| {
-            view.all::<Waves>().for_each(|(_, waves)| _ = report.set("wave", waves.number));
-            for (_, keep) in view.all::<Keep>() {
-                report.set("credits", keep.credits).set("base_health", keep.health).set("kills", keep.kills);
-            }
-            report.set("enemies", view.population::<Enemy>());
-            Ok(())
-        }))
+        .menu(menu::game(bindings.clone(), flags.slot))
+        .draw(move |view, canvas| picture::draw(view, canvas, &art, &bindings))
+        .report(summarise))
+}
+
+fn default_bindings() -> Bindings<Action> {
+    let picks =
+        Design::ALL.into_iter().zip('1'..).map(|(design, key)| (Action::Pick(design), Button::Key(key)));
+    Bindings::new(picks.chain([
+        (Action::Use, Button::MouseLeft),
+        (Action::Sell, Button::MouseRight),
+        (Action::NextWave, Button::Key('n')),
+        (Action::Pause, Button::Space),
+        (Action::Hurry, Button::Key('f')),
+        (Action::Menu, Button::Escape),
+    ]))
+}
+
+fn summarise(view: &View, report: &mut Report) -> Result {
+    if let Some(waves) = view.single::<Waves>() {
+        report.set("wave", waves.number);
+    }
+    if let Some(keep) = view.single::<Keep>() {
+        report.set("credits", keep.credits).set("base_health", keep.health).set("kills", keep.kills);
+    }
+    report.set("enemies", view.population::<Enemy>());
+    Ok(())
+}
+
+/// Shows the field in units of tiles, with the score above it and the shop below.
+fn camera() -> Camera {
+    Camera::showing(dvec2(0.0, -1.0), dvec2(32.0, 17.0))
 }
 
 /// Sends to the only object of kind `U`.
-fn tell<U: Object>(message: impl desk_game::Message, cx: &mut Context<impl Object>) {
-    cx.only::<U>().into_iter().for_each(|id| cx.send(id, message.clone()));
+fn tell<U: Object>(message: impl Message, cx: &mut Context<impl Object>) {
+    if let Some(id) = cx.only::<U>() {
+        cx.send(id, message);
+    }
 }
 
 fn centre(tile: IVec2) -> DVec2 {

@@ -11,8 +11,11 @@ pub struct Script;
 #[derive(Clone, Serialize, Deserialize)]
 struct Think;
 
-/// Columns with a gap at the top or the bottom, and towers in their middles.
-fn plan() -> impl Iterator<Item = (IVec2, Design)> {
+/// The rows in which a column has towers. The rest of a column is walls.
+const TOWER_ROWS: [i32; 3] = [5, 7, 9];
+
+/// What to build where: columns with a gap at the top or the bottom.
+fn plan() -> Vec<(IVec2, Design)> {
     use Design::{Flame, Frost, Gun, Mortar};
     let columns = [
         (5, 2..15, [Gun, Gun, Gun]),
@@ -21,28 +24,35 @@ fn plan() -> impl Iterator<Item = (IVec2, Design)> {
         (13, 0..13, [Gun, Flame, Mortar]),
         (17, 2..15, [Gun, Frost, Mortar]),
     ];
-    columns.into_iter().flat_map(|(x, rows, designs)| {
-        let walls = rows.filter(|y| ![5, 7, 9].contains(y)).map(|y| (y, Design::Wall));
-        let all = walls.chain([5, 7, 9].into_iter().zip(designs));
-        all.map(move |(y, design)| (ivec2(x, y), design)).filter(|(tile, _)| !is_rock(*tile))
-    })
+    let mut plan = Vec::new();
+    for (x, rows, designs) in columns {
+        for y in rows.filter(|y| !TOWER_ROWS.contains(y)) {
+            plan.push((ivec2(x, y), Design::Wall));
+        }
+        for (y, design) in TOWER_ROWS.into_iter().zip(designs) {
+            plan.push((ivec2(x, y), design));
+        }
+    }
+    plan.retain(|&(tile, _)| !is_rock(tile));
+    plan
 }
 
+/// Buys what the credits allow, in the order of the plan, and the lowest levels first.
 fn think(_: &mut Script, _: Think, cx: &mut Context<Script>) {
     let Some(keep) = cx.single::<Keep>().filter(|keep| keep.health > 0) else { return };
-    let (mut wishes, mut credits) = (Vec::new(), keep.credits);
-    for (tile, design) in plan() {
-        wishes.push((keep.plots.get(&tile.to_array()).map_or(0, |plot| plot.level + 1), tile, design));
-    }
-    wishes.sort_by_key(|(level, ..)| *level);
-    for (price, tile, design) in
-        wishes.into_iter().filter_map(|(level, tile, it)| Some((it.price(level)?, tile, it)))
-    {
-        let Some(left) = credits.checked_sub(price) else { break };
-        credits = left;
-        [Action::Pick(design), Action::Use]
-            .into_iter()
-            .for_each(|it| tell::<Keep>(Pressed::new(it, centre(tile)), cx));
+    let next_level = |tile: IVec2| keep.plots.get(&tile.to_array()).map_or(0, |plot| plot.level + 1);
+    let mut wishes = plan();
+    wishes.sort_by_key(|&(tile, _)| next_level(tile));
+
+    let mut credits = keep.credits;
+    for (tile, design) in wishes {
+        let Some(price) = design.price(next_level(tile)) else { continue };
+        if price > credits {
+            break;
+        }
+        credits -= price;
+        tell::<Keep>(Pressed::new(Action::Pick(design), centre(tile)), cx);
+        tell::<Keep>(Pressed::new(Action::Use, centre(tile)), cx);
     }
     cx.after(Duration::from_secs(1), Think);
 }

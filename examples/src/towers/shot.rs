@@ -5,7 +5,7 @@ use desk_game::prelude::*;
 use super::enemy::Harm;
 use super::{ENEMIES, SHOTS};
 
-/// It flies straight, and harms the first enemy that it meets. It can miss.
+/// A bullet flies straight, and harms the first enemy that it meets. It can miss.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Bullet {
     pub body: Body,
@@ -18,7 +18,7 @@ struct Spent;
 
 impl Bullet {
     pub fn new(from: DVec2, velocity: DVec2, range: f64, harm: Harm) -> Self {
-        // It is too light to push anyone off their way.
+        // A bullet is too light to push an enemy off its way.
         let disc = Disc::new(from, 0.08).velocity(velocity).mass(1e-12).layers(SHOTS, ENEMIES);
         Self { body: Body::new(disc), harm, lasts: Duration::from_secs_f64(range / velocity.length()) }
     }
@@ -39,9 +39,10 @@ impl Object for Bullet {
     }
 }
 
-/// It flies over everything, and bursts where it lands.
+/// A shell flies over everything, and bursts where it lands.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Shell {
+    /// Where the shell was fired, and where it lands.
     pub ends: [DVec2; 2],
     pub fired: Time,
     pub power: f64,
@@ -57,10 +58,11 @@ impl Shell {
     const REACH: f64 = 1.3;
 
     fn burst(&mut self, _: Spent, cx: &mut Context<Self>) {
-        for near in Space::of(cx).layers(ENEMIES).within(self.ends[1], Self::REACH) {
+        let [_, at] = self.ends;
+        for near in Space::of(cx).layers(ENEMIES).within(at, Self::REACH) {
             cx.send(near.id, Harm::Wound(self.power * (1.0 - 0.6 * near.distance / Self::REACH)));
         }
-        cx.spawn(Flash::new(Look::Blast, self.ends[1], Self::REACH, cx.now()));
+        cx.spawn(Flash::new(Look::Blast, at, Self::REACH, cx.now()));
         cx.send(self.mortar, Landed);
         cx.despawn();
     }
@@ -83,7 +85,7 @@ pub enum Look {
     Puff,
 }
 
-/// It is only there to be drawn.
+/// A short-lived mark that exists only to be drawn.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Flash {
     pub look: Look,

@@ -1,4 +1,4 @@
-//! Towers. One has no timer and no samples until an enemy enters its zone.
+//! Towers. A tower has no timer and no samples until an enemy enters its zone.
 
 use desk_game::prelude::*;
 use desk_game::space::Found;
@@ -14,39 +14,57 @@ pub enum Design {
     Wall,
     /// Fires bursts of three.
     Gun,
-    /// Slows all in range.
+    /// Slows every enemy in range.
     Frost,
-    /// Sets them alight, which stops trolls from healing.
+    /// Sets enemies alight, which stops trolls from healing.
     Flame,
     /// Lobs shells at crowds.
     Mortar,
 }
 
 impl Design {
-    /// As the shop lists them.
+    /// Every design, in the order of the shop.
     pub const ALL: [Self; 5] = [Self::Wall, Self::Gun, Self::Frost, Self::Flame, Self::Mortar];
 
-    /// The price of bringing it to `level`, counted from 0, if there is such a level.
+    /// The price of bringing a tower to `level`, counted from 0, if there is such a level.
     pub fn price(self, level: u32) -> Option<u32> {
-        (level < if self == Self::Wall { 1 } else { 4 }).then(|| [2, 20, 30, 35, 50][self as usize] << level)
+        let first_price = match self {
+            Self::Wall => 2,
+            Self::Gun => 20,
+            Self::Frost => 30,
+            Self::Flame => 35,
+            Self::Mortar => 50,
+        };
+        let levels = if self == Self::Wall { 1 } else { 4 };
+        (level < levels).then(|| first_price * 2_u32.pow(level))
     }
 
     pub(super) fn range(self, level: u32) -> f64 {
-        [0.0, 3.0, 1.9, 2.2, 5.0][self as usize] * (1.0 + 0.1 * f64::from(level))
+        let first_range = match self {
+            Self::Wall => 0.0,
+            Self::Gun => 3.0,
+            Self::Frost => 1.9,
+            Self::Flame => 2.2,
+            Self::Mortar => 5.0,
+        };
+        first_range * (1.0 + 0.1 * f64::from(level))
     }
 }
 
-/// One that has been built.
+/// A tower that has been built.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Tower {
     pub(super) design: Design,
     pub(super) level: u32,
     pub(super) tile: IVec2,
     pub(super) aim: DVec2,
+    /// How many enemies are in range.
     in_range: u32,
-    /// A mortar has one sequence, a gun another, and the rest a third.
+    /// How a mortar fires.
     barrage: Sequence,
+    /// How a gun fires.
     bursts: Sequence,
+    /// How the other towers fire.
     steady: Sequence,
 }
 
@@ -55,13 +73,25 @@ pub struct Upgrade;
 
 impl Tower {
     pub(super) fn new(design: Design, tile: IVec2) -> Self {
-        let (barrage, bursts, steady) = Default::default();
-        Self { design, level: 0, tile, aim: DVec2::NEG_X, in_range: 0, barrage, bursts, steady }
+        Self {
+            design,
+            level: 0,
+            tile,
+            aim: DVec2::NEG_X,
+            in_range: 0,
+            barrage: Sequence::default(),
+            bursts: Sequence::default(),
+            steady: Sequence::default(),
+        }
+    }
+
+    fn range(&self) -> f64 {
+        self.design.range(self.level)
     }
 
     fn keep_watch(&self, cx: &mut Context<Self>) {
         if self.design != Design::Wall {
-            Zone::new(centre(self.tile), self.design.range(self.level)).mask(ENEMIES).enter(cx);
+            Zone::new(centre(self.tile), self.range()).mask(ENEMIES).enter(cx);
         }
     }
 
@@ -81,45 +111,58 @@ impl Tower {
         self.in_range > 0
     }
 
-    /// At the enemy that is nearest to the base.
+    /// Fires at the enemy that is nearest to the base.
     fn fire(&mut self, cx: &mut Context<Self>) {
         let Some(field) = cx.single::<Field>() else { return };
-        let (from, range, power) =
-            (centre(self.tile), self.design.range(self.level), math::pow(2.1, self.level.into()));
-        let enemies = Space::of(cx).layers(ENEMIES).within(from, range);
+        let enemies = Space::of(cx).layers(ENEMIES).within(centre(self.tile), self.range());
         let to_go = |enemy: &Found| field.flow.distance(tile_at(enemy.at)).unwrap_or(f64::MAX);
         let Some(target) = enemies.iter().min_by(|a, b| to_go(a).total_cmp(&to_go(b))) else { return };
-        let mut shoot = |speed: f64, harm, cx: &mut Context<Self>| {
-            let lead =
-                (0..3).fold(target.at, |at, _| target.at + target.velocity * at.distance(from) / speed);
-            self.aim = (lead - from).normalize_or(self.aim);
-            cx.spawn(Bullet::new(from, speed * self.aim, 1.5 * range, harm));
-        };
+
+        let power = math::pow(2.1, self.level.into());
         match self.design {
-            Design::Gun => shoot(16.0, Harm::Wound(5.0 * power), cx),
-            Design::Flame => shoot(9.0, Harm::Burn(11.0 * power), cx),
-            Design::Mortar => {
-                // It leads along the way that the target will take, not the way that it is going.
-                let ahead = (target.velocity.length() * Shell::FLIGHT.as_secs_f64()) as usize;
-                let way = std::iter::successors(Some(tile_at(target.at)), |&tile| field.flow.next(tile));
-                let to = way.take(ahead + 1).last().map_or(target.at, centre);
-                self.aim = (to - from).normalize_or(self.aim);
-                cx.spawn(Shell { ends: [from, to], fired: cx.now(), power: 34.0 * power, mortar: cx.id() });
-            }
-            Design::Frost | Design::Wall => {
-                enemies
-                    .iter()
-                    .for_each(|enemy| cx.send(enemy.id, Harm::Chill(0.6 - 0.1 * f64::from(self.level))));
-                cx.spawn(Flash::new(Look::Frost, from, range, cx.now()));
-            }
+            Design::Gun => self.shoot(target, 16.0, Harm::Wound(5.0 * power), cx),
+            Design::Flame => self.shoot(target, 9.0, Harm::Burn(11.0 * power), cx),
+            Design::Mortar => self.lob(target, field, 34.0 * power, cx),
+            Design::Frost | Design::Wall => self.chill(&enemies, cx),
         }
+    }
+
+    fn shoot(&mut self, target: &Found, speed: f64, harm: Harm, cx: &mut Context<Self>) {
+        let from = centre(self.tile);
+        // Aims where the target will be. Each pass improves the guess at the time of flight.
+        let mut lead = target.at;
+        for _ in 0..3 {
+            lead = target.at + target.velocity * lead.distance(from) / speed;
+        }
+        self.aim = (lead - from).normalize_or(self.aim);
+        cx.spawn(Bullet::new(from, speed * self.aim, 1.5 * self.range(), harm));
+    }
+
+    /// A shell is slow, so it is aimed along the target's route and not along its velocity.
+    fn lob(&mut self, target: &Found, field: &Field, power: f64, cx: &mut Context<Self>) {
+        let from = centre(self.tile);
+        let tiles_ahead = (target.velocity.length() * Shell::FLIGHT.as_secs_f64()) as usize;
+        let route = std::iter::successors(Some(tile_at(target.at)), |&tile| field.flow.next(tile));
+        let to = route.take(tiles_ahead + 1).last().map_or(target.at, centre);
+        self.aim = (to - from).normalize_or(self.aim);
+        cx.spawn(Shell { ends: [from, to], fired: cx.now(), power, mortar: cx.id() });
+    }
+
+    fn chill(&self, enemies: &[Found], cx: &mut Context<Self>) {
+        let pace = 0.6 - 0.1 * f64::from(self.level);
+        for enemy in enemies {
+            cx.send(enemy.id, Harm::Chill(pace));
+        }
+        cx.spawn(Flash::new(Look::Frost, centre(self.tile), self.range(), cx.now()));
     }
 }
 
 impl Object for Tower {
     fn define(kind: &mut Kind<Self>) {
         let ms = Duration::from_millis;
-        kind.named("tower").on("entered", Self::wake).on("left", |tower, _: Left, _| tower.in_range -= 1);
+        kind.named("tower");
+        kind.on("entered", Self::wake);
+        kind.on("left", |tower, _: Left, _| tower.in_range -= 1);
         kind.on("upgrade", |tower, Upgrade, cx| {
             tower.level += 1;
             tower.keep_watch(cx);

@@ -13,17 +13,18 @@ const REST: Duration = Duration::from_secs(20);
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Waves {
     pub number: u32,
-    /// Those of this wave that have yet to come, the next one last.
+    /// The enemies of this wave that have yet to come, the next one last.
     pub coming: Vec<Breed>,
     /// When the next wave starts, while there is a rest.
     pub next: Option<Time>,
-    /// How many to keep on the field, in place of waves.
+    /// How many enemies to keep on the field, in place of waves.
     pub siege: Option<u32>,
     campaign: Sequence,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Called;
+
 #[derive(Clone, Serialize, Deserialize)]
 struct Reinforce;
 
@@ -36,11 +37,10 @@ pub fn muster(number: u32) -> Vec<Breed> {
         4 => (14 + number, &[Breed::Runner, Breed::Grunt, Breed::Troll, Breed::Runner]),
         _ => (6 + number / 2, &[Breed::Grunt, Breed::Troll]),
     };
-    let ogres = std::iter::repeat_n(
-        Breed::Ogre,
-        if number.is_multiple_of(5) { number.div_ceil(10) as usize } else { 0 },
-    );
-    ogres.chain(mix.iter().copied().cycle().take(count as usize)).collect()
+    let ogres = if number.is_multiple_of(5) { number.div_ceil(10) } else { 0 };
+    let mut enemies = vec![Breed::Ogre; ogres as usize];
+    enemies.extend(mix.iter().cycle().take(count as usize));
+    enemies
 }
 
 impl Waves {
@@ -63,21 +63,24 @@ impl Waves {
     }
 
     fn send_one(&mut self, cx: &mut Context<Self>) {
-        // What the player has earned grows with the square of the wave, too.
+        // Toughness grows with the square of the wave's number, as the player's earnings do.
         let past = f64::from(self.number - 1);
         let toughness = 1.0 + 0.2 * past + 0.022 * past * past;
-        self.coming.pop().map(|breed| cx.spawn(Enemy::new(breed, toughness, centre(GATE))));
+        if let Some(breed) = self.coming.pop() {
+            cx.spawn(Enemy::new(breed, toughness, centre(GATE)));
+        }
     }
 
-    /// Fills the field anywhere that leads to the base.
+    /// Tops up the siege, on random tiles from which the base can be reached.
     fn reinforce(&mut self, _: Reinforce, cx: &mut Context<Self>) {
         let Some(field) = cx.single::<Field>() else { return };
         let tiles: Vec<_> =
             field.map.region().cells().filter(|&tile| field.flow.next(tile).is_some()).collect();
         for number in cx.population::<Enemy>() as u32..self.siege.unwrap_or(0) {
-            let at =
-                centre(tiles[cx.random(0..tiles.len())]) + dvec2(cx.random(-0.4..0.4), cx.random(-0.4..0.4));
-            cx.spawn(Enemy::new([Breed::Grunt, Breed::Runner, Breed::Troll][number as usize % 3], 10.0, at));
+            let breed = [Breed::Grunt, Breed::Runner, Breed::Troll][number as usize % 3];
+            let tile = tiles[cx.random(0..tiles.len())];
+            let offset = dvec2(cx.random(-0.4..0.4), cx.random(-0.4..0.4));
+            cx.spawn(Enemy::new(breed, 10.0, centre(tile) + offset));
         }
     }
 }
@@ -108,9 +111,10 @@ impl Object for Waves {
     }
 
     fn spawned(&mut self, cx: &mut Context<Self>) {
-        match self.siege {
-            Some(_) => _ = cx.every(Duration::from_millis(100), Reinforce),
-            None => self.campaign.start(cx),
+        if self.siege.is_some() {
+            cx.every(Duration::from_millis(100), Reinforce);
+        } else {
+            self.campaign.start(cx);
         }
     }
 }

@@ -1,11 +1,15 @@
-//! Whole games, their command line, and the bridges to other libraries.
+//! Whole games, their parts, their command line, and the bridges to other libraries.
 
+mod actions;
 #[cfg(feature = "bevy")]
 mod bevy;
+mod gauge;
 mod netplay;
 mod paths;
+mod polling;
 #[cfg(feature = "rapier")]
 mod rigid;
+mod server;
 mod towers;
 #[expect(dead_code, reason = "its `main` is only compiled")]
 mod tutorial {

@@ -1,13 +1,15 @@
 //! A* against published lengths and against Dijkstra, and the files that it reads.
 
+use std::collections::{HashMap, VecDeque};
 use std::f64::consts::SQRT_2;
 
 use desk_game::draw::{Colour, Image};
-use desk_game::paths::{Moves, Progress, Query, Search, TileMap};
+use desk_game::paths::{Flow, Moves, Progress, Query, Search, TileMap};
 use desk_game::{Chance, IVec2, Pool, Random, ivec2};
 
 use crate::support::needs;
 
+/// The length of a step, if it is allowed.
 fn step_length(map: &TileMap, from: IVec2, to: IVec2, moves: Moves) -> Option<f64> {
     let is_clear = [from, to, from.with_x(to.x), from.with_y(to.y)].iter().all(|&tile| map.is_open(tile));
     match (to - from).length_squared() {
@@ -18,9 +20,9 @@ fn step_length(map: &TileMap, from: IVec2, to: IVec2, moves: Moves) -> Option<f6
 }
 
 /// Relaxes every step until nothing changes.
-fn plain(map: &TileMap, start: IVec2, goal: IVec2, moves: Moves) -> Option<f64> {
-    let mut best = std::collections::HashMap::from([(start, 0.0)]);
-    let mut changed = std::collections::VecDeque::from([start]);
+fn plain_length(map: &TileMap, start: IVec2, goal: IVec2, moves: Moves) -> Option<f64> {
+    let mut best = HashMap::from([(start, 0.0)]);
+    let mut changed = VecDeque::from([start]);
     while let Some(from) = changed.pop_front() {
         for to in (0..9).map(|near| from + ivec2(near % 3 - 1, near / 3 - 1)) {
             let Some(length) = step_length(map, from, to, moves).map(|step| best[&from] + step) else {
@@ -35,33 +37,39 @@ fn plain(map: &TileMap, start: IVec2, goal: IVec2, moves: Moves) -> Option<f64> 
     best.get(&goal).copied().filter(|_| map.is_open(start))
 }
 
+/// Panics if a step is not allowed.
+fn path_length(map: &TileMap, path: &[IVec2], moves: Moves) -> f64 {
+    path.windows(2).map(|pair| step_length(map, pair[0], pair[1], moves).unwrap()).sum()
+}
+
 #[test]
 fn on_random_changing_maps_an_interrupted_search_finds_a_legal_shortest_path() {
     let mut found = 0;
     for (seed, moves) in (0..8).zip([Moves::Four, Moves::Eight].into_iter().cycle()) {
-        let (mut random, mut search) = (Random::new(seed), Search::new(moves));
+        let mut random = Random::new(seed);
+        let mut search = Search::new(moves);
         let mut map = TileMap::from_fn(23, 17, |_| random.draw(Chance(0.75))).unwrap();
-        // More searches than fit before the marks start over.
-        for query in 0..if seed == 1 { 2200 } else { 100 } {
+        // One search is used so often that its ceiling of costs has to start over.
+        let queries = if seed == 1 { 2200 } else { 100 };
+        for query in 0..queries {
+            let case = format!("seed {seed}, query {query}");
             let [start, goal, changed] = [(); 3].map(|()| ivec2(random.draw(-1..24), random.draw(0..17)));
             search.begin(&map, start, goal);
             search.run(&map, 9);
             map.set_open(changed, random.draw(Chance(0.75)));
             while search.run(&map, 7) == Progress::Searching {}
-            match (search.run(&map, 0), plain(&map, start, goal, moves)) {
-                (Progress::Found(length), Some(right)) => {
-                    let path: Vec<_> = search.path().collect();
-                    let walked: f64 =
-                        path.windows(2).map(|pair| step_length(&map, pair[0], pair[1], moves).unwrap()).sum();
-                    assert!(
-                        (length - right).abs() < 1e-9 && (walked - right).abs() < 1e-9,
-                        "seed {seed}, query {query}"
-                    );
-                    assert_eq!((path[0], path[path.len() - 1]), (start, goal));
-                    found += 1;
-                }
-                outcomes => assert_eq!(outcomes, (Progress::Unreachable, None), "seed {seed}, query {query}"),
-            }
+
+            let progress = search.run(&map, 0);
+            let Some(right) = plain_length(&map, start, goal, moves) else {
+                assert_eq!(progress, Progress::Unreachable, "{case}");
+                continue;
+            };
+            let path: Vec<_> = search.path().collect();
+            assert!(matches!(progress, Progress::Found(length) if (length - right).abs() < 1e-9), "{case}");
+            assert!((path_length(&map, &path, moves) - right).abs() < 1e-9, "{case}");
+            assert_eq!(path.first(), Some(&start), "{case}");
+            assert_eq!(path.last(), Some(&goal), "{case}");
+            found += 1;
         }
     }
     assert!(found > 800, "{found}");
@@ -90,8 +98,8 @@ fn all_published_lengths_are_matched() {
 
 #[test]
 fn a_search_that_has_run_once_allocates_nothing() {
-    let (map, mut search) =
-        (TileMap::from_fn(99, 99, |tile| tile.x % 9 != 4 || tile.y % 31 == 7).unwrap(), Search::default());
+    let map = TileMap::from_fn(99, 99, |tile| tile.x % 9 != 4 || tile.y % 31 == 7).unwrap();
+    let mut search = Search::default();
     let mut queries =
         || (0..20).filter_map(|row| search.find(&map, ivec2(0, row), ivec2(98, 90 - row))).count();
     assert_eq!(queries(), 20);
@@ -100,23 +108,28 @@ fn a_search_that_has_run_once_allocates_nothing() {
 
 #[test]
 fn maps_read_alike_however_they_were_saved_and_faults_name_their_line() {
-    let (folder, clean) = (tempfile::tempdir().unwrap(), "type octile\nheight 2\nwidth 3\nmap\n.@G\nT.S\n");
+    let folder = tempfile::tempdir().unwrap();
+    let clean = "type octile\nheight 2\nwidth 3\nmap\n.@G\nT.S\n";
     let load = |bytes: &[u8]| {
         std::fs::write(folder.path().join("a.map"), bytes).unwrap();
         TileMap::load(folder.path().join("a.map")).map_err(|error| error.to_string())
     };
     let right = TileMap::from_fn(3, 2, |tile| tile.x + tile.y != 1).unwrap();
-    let wide: Vec<_> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let texts = [
+    for text in [
         format!("\u{feff}{clean}"),
         clean.replace('\n', " \r\n\r\n"),
         clean.replace('\n', "\r"),
         clean.replace(' ', "\t").to_uppercase(),
-    ];
-    for bytes in texts.iter().map(String::as_bytes).chain([&wide[..], clean.trim().to_lowercase().as_bytes()])
-    {
-        assert_eq!(load(bytes), Ok(right.clone()));
+        clean.trim().to_lowercase(),
+    ] {
+        assert_eq!(load(text.as_bytes()), Ok(right.clone()), "{text:?}");
     }
+    let marked = format!("\u{feff}{clean}");
+    let little_endian: Vec<_> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let big_endian: Vec<_> = marked.encode_utf16().flat_map(u16::to_be_bytes).collect();
+    assert_eq!(load(&little_endian), Ok(right.clone()));
+    assert_eq!(load(&big_endian), Ok(right.clone()));
+
     for (from, to, words) in [
         ("height 2", "height 3", "a.map, line 6: the map ends after 2 rows"),
         ("height 2", "height 1", "line 6: there are more rows"),
@@ -129,6 +142,11 @@ fn maps_read_alike_however_they_were_saved_and_faults_name_their_line() {
         let error = load(clean.replace(from, to).as_bytes()).unwrap_err();
         assert!(error.contains(words), "{error}");
     }
+    let error = load(b"type octile\nh\xe9ight 2").unwrap_err();
+    assert!(error.contains("line 2: this is not UTF-8 text"), "{error}");
+    let error = load(&little_endian[..little_endian.len() - 1]).unwrap_err();
+    assert!(error.contains("line 6: this is not UTF-16LE text"), "{error}");
+
     let shade =
         |x, y| if x + y == 1 { Colour::hex(0x303030) } else { [Colour::WHITE, Colour::CLEAR][y as usize] };
     Image::from_fn(3, 2, shade).unwrap().save(folder.path().join("a.PNG")).unwrap();
@@ -138,15 +156,16 @@ fn maps_read_alike_however_they_were_saved_and_faults_name_their_line() {
 #[test]
 fn a_flow_leads_from_every_tile_as_a_search_does() {
     for (seed, moves) in (0..20).zip([Moves::Four, Moves::Eight].into_iter().cycle()) {
-        let mut random = desk_game::Random::new(seed);
+        let mut random = Random::new(seed);
         let map = TileMap::from_fn(17, 11, |_| random.draw(0..4) > 0).unwrap();
         let goal = ivec2(random.draw(0..17), random.draw(0..11));
-        let (flow, mut search) = (desk_game::paths::Flow::new(&map, goal, moves), Search::new(moves));
+        let flow = Flow::new(&map, goal, moves);
+        let mut search = Search::new(moves);
         for tile in map.region().cells().chain([ivec2(-1, 3), ivec2(17, 0), ivec2(0, 11)]) {
             let length = search.find(&map, tile, goal);
             assert_eq!(flow.distance(tile), length, "seed {seed}, {tile}");
             let route: Vec<_> = std::iter::successors(Some(tile), |&tile| flow.next(tile)).collect();
-            let walked: f64 = route.windows(2).map(|step| (step[1] - step[0]).as_dvec2().length()).sum();
+            let walked = path_length(&map, &route, moves);
             assert!((walked - length.unwrap_or(0.0)).abs() < 1e-9, "seed {seed}, {tile}");
         }
     }

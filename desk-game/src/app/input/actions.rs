@@ -11,8 +11,9 @@ use super::{Button, offer};
 
 /// Which buttons stand for which actions. An action is any value of the game's own, usually of an enum.
 ///
-/// It is outside the world: a journal holds the actions, so it replays under any bindings. Clones share the
-/// bindings, so a menu can show and change them. It serialises as a list of pairs, for a file of settings.
+/// The bindings are outside the world. A journal holds the actions, so it replays under any bindings. Clones
+/// share one list of bindings, so a menu can show and change it. The list serialises as pairs, for a file of
+/// settings.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Bindings<A>(Arc<Mutex<Vec<(A, Button)>>>);
@@ -24,7 +25,7 @@ impl<A> Clone for Bindings<A> {
 }
 
 impl<A: Message + PartialEq> Bindings<A> {
-    /// From pairs. An action may have several buttons, and a button several actions.
+    /// Binds each action to its button. An action may have several buttons, and a button several actions.
     pub fn new(pairs: impl IntoIterator<Item = (A, Button)>) -> Self {
         Self(Arc::new(Mutex::new(pairs.into_iter().collect())))
     }
@@ -34,12 +35,16 @@ impl<A: Message + PartialEq> Bindings<A> {
         self.pairs().iter().filter(|(known, _)| known == action).map(|(_, button)| *button).collect()
     }
 
-    /// Gives an action these buttons and no others, and takes them from any other action. One that is held
-    /// ends as it began.
+    /// Gives an action these buttons and no others, and takes them from any other action. An action that is
+    /// held now still ends when the button that started it is released.
     pub fn rebind(&self, action: A, buttons: &[Button]) {
         let mut pairs = self.pairs();
         pairs.retain(|(known, button)| *known != action && !buttons.contains(button));
         pairs.extend(buttons.iter().map(|&button| (action.clone(), button)));
+    }
+
+    fn actions(&self, button: Button) -> Vec<A> {
+        self.pairs().iter().filter(|(_, bound)| *bound == button).map(|(action, _)| action.clone()).collect()
     }
 
     fn pairs(&self) -> MutexGuard<'_, Vec<(A, Button)>> {
@@ -58,7 +63,7 @@ pub struct Pressed<A> {
 }
 
 impl<A> Pressed<A> {
-    /// One for a script or a test to send.
+    /// A message for a script or a test to send.
     pub fn new(action: A, at: DVec2) -> Self {
         Self { action, at }
     }
@@ -72,12 +77,12 @@ pub struct Released<A> {
     pub action: A,
     /// Where the pointer was.
     pub at: DVec2,
-    /// How long it lasted, on the world's clock.
+    /// How long the action lasted, on the world's clock.
     pub held: Duration,
 }
 
 impl<A> Released<A> {
-    /// One for a script or a test to send.
+    /// A message for a script or a test to send.
     pub fn new(action: A, at: DVec2, held: Duration) -> Self {
         Self { action, at, held }
     }
@@ -91,27 +96,39 @@ pub(crate) trait Translate: Send {
 
 pub(crate) struct Actions<A> {
     pub bindings: Bindings<A>,
-    /// Each with when it began, and the buttons that hold it.
-    pub held: Vec<(A, Time, Vec<Button>)>,
+    pub held: Vec<HeldAction<A>>,
+}
+
+pub(crate) struct HeldAction<A> {
+    action: A,
+    since: Time,
+    /// The action lasts until the last of these is released.
+    buttons: Vec<Button>,
 }
 
 impl<A: Message + PartialEq> Translate for Actions<A> {
     fn press(&mut self, button: Button, at: DVec2, stamp: Time, world: &World) {
-        for (action, _) in self.bindings.pairs().iter().filter(|(_, known)| *known == button) {
-            match self.held.iter_mut().find(|held| held.0 == *action) {
-                Some(held) => held.2.push(button),
+        for action in self.bindings.actions(button) {
+            match self.held.iter_mut().find(|held| held.action == action) {
+                Some(held) => held.buttons.push(button),
                 None => {
-                    self.held.push((action.clone(), stamp, vec![button]));
-                    offer(world, stamp, Pressed { action: action.clone(), at });
+                    self.held.push(HeldAction {
+                        action: action.clone(),
+                        since: stamp,
+                        buttons: vec![button],
+                    });
+                    offer(world, stamp, Pressed { action, at });
                 }
             }
         }
     }
 
     fn release(&mut self, button: Button, at: DVec2, stamp: Time, world: &World) {
-        self.held.iter_mut().for_each(|held| held.2.retain(|&down| down != button));
-        for (action, since, _) in self.held.extract_if(.., |held| held.2.is_empty()) {
-            offer(world, stamp, Released { action, at, held: stamp - since });
+        for held in &mut self.held {
+            held.buttons.retain(|&down| down != button);
+        }
+        for ended in self.held.extract_if(.., |held| held.buttons.is_empty()) {
+            offer(world, stamp, Released { action: ended.action, at, held: stamp - ended.since });
         }
     }
 }

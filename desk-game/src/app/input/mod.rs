@@ -1,7 +1,7 @@
 //! What the player does, as messages.
 //!
-//! Each goes to every object that has a handler for it, stamped with the moment at which it happened
-//! rather than with a frame. Places are in the units of the last frame's [camera](crate::draw::Canvas::look).
+//! Each message goes to every object that has a handler for it. It is stamped with the moment at which it
+//! happened, not with a frame. Positions are in the units of the last frame's [camera](crate::draw::Canvas::look).
 
 mod actions;
 
@@ -10,12 +10,11 @@ use std::time::Duration;
 
 pub(crate) use actions::{Actions, Translate};
 pub use actions::{Bindings, Pressed, Released};
-use serde::{Deserialize, Serialize};
-
 use desk_core::{Message, Time, World};
 use glam::DVec2;
+use serde::{Deserialize, Serialize};
 
-/// Puts in what the player did. A game need not care for it.
+/// Broadcasts an input of the player's if any kind handles it, so that `--strict` accepts a game that does not.
 pub(crate) fn offer<M: Message>(world: &World, stamp: Time, message: M) {
     if world.handles::<M>() {
         world.door().broadcast(stamp, message);
@@ -47,13 +46,13 @@ pub enum Button {
     MouseLeft,
     MouseRight,
     MouseMiddle,
-    /// One notch of the wheel, which is released at once.
+    /// One notch of the wheel upwards. It is released at once.
     WheelUp,
-    /// The same the other way.
+    /// One notch of the wheel downwards. It is released at once.
     WheelDown,
 }
 
-/// Its name as a menu would show it: `N`, `F5`, `Space`.
+/// The button's name as a menu would show it: `N`, `F5`, `Space`.
 impl fmt::Display for Button {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -68,7 +67,7 @@ impl fmt::Display for Button {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Press {
-    /// Which.
+    /// Which button.
     pub button: Button,
     /// Where the pointer was.
     pub at: DVec2,
@@ -85,7 +84,7 @@ impl Press {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Release {
-    /// Which.
+    /// Which button.
     pub button: Button,
     /// Where the pointer was.
     pub at: DVec2,
@@ -105,7 +104,7 @@ impl Release {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PointerMoved {
-    /// Where to.
+    /// Where the pointer is now.
     pub at: DVec2,
 }
 

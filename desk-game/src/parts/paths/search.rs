@@ -8,29 +8,21 @@ use glam::{IVec2, ivec2};
 use serde::{Deserialize, Serialize};
 
 use super::TileMap;
-use super::map::STEPS;
+use super::steps::{self, Moves, STEPS};
 
-/// The costs of a straight and a diagonal step. Their ratio is √2 to within 1e-15.
-pub(super) const COSTS: [u64; 2] = [15_994_428, 22_619_537];
-/// A bucket spans 2^21, which is about an eighth of a tile.
-const SHIFT: u32 = 21;
+/// A bucket spans a cost of 2^21, which is about an eighth of a tile.
+const BUCKET_BITS: u32 = 21;
 const BUCKETS: usize = 32;
 
-/// Which steps a path may take.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Moves {
-    /// Across sides only.
-    Four,
-    /// Diagonally too, but never past the corner of a blocked tile.
-    #[default]
-    Eight,
-}
+/// No path costs as much as this.
+const SPAN: u64 = 1 << 49;
+/// A higher ceiling would not fit in a [`Node`].
+const LAST_CEILING: u64 = (1 << 60) - SPAN;
 
 /// How far a [`Search`] has come.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Progress {
-    /// It needs more nodes.
+    /// The search has not ended. Run it again.
     Searching,
     /// The shortest path has this length, in tiles.
     Found(f64),
@@ -60,23 +52,50 @@ pub struct Search {
     start: IVec2,
     goal: IVec2,
     width: i32,
-    /// The map's when the search began.
+    /// The map's fingerprint when the search began.
     print: u64,
     progress: Progress,
-    /// The search runs from the goal to the start, so that the path reads forwards. For each tile:
-    /// `ceiling` less its cost, then whether it is open, then the step that reached it.
+    /// A [`Node`] for each tile. The search runs from the goal to the start, so that the path reads forwards.
     tiles: Vec<u64>,
-    /// Each search has a higher one, so that what the last left behind reads as too costly.
+    /// Costs are stored as their distance below this ceiling. Each search raises it, so that the nodes of
+    /// earlier searches read as too costly and need not be cleared.
     ceiling: u64,
+    /// The open tiles, by their estimated cost.
     buckets: [Vec<[u16; 2]>; BUCKETS],
-    /// The number of the bucket in hand, not wrapped.
+    /// The number of the current bucket, not wrapped around the ring.
     bucket: u64,
     nodes: u64,
 }
 
-const OPEN: u64 = 8;
-/// No path costs as much as this.
-const SPAN: u64 = 1 << 49;
+/// What a search knows of a tile, packed in one word. From the high bits down: the headroom, whether the
+/// tile is open, and the step that reached it.
+#[derive(Clone, Copy)]
+struct Node(u64);
+
+impl Node {
+    const OPEN: u64 = 0b1000;
+
+    fn open(headroom: u64, step: usize) -> u64 {
+        headroom << 4 | Self::OPEN | step as u64
+    }
+
+    fn closed(self) -> u64 {
+        self.0 & !Self::OPEN
+    }
+
+    fn is_open(self) -> bool {
+        self.0 & Self::OPEN != 0
+    }
+
+    /// The ceiling less the cost from the goal, so more is better.
+    fn headroom(self) -> u64 {
+        self.0 >> 4
+    }
+
+    fn step(self) -> IVec2 {
+        STEPS[self.0 as usize % 8]
+    }
+}
 
 impl Search {
     /// A search that has not begun.
@@ -86,99 +105,127 @@ impl Search {
 
     /// Drops the last search and begins another.
     pub fn begin(&mut self, map: &TileMap, start: IVec2, goal: IVec2) {
-        (self.start, self.goal, self.width, self.print) = (start, goal, map.region().end().x, map.print);
-        if self.tiles.len() != map.exits.len() || self.ceiling >= (1 << 60) - SPAN {
-            // Fresh memory costs nothing until it is touched.
-            if self.tiles.len() == map.exits.len() {
-                self.tiles.fill(0)
-            } else {
-                self.tiles = vec![0; map.exits.len()]
-            }
-            self.ceiling = 0;
-        }
-        self.ceiling += SPAN;
-        self.buckets.iter_mut().for_each(Vec::clear);
-        (self.progress, self.nodes) = (Progress::Unreachable, 0);
-        if let Some(index) = map.index(goal).filter(|_| map.is_open(start) && map.is_open(goal)) {
-            (self.progress, self.bucket) = (Progress::Searching, self.estimate(goal) >> SHIFT);
-            self.tiles[index] = self.ceiling << 4 | OPEN;
+        self.start = start;
+        self.goal = goal;
+        self.width = map.region().end().x;
+        self.print = map.fingerprint;
+        self.progress = Progress::Unreachable;
+        self.nodes = 0;
+        self.forget_nodes(map);
+
+        if map.is_open(start) && map.is_open(goal) {
+            self.progress = Progress::Searching;
+            self.bucket = self.moves.estimate(goal, start) >> BUCKET_BITS;
+            let index = self.index(goal);
+            self.tiles[index] = Node::open(self.ceiling, 0);
             self.buckets[self.bucket as usize % BUCKETS].push(goal.as_u16vec2().into());
         }
     }
 
-    /// Looks at up to `nodes` more nodes. If the map has changed, it begins again first.
+    fn forget_nodes(&mut self, map: &TileMap) {
+        if self.tiles.len() != map.exits.len() {
+            // Fresh zeroed memory costs nothing until it is touched.
+            self.tiles = vec![0; map.exits.len()];
+            self.ceiling = 0;
+        } else if self.ceiling >= LAST_CEILING {
+            self.tiles.fill(0);
+            self.ceiling = 0;
+        }
+        self.ceiling += SPAN;
+        for bucket in &mut self.buckets {
+            bucket.clear();
+        }
+    }
+
+    /// Expands up to `nodes` more nodes. If the map has changed, the search first begins again.
     pub fn run(&mut self, map: &TileMap, nodes: u64) -> Progress {
-        if (self.print, self.tiles.len()) != (map.print, map.exits.len()) && self.ceiling > 0 {
+        let has_begun = self.ceiling > 0;
+        let has_map_changed = self.print != map.fingerprint || self.tiles.len() != map.exits.len();
+        if has_begun && has_map_changed {
             self.begin(map, self.start, self.goal);
         }
-        let (allowed, until) =
-            (if self.moves == Moves::Four { 15 } else { 255 }, self.nodes.saturating_add(nodes));
-        let offsets = STEPS.map(|step| (step.y * self.width + step.x) as isize);
+
+        let until = self.nodes.saturating_add(nodes);
+        let offsets = steps::offsets(self.width);
         while self.progress == Progress::Searching && self.nodes < until {
-            let Some(tile) = self.buckets[self.bucket as usize % BUCKETS].pop() else {
-                self.next_bucket(map);
-                continue;
-            };
-            let tile = ivec2(tile[0].into(), tile[1].into());
-            let index = (tile.y * self.width + tile.x) as usize;
-            let known = self.tiles[index];
-            if known & OPEN == 0 {
-                continue;
-            }
-            (self.tiles[index], self.nodes) = (known ^ OPEN, self.nodes + 1);
-            let mut exits = map.exits[index] & allowed;
-            while exits != 0 {
-                let step = exits.trailing_zeros() as usize % 8;
-                exits &= exits - 1;
-                let (left, next) = ((known >> 4) - COSTS[step / 4], index.wrapping_add_signed(offsets[step]));
-                if left > self.tiles[next] >> 4 {
-                    self.tiles[next] = left << 4 | OPEN | step as u64;
-                    let bucket = (self.ceiling - left + self.estimate(tile + STEPS[step])) >> SHIFT;
-                    self.buckets[bucket as usize % BUCKETS].push((tile + STEPS[step]).as_u16vec2().into());
-                }
+            match self.buckets[self.bucket as usize % BUCKETS].pop() {
+                Some([x, y]) => self.expand(map, ivec2(x.into(), y.into()), &offsets),
+                None => self.next_bucket(map),
             }
         }
         self.progress
     }
 
+    /// Closes a tile, and opens each neighbour that it reaches by a shorter way than was known.
+    #[inline]
+    fn expand(&mut self, map: &TileMap, tile: IVec2, offsets: &[isize; 8]) {
+        let index = self.index(tile);
+        let node = Node(self.tiles[index]);
+        if !node.is_open() {
+            return;
+        }
+        self.tiles[index] = node.closed();
+        self.nodes += 1;
+
+        for step in self.moves.among(map.exits[index]) {
+            let headroom = node.headroom() - steps::cost(step);
+            let known = &mut self.tiles[index.wrapping_add_signed(offsets[step])];
+            if headroom > Node(*known).headroom() {
+                *known = Node::open(headroom, step);
+                let neighbour = tile + STEPS[step];
+                let total = self.ceiling - headroom + self.moves.estimate(neighbour, self.start);
+                self.buckets[(total >> BUCKET_BITS) as usize % BUCKETS].push(neighbour.as_u16vec2().into());
+            }
+        }
+    }
+
+    /// The current bucket is empty. Ends the search, or moves on to the next bucket that holds a tile.
     fn next_bucket(&mut self, map: &TileMap) {
-        let cost = map.index(self.start).map_or(SPAN, |index| self.ceiling - (self.tiles[index] >> 4));
-        if cost < SPAN && cost >> SHIFT <= self.bucket {
-            self.progress = Progress::Found(cost as f64 / COSTS[0] as f64);
-        } else if let Some(ahead) =
-            (1..BUCKETS).find(|ahead| !self.buckets[(self.bucket as usize + ahead) % BUCKETS].is_empty())
-        {
-            self.bucket += ahead as u64;
-        } else {
-            self.progress = Progress::Unreachable;
+        let cost = match map.index(self.start) {
+            Some(index) => self.ceiling - Node(self.tiles[index]).headroom(),
+            None => SPAN,
+        };
+        if cost < SPAN && cost >> BUCKET_BITS <= self.bucket {
+            self.progress = Progress::Found(steps::length(cost));
+            return;
+        }
+        let mut later = self.bucket + 1..self.bucket + BUCKETS as u64;
+        match later.find(|&bucket| !self.buckets[bucket as usize % BUCKETS].is_empty()) {
+            Some(bucket) => self.bucket = bucket,
+            None => self.progress = Progress::Unreachable,
         }
     }
 
     #[inline]
-    fn estimate(&self, tile: IVec2) -> u64 {
-        let away = (tile - self.start).abs().as_u64vec2();
-        let corner = if self.moves == Moves::Four { COSTS[0] } else { COSTS[1] - COSTS[0] };
-        COSTS[0] * away.max_element() + corner * away.min_element()
+    fn index(&self, tile: IVec2) -> usize {
+        (tile.y * self.width + tile.x) as usize
     }
 
-    /// Runs a whole search, and gives the path's length.
+    /// Runs a whole search, and returns the path's length.
     pub fn find(&mut self, map: &TileMap, start: IVec2, goal: IVec2) -> Option<f64> {
         self.begin(map, start, goal);
-        if let Progress::Found(length) = self.run(map, u64::MAX) { Some(length) } else { None }
+        match self.run(map, u64::MAX) {
+            Progress::Found(length) => Some(length),
+            Progress::Searching | Progress::Unreachable => None,
+        }
     }
 
-    /// How many nodes this search has looked at.
+    /// How many nodes this search has expanded.
     pub fn nodes(&self) -> u64 {
         self.nodes
     }
 
     /// The tiles of the path that was found, from the start to the goal.
     pub fn path(&self) -> impl Iterator<Item = IVec2> {
-        let onward = |tile: &IVec2| {
-            let known =
-                self.tiles.get((tile.y * self.width + tile.x) as usize).filter(|_| *tile != self.goal)?;
-            Some(tile - STEPS[*known as usize % 8])
-        };
-        std::iter::successors(matches!(self.progress, Progress::Found(_)).then_some(self.start), onward)
+        let is_found = matches!(self.progress, Progress::Found(_));
+        std::iter::successors(is_found.then_some(self.start), |&tile| self.next_on_path(tile))
+    }
+
+    fn next_on_path(&self, tile: IVec2) -> Option<IVec2> {
+        if tile == self.goal {
+            return None;
+        }
+        let node = Node(*self.tiles.get(self.index(tile))?);
+        Some(tile - node.step())
     }
 }
