@@ -6,7 +6,7 @@ pub struct CostAverage {
     /// The share of the average that each new reading gets.
     pub weight: f64,
     /// A reading counts as at most this many times the average, so that one run in which the thread was
-    /// put aside does not look like a change of cost.
+    /// preempted does not look like a change of cost.
     pub largest_jump: f64,
     /// This much is added to the largest reading that counts, so that an average near zero can rise.
     pub slack: f64,

@@ -1,14 +1,14 @@
-//! What a game can get wrong, and how it is told.
+//! The errors that a world reports when a game makes a mistake.
 
 use std::any::Any;
 use std::fmt;
 
 use crate::base::{Id, Time};
 
-/// A game's mistake: who made it, when, what it was and how to mend it.
+/// A game's mistake: which object made it, when, what it was and how to fix it.
 ///
 /// A mistake in a handler ends that handler and stops the world. The world can still be read, and
-/// returns the same error if asked to go on.
+/// returns the same error if it is advanced again.
 #[derive(Clone, PartialEq)]
 pub struct Error(Box<Details>);
 
@@ -19,6 +19,7 @@ struct Details {
     culprit: Option<Culprit>,
 }
 
+/// The object and the handler that an error names.
 #[derive(Clone, PartialEq)]
 pub(crate) struct Culprit {
     pub id: Id,
@@ -40,7 +41,7 @@ impl Error {
         &self.0.fault
     }
 
-    /// The world's time when it did.
+    /// The world's time when the error happened.
     pub fn time(&self) -> Time {
         self.0.time
     }
@@ -73,7 +74,7 @@ impl fmt::Debug for Error {
 
 impl std::error::Error for Error {}
 
-/// The cause of an [`Error`]. Each one's text ends with the fix.
+/// The cause of an [`Error`]. The text of each variant ends with the fix.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each variant's message documents it and its fields")]
@@ -182,18 +183,22 @@ impl Fault {
         std::panic::resume_unwind(Box::new(self))
     }
 
+    /// The fault that a handler raised, or else the message of its panic.
     pub(crate) fn caught(payload: Box<dyn Any + Send>) -> Self {
-        payload.downcast().map(|fault| *fault).unwrap_or_else(|payload| {
-            let text = payload.downcast_ref::<&str>().copied();
-            let text = text.or_else(|| payload.downcast_ref::<String>().map(String::as_str));
-            Self::Panicked { message: text.unwrap_or("no message").to_owned() }
-        })
+        let payload = match payload.downcast::<Self>() {
+            Ok(fault) => return *fault,
+            Err(payload) => payload,
+        };
+        let literal = payload.downcast_ref::<&str>().copied();
+        let formatted = payload.downcast_ref::<String>().map(String::as_str);
+        Self::Panicked { message: literal.or(formatted).unwrap_or("no message").to_owned() }
     }
 
     pub(crate) fn unregistered<T>() -> Self {
         Self::UnregisteredKind { type_name: short_name(std::any::type_name::<T>()).to_owned() }
     }
 
+    /// No kind has a handler for a broadcast message.
     pub(crate) fn unheard(message_type: &'static str) -> Self {
         Self::Unhandled { target: "this world".to_owned(), message: short_name(message_type).to_owned() }
     }

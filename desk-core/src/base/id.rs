@@ -19,7 +19,7 @@ const SLOT_BITS: u32 = 26;
 pub struct Id(NonZeroU64);
 
 impl Id {
-    /// The kind of input sources. It is the last, so inputs follow the objects' own messages.
+    /// The kind number of input sources. It is the highest, so inputs sort after the objects' messages.
     pub(crate) const OUTSIDE: usize = (1 << (64 - SLOT_BITS - GENERATION_BITS)) - 1;
     pub(crate) const LAST_SLOT: u32 = (1 << SLOT_BITS) - 1;
     pub(crate) const LAST_GENERATION: u32 = (1 << GENERATION_BITS) - 1;
@@ -84,26 +84,25 @@ impl fmt::Debug for Id {
     }
 }
 
-/// The ids of objects that were [spawned together](crate::World::spawn_all), in one word. It finds the
-/// neighbour on a board by index, or draws one of a crowd with [`random`](crate::Context::random),
-/// without a table.
+/// The ids of objects that were [spawned together](crate::World::spawn_all), stored in eight bytes.
+/// Use it to find an object by its index, or to draw one with [`random`](crate::Context::random).
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Ids(u64);
 
 impl Ids {
-    /// Laid out as an id, with the length in place of the generation, which is always the first.
+    /// The bits are those of the first id. The generation is always 1, so its bits hold the length.
     pub(crate) fn new(kind: usize, first: u32, len: u32) -> Self {
         Self(Id::new(kind, first, 1).bits() - 1 + u64::from(len))
     }
 
-    /// How many there are.
+    /// How many ids there are.
     #[inline]
     pub fn len(self) -> usize {
         (self.0 as u32 & Id::LAST_GENERATION) as usize
     }
 
-    /// Whether there are none.
+    /// Whether there are no ids.
     pub fn is_empty(self) -> bool {
         self.len() == 0
     }
@@ -115,7 +114,7 @@ impl Ids {
         Id::from_bits(place << GENERATION_BITS | 1).filter(|_| index < self.len())
     }
 
-    /// All of them, in order.
+    /// All the ids, in order.
     pub fn iter(self) -> impl Iterator<Item = Id> {
         (0..).map_while(move |index| self.get(index))
     }
@@ -130,7 +129,7 @@ impl fmt::Debug for Ids {
     }
 }
 
-/// A set that objects join and leave while the game runs. It needs no registering.
+/// A set that objects join and leave while the game runs. A group does not have to be registered.
 ///
 /// ```
 /// use desk_core::Group;

@@ -1,4 +1,4 @@
-//! Locking that outlives a handler's panic.
+//! Locking that still works after a handler has panicked.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -1,7 +1,7 @@
 //! Maths that gives the same bits on every platform and in every build.
 //!
-//! `f64::sin` and its kin call the platform's library, whose last bit differs between machines. Use
-//! these in handlers. Arithmetic, `sqrt`, `floor`, `round` and `abs` are exact everywhere as they are.
+//! `f64::sin` and similar functions call the platform's library, whose last bit differs between machines. Use
+//! this module in handlers. Arithmetic, `sqrt`, `floor`, `round` and `abs` are the same on every platform.
 //!
 //! ```
 //! use desk_core::math;

@@ -7,23 +7,23 @@ use std::sync::Arc;
 use prefetch_index::prefetch_index;
 
 use super::kind::Handlers;
-use super::run::{Columns, Part, Rows};
-use super::{Object, Work, WorldView};
+use super::run::{Part, Rows};
+use super::{Columns, Object, Work, WorldView};
 use crate::base::Id;
 use crate::base::digest::Digester;
 use crate::format;
 use crate::storage::{Event, IdAllocator, RoundOutput};
 
-/// An object's generation and stage of life. Never zero, so a vacant slot costs no extra byte.
+/// An object's generation and stage of life. It is never zero, so a vacant slot costs no extra byte.
 #[derive(Clone, Copy)]
 pub(super) struct Stamp(NonZeroU32);
 
 impl Stamp {
-    /// `spawned` has yet to run.
+    /// The object's `spawned` hook has not run yet.
     pub const UNBORN: u32 = 1 << 30;
-    /// The round's end has come to it, and listed it for removal.
+    /// The round is ending, and the object is on the list to be removed.
     const CONDEMNED: u32 = 1 << 29;
-    /// It handles nothing more, and goes when the round ends.
+    /// The object has despawned itself, so it handles nothing more.
     pub const DOOMED: u32 = 1 << 31;
 
     fn new(bits: u32) -> Self {
@@ -61,7 +61,7 @@ impl<T: Clone> Clone for Entry<T> {
         Self { stamp: self.stamp, object: self.object.clone() }
     }
 
-    /// A derived one would not let the object keep its memory.
+    /// A derived `clone_from` would not let the object reuse its memory.
     #[inline]
     fn clone_from(&mut self, other: &Self) {
         self.stamp = other.stamp;
@@ -87,7 +87,9 @@ pub(super) fn occupants<T>(kind: usize, base: usize, slots: &[Slot<T>]) -> impl 
 /// Every object in `store`, in id order, if it holds kind `T`.
 pub(crate) fn objects<T: Object>(store: Option<&dyn Store>) -> impl Iterator<Item = (Id, &T)> {
     let arena = store.and_then(Arena::<T>::of);
-    occupants(arena.map_or(0, |arena| arena.kind), 0, arena.map_or(&[][..], |arena| &arena.slots))
+    let kind = arena.map_or(0, |arena| arena.kind);
+    let slots = arena.map_or(&[][..], |arena| &arena.slots);
+    occupants(kind, 0, slots)
 }
 
 pub(crate) struct Arena<T> {
@@ -119,20 +121,21 @@ pub(crate) trait Store: Any + Send + Sync {
     /// As [`Store::run`] for one message.
     fn deliver(&mut self, event: &mut Event, columns: Columns, view: &WorldView, output: &mut RoundOutput);
 
-    /// Cuts the arena so that each piece ends before one of `ends`, which rise.
+    /// Cuts the arena into parts. Each part ends before one of the slots in `ends`, which are sorted.
     fn split<'a>(&'a mut self, ends: &[usize], columns: Columns<'a>) -> Vec<Box<dyn Part + 'a>>;
 
-    /// Starts to bring a slot from memory.
+    /// Prefetches a slot.
     fn prefetch(&self, slot: usize);
 
     fn id_at(&self, slot: u32) -> Option<Id>;
 
-    /// Moves in the objects that wait in `nursery`.
+    /// Moves in the objects that wait in `allocator`.
     fn install(&mut self, allocator: &mut IdAllocator);
 
-    /// Whether `id` is here and has not been condemned.
+    /// Whether `id` is here and is not on the list to be removed.
     fn stays(&self, id: Id) -> bool;
 
+    /// Marks `id` as being on the list to be removed.
     fn condemn(&mut self, id: Id);
 
     fn remove(&mut self, id: Id);
@@ -148,7 +151,7 @@ pub(crate) trait Store: Any + Send + Sync {
     /// Adds a slot: a vacant one, or one for the object with this id, which may be unborn.
     fn decode(&mut self, id: Option<(Id, bool)>, bytes: &mut &[u8]) -> Result<(), String>;
 
-    /// Reads an object into `nursery`.
+    /// Reads an object into `allocator`.
     fn admit(
         &self,
         bytes: &mut &[u8],
@@ -212,7 +215,9 @@ impl<T: Object> Store for Arena<T> {
     }
 
     fn condemn(&mut self, id: Id) {
-        self.slots[id.slot() as usize].iter_mut().for_each(|entry| entry.stamp.set(Stamp::CONDEMNED));
+        if let Some(entry) = &mut self.slots[id.slot() as usize] {
+            entry.stamp.set(Stamp::CONDEMNED);
+        }
     }
 
     fn remove(&mut self, id: Id) {
@@ -228,15 +233,22 @@ impl<T: Object> Store for Arena<T> {
     }
 
     fn encode(&self, slot: u32, into: &mut Vec<u8>) -> Result<(), String> {
-        self.slots[slot as usize].iter().try_for_each(|entry| format::encode(&entry.object, into))
+        match &self.slots[slot as usize] {
+            Some(entry) => format::encode(&entry.object, into),
+            None => Ok(()),
+        }
     }
 
     fn decode(&mut self, id: Option<(Id, bool)>, bytes: &mut &[u8]) -> Result<(), String> {
-        let stamp =
-            id.map(|(id, is_unborn)| Stamp::new(id.generation() | if is_unborn { Stamp::UNBORN } else { 0 }));
-        let entry =
-            stamp.map(|stamp| format::decode(bytes).map(|object| Entry { stamp, object })).transpose()?;
-        self.slots.push(entry);
+        let Some((id, is_unborn)) = id else {
+            self.slots.push(None);
+            return Ok(());
+        };
+        let mut stamp = Stamp::new(id.generation());
+        if is_unborn {
+            stamp.set(Stamp::UNBORN);
+        }
+        self.slots.push(Some(Entry { stamp, object: format::decode(bytes)? }));
         Ok(())
     }
 
@@ -248,8 +260,9 @@ impl<T: Object> Store for Arena<T> {
         is_fresh: bool,
     ) -> Result<Id, String> {
         let object: T = format::decode(bytes)?;
-        if is_fresh { allocator.admit_fresh(object, limit) } else { allocator.admit(object, limit) }
-            .map_err(|fault| fault.to_string())
+        let admitted =
+            if is_fresh { allocator.admit_fresh(object, limit) } else { allocator.admit(object, limit) };
+        admitted.map_err(|fault| fault.to_string())
     }
 
     fn blank(&self) -> Box<dyn Store> {

@@ -1,18 +1,15 @@
-//! The definition of a kind.
+//! The methods with which an object's `define` describes its kind.
 
-use std::any::{TypeId, type_name};
-use std::sync::Arc;
+use std::any::TypeId;
 use std::time::Duration;
 
-use super::run::{Rows, Sampler, sample_all};
+use super::definition::{KindReference, Outline};
+use super::run::Rows;
+use super::sampling::{Sampler, sample_all};
 use super::sequence::Program;
-use super::{Arena, Context, Object, Store, WorldView};
-use crate::base::error::short_name;
-use crate::base::hash::TypeMap;
-use crate::base::{Fault, Rate};
-use crate::storage::{
-    Access, IdAllocator, KindInfo, Message, MessageInfo, Payload, RoundOutput, Tag, payload, unpack,
-};
+use super::{Context, Object, WorldView};
+use crate::base::Rate;
+use crate::storage::{Message, MessageInfo, Payload, RoundOutput, payload, unpack};
 
 type Handler<T> = Box<dyn Fn(&mut T, &mut Option<Payload>, &mut Context<T>) + Send + Sync>;
 
@@ -24,21 +21,9 @@ pub(super) struct Handlers<T> {
 
 /// What [`Object::define`] fills in.
 pub struct Kind<T> {
-    code: Handlers<T>,
-    outline: Outline,
+    pub(super) code: Handlers<T>,
+    pub(super) outline: Outline,
     pub(super) sequences: Vec<Program<T>>,
-}
-
-/// The part of a definition that does not depend on the kind's type.
-struct Outline {
-    name: &'static str,
-    aliases: Vec<&'static str>,
-    handler_aliases: Vec<[&'static str; 2]>,
-    messages: Vec<MessageInfo>,
-    rate: Option<Rate>,
-    parallel: bool,
-    reads: Vec<(TypeId, Fault)>,
-    spawns: Vec<(TypeId, Fault)>,
 }
 
 impl<T: Object> Kind<T> {
@@ -55,7 +40,7 @@ impl<T: Object> Kind<T> {
         self
     }
 
-    /// The same for the handler that is now called `new`.
+    /// A name that the handler called `new` has had, so that older saves and journals still load.
     pub fn handler_alias(&mut self, old: &'static str, new: &'static str) -> &mut Self {
         self.outline.handler_aliases.push([old, new]);
         self
@@ -72,24 +57,30 @@ impl<T: Object> Kind<T> {
         self
     }
 
-    /// Offers messages of type `M` to `first`. Those that it leaves go to the kind's own handler, if any.
+    /// Offers messages of type `M` to `first`. A message that `first` does not take goes to the kind's
+    /// own handler, if there is one.
     pub(super) fn intercept<M: Message>(
         &mut self,
         name: &'static str,
         first: impl Fn(&mut T, &mut Option<M>, &mut Context<T>) + Send + Sync + 'static,
     ) {
         let known = self.outline.messages.iter().position(|message| message.type_id == TypeId::of::<M>());
-        let at = known.unwrap_or_else(|| self.on(name, |_, _: M, _| {}).code.handlers.len() - 1);
+        let at = known.unwrap_or_else(|| {
+            self.on(name, |_, _: M, _| {});
+            self.code.handlers.len() - 1
+        });
         let own = self.code.handlers.remove(at);
         let both: Handler<T> = Box::new(move |object, message, cx| {
             let mut message = Some(unpack(message));
             first(object, &mut message, cx);
-            message.into_iter().for_each(|left| own(object, &mut Some(payload(left)), cx));
+            if let Some(message) = message {
+                own(object, &mut Some(payload(message)), cx);
+            }
         });
         self.code.handlers.insert(at, both);
     }
 
-    /// Handles samples. It is told the time since the object's last sample, or since it began to be
+    /// Handles samples. The handler is given the time since the object's last sample, or since it began to be
     /// sampled.
     pub fn on_sample(
         &mut self,
@@ -105,7 +96,7 @@ impl<T: Object> Kind<T> {
     }
 
     /// The rate at which new objects are sampled until they [choose another](Context::sample_at).
-    /// Without one they start idle.
+    /// Without a rate, new objects are not sampled.
     pub fn rate(&mut self, rate: Rate) -> &mut Self {
         self.outline.rate = Some(rate);
         self
@@ -121,106 +112,14 @@ impl<T: Object> Kind<T> {
 
     /// Lets a [`parallel`](Self::parallel) kind read objects of kind `U`.
     pub fn reads<U: Object>(&mut self) -> &mut Self {
-        self.outline.reads.push((TypeId::of::<U>(), Fault::unregistered::<U>()));
+        self.outline.reads.push(KindReference::to::<U>());
         self
     }
 
     /// Lets a [`parallel`](Self::parallel) kind spawn objects of kind `U`.
     pub fn spawns<U: Object>(&mut self) -> &mut Self {
-        self.outline.spawns.push((TypeId::of::<U>(), Fault::unregistered::<U>()));
+        self.outline.spawns.push(KindReference::to::<U>());
         self
-    }
-}
-
-/// A kind as the builder holds it, before the other kinds are known.
-pub(crate) struct Definition {
-    type_id: TypeId,
-    type_name: &'static str,
-    outline: Outline,
-    has_sampler: bool,
-    store: Box<dyn Store>,
-    allocator: IdAllocator,
-}
-
-impl Definition {
-    pub fn of<T: Object>(index: usize) -> Self {
-        let type_name = short_name(type_name::<T>());
-        let (aliases, handler_aliases, messages, reads, spawns) = Default::default();
-        let outline = Outline {
-            name: type_name,
-            aliases,
-            handler_aliases,
-            messages,
-            rate: None,
-            parallel: false,
-            reads,
-            spawns,
-        };
-        let mut kind =
-            Kind { code: Handlers { handlers: Vec::new(), sampler: None }, outline, sequences: Vec::new() };
-        T::define(&mut kind);
-        kind.wire_sequences();
-        Self {
-            type_id: TypeId::of::<T>(),
-            type_name,
-            outline: kind.outline,
-            has_sampler: kind.code.sampler.is_some(),
-            store: Box::new(Arena::new(index, Arc::new(kind.code))),
-            allocator: IdAllocator::new::<T>(index),
-        }
-    }
-
-    /// Its name, and those that it has had.
-    pub fn names(&self) -> impl Iterator<Item = &'static str> {
-        [self.outline.name].into_iter().chain(self.outline.aliases.iter().copied())
-    }
-
-    /// Checks the definition against itself and the world's `kinds`.
-    pub fn resolve(self, kinds: &TypeMap<usize>) -> Result<(KindInfo, Box<dyn Store>, IdAllocator), Fault> {
-        let Self { type_id, type_name, outline, has_sampler, store, allocator } = self;
-        let Outline { name, aliases, handler_aliases, mut messages, rate, parallel, reads, spawns } = outline;
-        let bad = |problem: String| Fault::BadDefinition { kind: name, problem };
-        if messages.len() > Tag::HANDLERS {
-            return Err(bad(format!("has more than {} handlers; merge some messages", Tag::HANDLERS)));
-        }
-        for [old, new] in handler_aliases {
-            let message = messages.iter_mut().find(|message| message.name == new);
-            message
-                .ok_or_else(|| bad(format!("has an alias for `{new}`, but no handler of that name")))?
-                .aliases
-                .push(old);
-        }
-        let mut handlers = TypeMap::default();
-        for (index, message) in messages.iter().enumerate() {
-            if let Some(first) = handlers.insert(message.type_id, index as u16) {
-                let (first, second) = (messages[usize::from(first)].name, message.name);
-                return Err(bad(format!(
-                    "handles one type as both `{first}` and `{second}`; keep one handler, and tell the cases apart in it"
-                )));
-            }
-            if messages[..index].iter().any(|earlier| earlier.name == message.name) {
-                return Err(bad(format!("has two handlers named `{}`; rename one", message.name)));
-            }
-        }
-        if let Some(rate) = rate
-            && !(rate.is_valid() && has_sampler)
-        {
-            let fault = if has_sampler { Fault::BadRate } else { Fault::NoSampleHandler };
-            return Err(bad(format!("cannot be sampled: {fault}")));
-        }
-        let listed = |declared: Vec<(TypeId, Fault)>| {
-            let mut flags = vec![false; kinds.len()];
-            for (other, unregistered) in declared {
-                let index =
-                    kinds.get(&other).ok_or_else(|| bad(format!("names a stranger: {unregistered}")))?;
-                flags[*index] = true;
-            }
-            Ok(flags)
-        };
-        let access = Some(Access { reads: listed(reads)?, spawns: listed(spawns)? }).filter(|_| parallel);
-        let info =
-            KindInfo { name, aliases, type_name, type_id, messages, handlers, has_sampler, rate, access };
-        Ok((info, store, allocator))
     }
 }
 

@@ -1,17 +1,25 @@
 //! Objects: how a kind is defined, what its handlers can do, and where its objects are kept.
+//!
+//! Invariant: a handler changes only its own object and that object's counters and timers. Everything else
+//! that it does is written to an output, which the world applies in event order.
 
 mod arena;
 mod context;
+mod definition;
 mod kind;
 mod run;
+mod sampling;
 mod sequence;
+mod view;
+mod work;
 
 pub(crate) use arena::{Arena, Store, objects};
 pub use context::Context;
-pub(crate) use kind::Definition;
+pub(crate) use definition::Definition;
 pub use kind::Kind;
-pub(crate) use run::{Columns, Others, Work, WorldView};
 pub use sequence::{Sequence, Steps};
+pub(crate) use view::{Columns, Others, WorldView};
+pub(crate) use work::Work;
 
 use crate::storage::Message;
 
@@ -30,8 +38,8 @@ pub trait Object: Message {
         let _ = cx;
     }
 
-    /// Runs at the end of the round in which the object was despawned, if `spawned` has run. All
-    /// that goes in that round can still be read.
+    /// Runs at the end of the round in which the object was despawned, if `spawned` has run. The
+    /// other objects that are despawned in that round can still be read.
     fn despawned(&mut self, cx: &mut Context<Self>) {
         let _ = cx;
     }

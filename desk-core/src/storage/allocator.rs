@@ -1,7 +1,7 @@
-//! Ids for new objects, and the objects themselves until the round ends.
+//! Hands out ids for new objects, and holds the objects until the round ends.
 //!
-//! Invariant: ids are handed out in contract order. Kinds that spawn the same kind never run
-//! together, and the chunks of one kind pass a [`Turnstile`] before their first spawn.
+//! Invariant: ids are handed out in event order. Two kinds that spawn the same kind never run
+//! together, and the chunks of one kind wait at a [`Turnstile`] before their first spawn.
 
 use std::any::Any;
 use std::sync::{Condvar, Mutex};
@@ -9,14 +9,16 @@ use std::sync::{Condvar, Mutex};
 use crate::base::lock::lock;
 use crate::base::{Fault, Id};
 
+/// The id allocator of one kind.
 pub(crate) struct IdAllocator {
     kind: usize,
-    /// The next id of each vacant slot. The last to be freed is the first to be used.
+    /// The next id of each vacant slot. The slot that was freed last is used first.
     pub free: Vec<Id>,
     /// The first slot that has never been used.
     pub fresh: u32,
-    /// A `Vec<(Id, T)>`.
+    /// The objects that were spawned in this round, as a `Vec<(Id, T)>`.
     waiting: Box<dyn Any + Send>,
+    /// [`IdAllocator::new`] for this kind's type.
     make: fn(usize) -> Self,
 }
 
@@ -31,22 +33,24 @@ impl IdAllocator {
         }
     }
 
-    /// An empty one for the same kind.
+    /// An empty allocator for the same kind.
     pub fn blank(&self) -> Self {
         (self.make)(self.kind)
     }
 
+    /// Drops the waiting objects, and continues from a snapshot's slots.
     pub fn reset(&mut self, free: &[Id], fresh: u32) {
         *self = Self { free: free.to_vec(), fresh, ..self.blank() };
     }
 
+    /// Gives `object` an id, in a vacant slot if there is one.
     pub fn admit<T: Any>(&mut self, object: T, limit: usize) -> Result<Id, Fault> {
         let Some(id) = self.free.pop() else { return self.admit_fresh(object, limit) };
         self.waiting().push((id, object));
         Ok(id)
     }
 
-    /// Uses the first slot that has never been used.
+    /// Gives `object` an id in the first slot that has never been used.
     pub fn admit_fresh<T: Any>(&mut self, object: T, limit: usize) -> Result<Id, Fault> {
         if self.fresh as usize >= limit {
             let fix = "look for a handler that spawns without end, or raise `max_objects`";
@@ -59,10 +63,10 @@ impl IdAllocator {
     }
 
     pub fn waiting<T: Any>(&mut self) -> &mut Vec<(Id, T)> {
-        self.waiting.downcast_mut().expect("a nursery is found by its kind's type")
+        self.waiting.downcast_mut().expect("an allocator is found by its kind's type")
     }
 
-    /// A slot that has used up its generations is never used again.
+    /// Frees the slot of a removed object. A slot that has used up its generations is never used again.
     pub fn release(&mut self, id: Id) {
         if id.generation() < Id::LAST_GENERATION {
             self.free.push(Id::new(self.kind, id.slot(), id.generation() + 1));
@@ -70,8 +74,8 @@ impl IdAllocator {
     }
 }
 
-/// Lets a chunk wait until all earlier chunks have finished. Chunks are claimed in order, so each of
-/// those is already running, and the wait ends.
+/// Lets a chunk wait until all earlier chunks have finished. Chunks are claimed in order, so every
+/// earlier chunk is already running, and the wait ends.
 pub(crate) struct Turnstile {
     finished: Mutex<Vec<bool>>,
     changed: Condvar,

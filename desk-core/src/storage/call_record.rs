@@ -9,7 +9,7 @@ pub(crate) enum CallKind {
     Despawned,
     Message(u16),
     Timer(u16),
-    /// No call: what the object sends from here on is due to `cause`.
+    /// Not a call. It marks that the object's next sends are caused by the record's `cause`.
     Because,
 }
 
@@ -22,14 +22,15 @@ pub(crate) struct CallRecord {
     pub first: u64,
     /// For the determinism check, a hash of the object and what it sent.
     pub hash: u64,
-    /// Nanoseconds on the wall clock, if calls are timed.
+    /// The call's start and length in nanoseconds on the wall clock, if calls are timed.
     pub began: u64,
     pub took: u32,
     pub microstep: u32,
-    /// A run of samples that sent nothing shares one note.
+    /// How many calls the record stands for. Consecutive samples that sent nothing share one record.
     pub calls: u32,
     pub thread: u16,
     pub what: CallKind,
+    /// Whether the call changed the object's sampling rate.
     pub chose_rate: bool,
 }
 

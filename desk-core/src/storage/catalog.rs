@@ -1,4 +1,4 @@
-//! The kinds of a world and the messages that each handles. It never changes once the world is built.
+//! The kinds of a world and the messages that each handles. The catalog never changes once the world is built.
 
 use std::any::{Any, TypeId};
 
@@ -24,6 +24,7 @@ impl Catalog {
         self.kinds.get(id.kind()).is_some_and(|kind| kind.type_id == TypeId::of::<T>())
     }
 
+    /// The index of the handler that `target`'s kind has for a type of message.
     #[inline]
     pub fn handler(&self, target: Id, message: TypeId) -> Option<u16> {
         self.kinds.get(target.kind())?.handlers.get(&message).copied()
@@ -69,7 +70,8 @@ pub(crate) struct KindInfo {
 }
 
 impl KindInfo {
-    /// The name of what stands in for a saved kind that the game no longer has, so that ids stay right.
+    /// The name of the placeholder for a saved kind that the game no longer has. It keeps later kinds'
+    /// numbers, and so their ids, unchanged.
     pub const RETIRED: &'static str = "desk.retired";
 
     pub fn is_retired(&self) -> bool {
@@ -77,12 +79,13 @@ impl KindInfo {
     }
 }
 
-/// What a parallel kind may touch, indexed by kind.
+/// Which kinds a parallel kind may read and spawn, indexed by kind.
 pub(crate) struct Access {
     pub reads: Vec<bool>,
     pub spawns: Vec<bool>,
 }
 
+/// One handler's type of message, with the functions that work on it when the type is erased.
 pub(crate) struct MessageInfo {
     pub name: &'static str,
     pub type_id: TypeId,

@@ -1,8 +1,8 @@
-//! Who is sampled when, within one kind. Objects of one rate and phase form a cohort, which has one
-//! alarm in the queue and is sampled in one loop.
+//! Which objects of one kind are sampled, and when. Objects with the same rate and phase form a
+//! *cohort*, which has one alarm in the queue and is sampled in one loop.
 //!
-//! Invariant: `seats` is the truth. A cohort's lists may hold slots that have left it, and are put
-//! right just before it fires, when a pass over them is being paid for anyway.
+//! Invariant: `memberships` says which cohort each slot is in. A cohort's own lists may still hold slots
+//! that have left it. The lists are corrected just before the cohort is sampled.
 
 use std::collections::HashMap;
 
@@ -10,57 +10,72 @@ use super::{Alarm, Wake};
 use crate::base::Time;
 use crate::base::time::Grid;
 
-const NONE: u32 = u32::MAX;
+const NO_COHORT: u32 = u32::MAX;
+/// Larger lists of exceptions are freed rather than kept for reuse.
+const LARGEST_SPARE_LIST: usize = 1024;
 
 #[derive(Clone, Copy)]
-struct Seat {
+struct Membership {
     cohort: u32,
-    /// Has not yet been sampled with its cohort; `since` says when it last was.
-    new: bool,
+    /// Whether the object has joined since the cohort was last sampled.
+    is_new: bool,
+    /// For a new member, when it was last sampled or began to be sampled.
     since: Time,
 }
 
 #[derive(Clone)]
 struct Cohort {
     grid: Grid,
+    /// How many slots are in the cohort now.
     size: u32,
-    /// Sorted.
+    /// The slots at the last sample, sorted.
     members: Vec<u32>,
+    /// The slots that have joined since then.
     joined: Vec<u32>,
     someone_left: bool,
+    /// When the cohort was last sampled.
     fired: Time,
-    /// The time of its alarm; [`Time::NEVER`] once it is retired.
+    /// The time of its alarm, or [`Time::NEVER`] if the cohort is retired.
     next: Time,
 }
 
-/// A cohort that is due in this round.
+/// A cohort that is sampled in this round.
 #[derive(Default)]
 pub(crate) struct DueCohort {
     index: u32,
     pub members: Vec<u32>,
     /// When most members were last sampled.
     pub since: Time,
-    /// The others, sorted by slot.
+    /// The members that were last sampled at another time, with that time, sorted by slot.
     pub exceptions: Vec<(u32, Time)>,
 }
 
 #[derive(Clone)]
 pub(crate) struct Cohorts {
     kind: u16,
-    /// Only ticks whose index is a multiple of this are sampled.
+    /// Only every `stride`-th tick is sampled.
     stride: u32,
-    seats: Vec<Seat>,
+    /// Indexed by slot.
+    memberships: Vec<Membership>,
     all: Vec<Cohort>,
+    /// Indices into `all` that are free for reuse.
     retired: Vec<u32>,
     by_grid: HashMap<Grid, u32>,
-    /// Spare lists for [`Firing::exceptions`].
+    /// Spare lists for [`DueCohort::exceptions`].
     spare: Vec<Vec<(u32, Time)>>,
 }
 
 impl Cohorts {
     pub fn new(kind: usize) -> Self {
-        let (seats, all, retired, by_grid, spare) = Default::default();
-        Self { kind: kind as u16, stride: 1, seats, all, retired, by_grid, spare }
+        Self {
+            kind: kind as u16,
+            stride: 1,
+            memberships: Vec::new(),
+            all: Vec::new(),
+            retired: Vec::new(),
+            by_grid: HashMap::new(),
+            spare: Vec::new(),
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -71,47 +86,56 @@ impl Cohorts {
         self.stride
     }
 
-    /// The object's ticks, and when it was last sampled or began to be.
+    /// The object's ticks, and when it was last sampled or began to be sampled.
     pub fn of(&self, slot: u32) -> Option<(Grid, Time)> {
-        let seat = self.seats.get(slot as usize)?;
-        let cohort = self.all.get(seat.cohort as usize)?;
-        Some((cohort.grid, if seat.new { seat.since } else { cohort.fired }))
+        let membership = self.memberships.get(slot as usize)?;
+        let cohort = self.all.get(membership.cohort as usize)?;
+        let since = if membership.is_new { membership.since } else { cohort.fired };
+        Some((cohort.grid, since))
     }
 
-    /// Gives the object other ticks, or none. Returns an alarm to queue if that founds a cohort.
+    /// Gives the object other ticks, or none. If that creates a cohort, returns its alarm to be queued.
     pub fn assign(&mut self, slot: u32, grid: Option<Grid>, now: Time) -> Option<Alarm> {
-        let old = self.of(slot);
-        if old.map(|(grid, _)| grid) == grid {
+        let (old_grid, old_since) = self.of(slot).unzip();
+        if old_grid == grid {
             return None;
         }
-        if old.is_some() {
-            let index = std::mem::replace(&mut self.seats[slot as usize].cohort, NONE);
-            let cohort = &mut self.all[index as usize];
-            cohort.size -= 1;
-            cohort.someone_left = true;
+        if old_grid.is_some() {
+            self.leave(slot);
         }
-        let grid = grid?;
-        let (index, alarm) = match self.by_grid.get(&grid) {
-            Some(&index) => (index, None),
-            None => self.found(grid, now),
-        };
-        if self.seats.len() <= slot as usize {
-            self.seats.resize(slot as usize + 1, Seat { cohort: NONE, new: false, since: now });
+        self.join(slot, grid?, old_since.unwrap_or(now), now)
+    }
+
+    fn leave(&mut self, slot: u32) {
+        let index = std::mem::replace(&mut self.memberships[slot as usize].cohort, NO_COHORT);
+        let cohort = &mut self.all[index as usize];
+        cohort.size -= 1;
+        cohort.someone_left = true;
+    }
+
+    fn join(&mut self, slot: u32, grid: Grid, since: Time, now: Time) -> Option<Alarm> {
+        let existing = self.by_grid.get(&grid).copied();
+        let index = existing.unwrap_or_else(|| self.create(grid, now));
+        if self.memberships.len() <= slot as usize {
+            let outsider = Membership { cohort: NO_COHORT, is_new: false, since: now };
+            self.memberships.resize(slot as usize + 1, outsider);
         }
-        self.seats[slot as usize] = Seat { cohort: index, new: true, since: old.map_or(now, |old| old.1) };
+        self.memberships[slot as usize] = Membership { cohort: index, is_new: true, since };
+
         let cohort = &mut self.all[index as usize];
         cohort.size += 1;
         cohort.joined.push(slot);
+        // An object that leaves and joins again and again must not make the list grow without limit.
         if cohort.joined.len() > 2 * cohort.size as usize + 16 {
-            tidy(&mut cohort.joined, index, &self.seats);
+            keep_members(&mut cohort.joined, index, &self.memberships);
         }
-        alarm
+        existing.is_none().then(|| self.schedule(index, now))
     }
 
-    /// As [`Cohorts::assign`], for an object from a save.
+    /// As [`Cohorts::assign`], for an object from a save that was last sampled at `since`.
     pub fn resume(&mut self, slot: u32, grid: Option<Grid>, since: Time, now: Time) {
         self.assign(slot, grid, now);
-        self.seats[slot as usize].since = since;
+        self.memberships[slot as usize].since = since;
     }
 
     /// The alarm that each cohort expects.
@@ -120,14 +144,14 @@ impl Cohorts {
         live.map(|(index, cohort)| Alarm { time: cohort.next, wake: Wake::Cohort { kind: self.kind, index } })
     }
 
-    fn found(&mut self, grid: Grid, now: Time) -> (u32, Option<Alarm>) {
+    /// Makes an empty cohort, and returns its index.
+    fn create(&mut self, grid: Grid, now: Time) -> u32 {
         let index = self.retired.pop().unwrap_or_else(|| {
-            let (members, joined) = Default::default();
             self.all.push(Cohort {
                 grid,
                 size: 0,
-                members,
-                joined,
+                members: Vec::new(),
+                joined: Vec::new(),
                 someone_left: false,
                 fired: now,
                 next: now,
@@ -136,34 +160,37 @@ impl Cohorts {
         });
         self.all[index as usize].grid = grid;
         self.by_grid.insert(grid, index);
-        (index, Some(self.schedule(index, now)))
+        index
     }
 
+    /// Finds the cohort's first tick after `now`, and returns the alarm for it.
     fn schedule(&mut self, index: u32, now: Time) -> Alarm {
         let cohort = &mut self.all[index as usize];
-        // A tick past the end of the clock never comes, but the cohort is not retired.
+        // A tick past the end of the clock never comes, but the cohort must not look retired.
         cohort.next = cohort.grid.next_after(now, self.stride).min(Time::from_nanos(u64::MAX - 1));
         Alarm { time: cohort.next, wake: Wake::Cohort { kind: self.kind, index } }
     }
 
-    /// Changes the stride, and hands out the alarms that replace the present ones.
+    /// Changes the stride, and adds to `alarms` the alarms that replace the present ones.
     pub fn set_stride(&mut self, stride: u32, now: Time, alarms: &mut Vec<Alarm>) {
-        if std::mem::replace(&mut self.stride, stride) != stride {
-            for index in 0..self.all.len() {
-                if self.all[index].next != Time::NEVER {
-                    alarms.push(self.schedule(index as u32, now));
-                }
+        if self.stride == stride {
+            return;
+        }
+        self.stride = stride;
+        for index in 0..self.all.len() {
+            if self.all[index].next != Time::NEVER {
+                alarms.push(self.schedule(index as u32, now));
             }
         }
     }
 
-    /// Whether an alarm at `time` will sample anyone.
+    /// Whether an alarm at `time` will sample any object.
     pub fn expects(&self, index: u32, time: Time) -> bool {
         self.all.get(index as usize).is_some_and(|cohort| cohort.next == time && cohort.size > 0)
     }
 
-    /// As [`Cohorts::expects`], for a caller that drops the alarm otherwise. An empty cohort lives as
-    /// long as its alarm, so that an object which stops and starts does not found one each time.
+    /// As [`Cohorts::expects`], for a caller that drops the alarm if the answer is no. An empty cohort is
+    /// retired only here, so that an object which stops and starts does not create a cohort each time.
     pub fn keeps(&mut self, index: u32, time: Time) -> bool {
         let Some(cohort) = self.all.get_mut(index as usize) else { return false };
         if cohort.next == time && cohort.size == 0 {
@@ -176,24 +203,26 @@ impl Cohorts {
         cohort.next == time
     }
 
-    /// Lends out a due cohort's members until [`Cohorts::fired`], and gives its next alarm.
+    /// Lends out a due cohort's members until [`Cohorts::fired`] is called, and returns its next alarm.
     pub fn fire(&mut self, index: u32, now: Time) -> (DueCohort, Alarm) {
         let cohort = &mut self.all[index as usize];
         let since = std::mem::replace(&mut cohort.fired, now);
         let mut members = std::mem::take(&mut cohort.members);
         let mut exceptions = Vec::new();
         if std::mem::take(&mut cohort.someone_left) {
-            let stayed = |seat: Seat| seat.cohort == index && !seat.new;
-            members.retain(|&slot| stayed(self.seats[slot as usize]));
+            members.retain(|&slot| {
+                let membership = self.memberships[slot as usize];
+                membership.cohort == index && !membership.is_new
+            });
         }
         if !cohort.joined.is_empty() {
             exceptions = self.spare.pop().unwrap_or_default();
-            tidy(&mut cohort.joined, index, &self.seats);
+            keep_members(&mut cohort.joined, index, &self.memberships);
             for &slot in &cohort.joined {
-                let seat = &mut self.seats[slot as usize];
-                seat.new = false;
-                if seat.since != since {
-                    exceptions.push((slot, seat.since));
+                let membership = &mut self.memberships[slot as usize];
+                membership.is_new = false;
+                if membership.since != since {
+                    exceptions.push((slot, membership.since));
                 }
             }
             merge(&mut members, &mut cohort.joined);
@@ -201,27 +230,29 @@ impl Cohorts {
         (DueCohort { index, members, since, exceptions }, self.schedule(index, now))
     }
 
-    pub fn fired(&mut self, DueCohort { index, members, mut exceptions, .. }: DueCohort) {
+    /// Takes back what [`Cohorts::fire`] lent out.
+    pub fn fired(&mut self, due: DueCohort) {
+        let DueCohort { index, members, mut exceptions, .. } = due;
         self.all[index as usize].members = members;
-        if (1..=1024).contains(&exceptions.capacity()) {
+        if (1..=LARGEST_SPARE_LIST).contains(&exceptions.capacity()) {
             exceptions.clear();
             self.spare.push(exceptions);
         }
     }
 
-    pub fn grid(&self, firing: &DueCohort) -> Grid {
-        self.all[firing.index as usize].grid
+    pub fn grid(&self, due: &DueCohort) -> Grid {
+        self.all[due.index as usize].grid
     }
 }
 
-/// Leaves each slot that is in cohort `index` once, in order.
-fn tidy(slots: &mut Vec<u32>, index: u32, seats: &[Seat]) {
-    slots.retain(|&slot| seats[slot as usize].cohort == index);
+/// Keeps only the slots that are in cohort `index`, sorted and without duplicates.
+fn keep_members(slots: &mut Vec<u32>, index: u32, memberships: &[Membership]) {
+    slots.retain(|&slot| memberships[slot as usize].cohort == index);
     slots.sort_unstable();
     slots.dedup();
 }
 
-/// Empties sorted `joined` into sorted `members`, from the back so that it needs no buffer.
+/// Moves the sorted `joined` into the sorted `members`. It works from the back, so it needs no buffer.
 fn merge(members: &mut Vec<u32>, joined: &mut Vec<u32>) {
     let mut unmoved = members.len();
     members.resize(unmoved + joined.len(), 0);

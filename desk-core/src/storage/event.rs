@@ -1,4 +1,4 @@
-//! The things that wait: messages, alarms, births and effects.
+//! What waits in a world's queues and lists: messages, alarms, spawns, despawns and effects.
 
 use std::any::Any;
 use std::fmt;
@@ -26,10 +26,11 @@ impl<T: Clone + Serialize + DeserializeOwned + Send + Sync + 'static> Message fo
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
 pub struct Gone;
 
-/// The sender, which this object watches, has another [pace](crate::Context::set_pace).
+/// The sender, which this object watches, has changed its [pace](crate::Context::set_pace).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
 pub struct Paced;
 
+/// A message whose type is erased.
 pub(crate) type Payload = SmallBox<dyn Any + Send, S2>;
 
 #[inline]
@@ -37,6 +38,7 @@ pub(crate) fn payload<M: Any + Send>(message: M) -> Payload {
     smallbox!(message)
 }
 
+/// Takes the message out of an event that is being handled.
 #[inline(always)]
 pub(crate) fn unpack<M: Any>(payload: &mut Option<Payload>) -> M {
     let Some(Ok(message)) = payload.take().map(Payload::downcast::<M>) else {
@@ -51,14 +53,16 @@ pub(crate) fn unpack<M: Any>(payload: &mut Option<Payload>) -> M {
 pub(crate) struct Tag(u64);
 
 impl Tag {
+    /// The most handlers that one kind can have.
     pub const HANDLERS: usize = 1 << 14;
-    /// No object sends as many. The last two are those of a [`Paced`] and a [`Gone`].
+    /// No object's send count gets this high. A [`Gone`] has this count and a [`Paced`] has the one
+    /// before, so both sort after the object's own messages.
     pub const LAST_COUNT: u64 = u64::MAX >> 16;
-    /// A timer's record is paused.
+    /// Flag of a timer's record: the timer is paused.
     pub const PAUSED: u64 = 1 << 14;
-    /// An event was a timer's firing.
+    /// Flag of an event: it came from a timer.
     pub const TIMER: u64 = 1 << 14;
-    /// An event has been given to its handler.
+    /// Flag of an event: it has been given to its handler.
     pub const HANDLED: u64 = 1 << 15;
 
     #[inline]
@@ -87,20 +91,21 @@ impl Tag {
     }
 }
 
+/// A message on its way, or a timer that is due.
 pub(crate) struct Event {
-    /// When it is due; for an input that has landed, its stamp.
+    /// When the event is due. For an input that has landed, this is its stamp.
     pub time: Time,
     pub target: Id,
     pub sender: Id,
     pub tag: Tag,
-    /// `None` for a timer's firing, whose message is in the timer's record, and once handled.
+    /// `None` for a timer, whose message is in the timer's record, and for an event that has been handled.
     pub payload: Option<Payload>,
 }
 
 const _: () = assert!(size_of::<Event>() <= 64 && size_of::<Alarm>() <= 24);
 
 impl Event {
-    /// The order of rule 3.
+    /// Events of one round run in the order of this key (rule 3).
     #[inline]
     pub fn key(&self) -> (Id, Id, Tag) {
         (self.target, self.sender, self.tag)
@@ -119,13 +124,15 @@ impl Timed for Event {
     }
 }
 
-/// A reminder to look at a timer or a cohort. It is stale unless that still expects it at `time`.
+/// A reminder to look at a timer or a cohort. An alarm is *stale*, and is ignored, unless its timer
+/// or cohort still expects an alarm at `time`.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Alarm {
     pub time: Time,
     pub wake: Wake,
 }
 
+/// What an alarm is for.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Wake {
     Timer { owner: Id, count: u64 },
@@ -144,12 +151,13 @@ impl Timed for Alarm {
     }
 }
 
-/// A new object whose `spawned` hook has yet to run, or one that is to go.
+/// A spawn whose `spawned` hook has not run yet, or a despawn that has not been carried out yet.
 #[derive(Clone, Copy)]
 pub(crate) struct LifeEvent {
     pub id: Id,
+    /// The object or input source that asked for the spawn or despawn.
     pub by: Id,
-    /// The send count of `by` when it asked for that.
+    /// The send count of `by` when it asked.
     pub count: u64,
 }
 
@@ -160,15 +168,15 @@ pub struct Effect {
     pub time: Time,
     /// In which round of that instant.
     pub microstep: u32,
-    /// By whom.
+    /// The object that emitted it.
     pub emitter: Id,
-    /// The emitter's send count. With `emitter` it names this effect for good.
+    /// The emitter's send count. Together with `emitter`, it identifies this effect.
     pub count: u64,
     pub(crate) value: Payload,
 }
 
 impl Effect {
-    /// What [`World::why`](crate::World::why) takes.
+    /// The value to pass to [`World::why`](crate::World::why).
     pub fn cause(&self) -> crate::base::Cause {
         crate::base::Cause { sender: self.emitter, count: self.count }
     }

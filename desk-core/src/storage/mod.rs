@@ -1,5 +1,8 @@
-//! What the kernel keeps about objects, whatever their type. Handlers reach it through their
-//! context; the world puts it in order.
+//! The data that the kernel keeps about objects, whatever their type: ids, timers, sampling, relations,
+//! the queues of pending events, and the output of handlers.
+//!
+//! Invariant: nothing here calls a handler or decides the order of events. Handlers change this data
+//! through their context, and the world puts the changes in order.
 
 mod allocator;
 mod call_record;
@@ -26,5 +29,5 @@ pub(crate) use tables::{Counters, KindTables};
 pub use timers::Timer;
 pub(crate) use timers::{TimerRecord, Timers};
 
-/// Entries that a buffer keeps room for after a burst, such as the spawning of a level.
+/// How many entries a buffer keeps room for after a burst, such as the spawning of a level.
 pub(crate) const SPARE_ROOM: usize = 1 << 14;

@@ -1,7 +1,7 @@
-//! Where a run of handlers leaves what it did.
+//! What handlers have produced: sends, alarms, spawns, changes and effects.
 //!
-//! Invariant: a lane is in event order, and lanes join the world's own in contract order. That is why
-//! the thread that ran a handler makes no difference.
+//! Invariant: each list is in event order. Every thread fills an output of its own, and those outputs are
+//! appended to the world's in event order, so it makes no difference which thread ran a handler.
 
 use super::{Alarm, CallRecord, Effect, Event, LifeEvent, Timers};
 use crate::base::time::Grid;
@@ -24,11 +24,12 @@ pub(crate) struct EventCounts {
     pub unhandled: u64,
     pub undeliverable: u64,
     pub cancelled: u64,
-    /// Timers set less timers ended.
+    /// The number of timers that were set, minus the number that ended.
     pub timers: i64,
 }
 
 impl EventCounts {
+    /// Adds `other` to these counts, and resets it.
     pub fn absorb(&mut self, other: &mut Self) {
         let Self { unhandled, undeliverable, cancelled, timers } = std::mem::take(other);
         self.unhandled += unhandled;
@@ -45,16 +46,18 @@ pub(crate) struct RoundOutput {
     pub births: Vec<LifeEvent>,
     pub changes: Vec<Change>,
     pub effects: Vec<Effect>,
-    /// Timers of objects whose slot is past the end of the timer column.
+    /// The timers of objects whose slot is past the end of the timer column, by slot.
     pub first_timers: Vec<(u32, Timers)>,
+    /// The sampling rates that objects have chosen, by slot.
     pub rates: Vec<(u32, Option<Grid>)>,
     pub call_records: Vec<CallRecord>,
     pub event_counts: EventCounts,
-    /// The slot whose handler is running and what it is handling, to name it should it fail.
+    /// The slot whose handler is running and what it is handling, for the error if the handler fails.
     pub slot: u32,
     pub handling: Handling,
 }
 
+/// Which of an object's handlers is running.
 #[derive(Clone, Copy, Default)]
 pub(crate) enum Handling {
     #[default]
@@ -65,29 +68,18 @@ pub(crate) enum Handling {
 }
 
 impl RoundOutput {
-    /// Moves all of `later` to the end of this lane.
+    /// Moves everything in `later` to the end of this output.
     pub fn append(&mut self, later: &mut Self) {
-        let Self {
-            sends,
-            alarms,
-            births,
-            changes,
-            effects,
-            first_timers,
-            rates,
-            call_records,
-            event_counts,
-            ..
-        } = later;
-        (self.slot, self.handling) = (later.slot, later.handling);
-        self.sends.append(sends);
-        self.alarms.append(alarms);
-        self.births.append(births);
-        self.changes.append(changes);
-        self.effects.append(effects);
-        self.first_timers.append(first_timers);
-        self.rates.append(rates);
-        self.call_records.append(call_records);
-        self.event_counts.absorb(event_counts);
+        self.sends.append(&mut later.sends);
+        self.alarms.append(&mut later.alarms);
+        self.births.append(&mut later.births);
+        self.changes.append(&mut later.changes);
+        self.effects.append(&mut later.effects);
+        self.first_timers.append(&mut later.first_timers);
+        self.rates.append(&mut later.rates);
+        self.call_records.append(&mut later.call_records);
+        self.event_counts.absorb(&mut later.event_counts);
+        self.slot = later.slot;
+        self.handling = later.handling;
     }
 }

@@ -1,6 +1,6 @@
-//! Who exists, who is in which group, who is whose child, and whose clock runs at its own pace.
+//! The population of each kind, the members of groups, parents and children, and objects' paces.
 //!
-//! Invariant: all of it changes only between rounds, so any handler may read it without declaring so.
+//! Invariant: this data changes only between rounds, so any handler may read it without a declaration.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,14 +9,15 @@ use serde::Serialize;
 use crate::base::time::Pace;
 use crate::base::{Group, Id};
 
+/// The live objects of one kind.
 #[derive(Clone, Copy, Default)]
 struct Census {
     count: usize,
-    /// All live ids, exclusive-ored. When one object is left, this is its id.
-    blend: u64,
+    /// The exclusive or of all live ids. When one object is left, this is its id.
+    id_xor: u64,
 }
 
-/// Sorted sets under keys, with no key for an empty set.
+/// A sorted set for each key. A key is removed when its set becomes empty.
 #[derive(Clone, Serialize)]
 struct Sets<K: Ord, V: Ord>(BTreeMap<K, BTreeSet<V>>);
 
@@ -26,7 +27,9 @@ impl<K: Ord, V: Ord + Copy> Sets<K, V> {
     }
 
     fn remove(&mut self, key: &K, value: &V) {
-        if self.0.get_mut(key).is_some_and(|set| set.remove(value) && set.is_empty()) {
+        let Some(set) = self.0.get_mut(key) else { return };
+        set.remove(value);
+        if set.is_empty() {
             self.0.remove(key);
         }
     }
@@ -36,6 +39,7 @@ impl<K: Ord, V: Ord + Copy> Sets<K, V> {
     }
 }
 
+/// The digest hashes the fields that are serialised. The skipped fields follow from the rest of the world.
 #[derive(Clone, Serialize)]
 pub(crate) struct Relations {
     members: Sets<Group, Id>,
@@ -67,8 +71,8 @@ impl Relations {
     }
 
     pub fn only(&self, kind: usize) -> Option<Id> {
-        let Census { count, blend } = self.census[kind];
-        Id::from_bits(blend).filter(|_| count == 1)
+        let Census { count, id_xor } = self.census[kind];
+        Id::from_bits(id_xor).filter(|_| count == 1)
     }
 
     pub fn members(&self, group: Group) -> impl Iterator<Item = Id> + use<'_> {
@@ -101,11 +105,14 @@ impl Relations {
     pub fn has_cycle(&self) -> bool {
         let mut reached: Vec<_> =
             self.children.0.keys().copied().filter(|&id| self.parent(id).is_none()).collect();
-        let mut children = 0;
+        let mut children_reached = 0;
         while let Some(id) = reached.pop() {
-            reached.extend(self.children(id).inspect(|_| children += 1));
+            for child in self.children(id) {
+                reached.push(child);
+                children_reached += 1;
+            }
         }
-        children < self.parents.len()
+        children_reached < self.parents.len()
     }
 
     /// Whether `id` is `root` or lies below it.
@@ -135,15 +142,18 @@ impl Relations {
         }
     }
 
+    /// Counts a new object.
     pub fn enrol(&mut self, id: Id) {
         let census = &mut self.census[id.kind()];
-        *census = Census { count: census.count + 1, blend: census.blend ^ id.bits() };
+        census.count += 1;
+        census.id_xor ^= id.bits();
     }
 
-    /// Removes every trace of an object whose children go with it.
+    /// Removes an object from everything here. The caller removes its children too.
     pub fn forget(&mut self, id: Id) {
         let census = &mut self.census[id.kind()];
-        *census = Census { count: census.count - 1, blend: census.blend ^ id.bits() };
+        census.count -= 1;
+        census.id_xor ^= id.bits();
         self.set_parent(id, None);
         self.paces.remove(&id);
         for group in self.groups.0.remove(&id).unwrap_or_default() {

@@ -1,4 +1,4 @@
-//! What every handler of a round may see.
+//! The state that all handlers of a round share.
 
 use std::sync::{Arc, Mutex};
 
@@ -21,11 +21,11 @@ pub(crate) struct RoundState {
     pub microstep: u32,
     pub pool: crate::tasks::pool::Pool,
     pub keep_steps: bool,
-    /// Whether calls are noted at all: for steps, for causes or both.
+    /// Whether each call leaves a [`CallRecord`], for steps, for causes or for both.
     pub records_calls: bool,
     /// Objects of up to this many bytes are hashed after each call.
     pub hashes_calls: Option<usize>,
-    /// If calls are timed, when that began.
+    /// When the timing of calls began, if calls are timed.
     pub epoch: Option<std::time::Instant>,
     pub settings: Settings,
     pub catalog: Arc<Catalog>,
@@ -34,9 +34,10 @@ pub(crate) struct RoundState {
 }
 
 impl RoundState {
+    /// The public form of a call record, or `None` if the record is not of a call.
     pub fn step(&self, call_record: &CallRecord) -> Option<Step> {
-        let (&CallRecord { time, microstep, object, cause, hash, .. }, kind) =
-            (call_record, &self.catalog.kinds[call_record.object.kind()]);
+        let &CallRecord { time, microstep, object, cause, hash, .. } = call_record;
+        let kind = &self.catalog.kinds[object.kind()];
         let message = |handler: u16, timer| Call::Message {
             name: kind.messages[usize::from(handler)].name,
             sender: cause.sender,
@@ -54,6 +55,7 @@ impl RoundState {
         Some(Step { time, microstep, object, kind: kind.name, call, cause, hash })
     }
 
+    /// An error that names the object `id`, its handler and the present time.
     #[cold]
     pub fn blame(&self, id: Id, handling: Handling, fault: Fault) -> Error {
         let handling = match handling {

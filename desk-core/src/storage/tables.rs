@@ -6,18 +6,18 @@ use super::cohorts::Cohorts;
 use super::{Alarm, MessageInfo, RoundOutput, TimerRecord, Timers};
 use crate::base::{Id, Time};
 
-/// What each handler may count on, whether or not the object has timers or is sampled.
+/// The counters that every object has.
 #[derive(Clone, Default)]
 pub(crate) struct Counters {
-    /// Messages, timers and effects so far.
+    /// The *send count*: how many messages, timers and effects the object has made.
     pub sends: u64,
-    /// The state of its random stream. A cell, so that a draw can be an argument to a send.
+    /// The state of the object's random stream. It is a cell, so that a draw can be an argument to a send.
     pub random: Cell<u64>,
 }
 
 pub(crate) struct KindTables {
     pub counters: Vec<Counters>,
-    /// Reaches only as far as the last slot that has had a timer.
+    /// This column reaches only as far as the last slot that has had a timer.
     pub timers: Vec<Timers>,
     pub cohorts: Cohorts,
     /// Events handled, by handler.
@@ -31,51 +31,52 @@ impl KindTables {
         Self { counters: Vec::new(), timers: Vec::new(), cohorts, handled: vec![0; handlers], samples: 0 }
     }
 
-    /// Becomes a copy, in the memory that it has. `is_kin` says that one is of the other's past.
-    pub fn copy_from(&mut self, other: &Self, messages: &[MessageInfo], is_kin: bool) {
-        for (ours, theirs) in self.copy_but_timers(other) {
-            if !(is_kin && ours.follow(theirs).is_some()) {
+    /// Makes these tables a copy of `other`, reusing their memory. `shares_past` says that one of the two
+    /// is an earlier state of the other, so that equal send counts mean the same timer.
+    pub fn copy_from(&mut self, other: &Self, messages: &[MessageInfo], shares_past: bool) {
+        self.copy_all_but_timers(other);
+        for (ours, theirs) in self.timers.iter_mut().zip(&other.timers) {
+            let is_updated = shares_past && ours.follow(theirs).is_some();
+            if !is_updated {
                 *ours = theirs.copy(messages);
             }
         }
     }
 
-    /// Becomes a copy, and gives `set` the alarms that it lacks. `has_alarms` says that `other` is of its past,
-    /// and that its own alarms are still queued.
+    /// Makes these tables a copy of `other`, and passes the alarms that must be queued to `set_alarm`.
+    /// `has_alarms` says that `other` is an earlier state of these tables, whose alarms are still queued.
     pub fn restore(
         &mut self,
         other: &Self,
         messages: &[MessageInfo],
         has_alarms: bool,
         owner: impl Fn(u32) -> Option<Id>,
-        mut set: impl FnMut(Alarm),
+        mut set_alarm: impl FnMut(Alarm),
     ) {
-        other.cohorts.alarms().for_each(&mut set);
-        for (slot, (ours, theirs)) in (0..).zip(self.copy_but_timers(other)) {
-            if !(has_alarms
-                && ours
-                    .follow(theirs)
-                    .is_some_and(|record| record.is_paused() || record.queued <= record.due))
-            {
-                *ours = theirs.copy(messages);
-                owner(slot).into_iter().for_each(|owner| ours.wind_up(owner, &mut set));
+        other.cohorts.alarms().for_each(&mut set_alarm);
+        self.copy_all_but_timers(other);
+        let has_early_alarm = |record: &mut TimerRecord| record.is_paused() || record.queued <= record.due;
+        for (slot, (ours, theirs)) in (0..).zip(self.timers.iter_mut().zip(&other.timers)) {
+            if has_alarms && ours.follow(theirs).is_some_and(has_early_alarm) {
+                continue;
+            }
+            *ours = theirs.copy(messages);
+            if let Some(owner) = owner(slot) {
+                ours.set_alarms(owner, &mut set_alarm);
             }
         }
     }
 
-    /// Gives each slot's timers beside the other's.
-    fn copy_but_timers<'a>(
-        &'a mut self,
-        other: &'a Self,
-    ) -> impl Iterator<Item = (&'a mut Timers, &'a Timers)> {
-        (self.cohorts, self.handled, self.samples) =
-            (other.cohorts.clone(), other.handled.clone(), other.samples);
+    /// The timer column only gets the length of the other's.
+    fn copy_all_but_timers(&mut self, other: &Self) {
+        self.cohorts = other.cohorts.clone();
+        self.handled.clone_from(&other.handled);
+        self.samples = other.samples;
         self.counters.clone_from(&other.counters);
         self.timers.resize_with(other.timers.len(), Timers::default);
-        self.timers.iter_mut().zip(&other.timers)
     }
 
-    /// A timer of whatever is in `owner`'s slot. A slot's send count runs on through its generations,
+    /// A timer of the object in `owner`'s slot. A slot's send count continues through its generations,
     /// so `count` cannot name a later occupant's timer.
     #[inline]
     pub fn timer(&self, owner: Id, count: u64) -> Option<&TimerRecord> {
@@ -87,7 +88,7 @@ impl KindTables {
         self.timers.get_mut(owner.slot() as usize)?.get_mut(count)
     }
 
-    /// Takes in the changes that handlers could not make in place.
+    /// Applies the changes that handlers could not make in place: first timers and sampling rates.
     #[inline]
     pub fn settle(&mut self, output: &mut RoundOutput, now: Time) {
         if !output.first_timers.is_empty() || !output.rates.is_empty() {

@@ -1,7 +1,7 @@
 //! An object's timers.
 //!
 //! Invariant: a running timer has an alarm in the queue at `queued`, which is no later than `due`.
-//! Putting a timer off therefore touches no queue: the early alarm rings, and is set again.
+//! Postponing a timer therefore touches no queue: the early alarm comes up, and is then set again.
 
 use std::time::Duration;
 
@@ -21,17 +21,17 @@ pub struct Timer {
 
 pub(crate) struct TimerRecord {
     pub tag: Tag,
-    /// While paused, the time that was left on its owner's clock.
+    /// When the timer fires. While it is paused, this holds the time that was left on its owner's clock.
     pub due: Time,
-    /// The time of its alarm, [`Time::NEVER`] for none, or [`Record::FIRING`].
+    /// The time of its alarm, [`Time::NEVER`] for none, or [`TimerRecord::FIRING`].
     pub queued: Time,
-    /// On its owner's clock. Zero for a timer that fires once.
+    /// Nanoseconds on its owner's clock. Zero for a timer that fires once.
     pub period: u64,
     pub payload: Payload,
 }
 
 impl TimerRecord {
-    /// Its alarm has rung, and it fires in this round unless it is changed first.
+    /// The timer's alarm has come up. The timer fires in this round, unless it is changed first.
     pub const FIRING: Time = Time::from_nanos(u64::MAX - 1);
 
     pub fn is_paused(&self) -> bool {
@@ -46,7 +46,7 @@ impl TimerRecord {
         }
     }
 
-    /// Makes it due at `due`. Returns the alarm to queue, if the one it has is too late.
+    /// Makes the timer due at `due`. Returns an alarm to queue if its present alarm is too late.
     #[inline]
     pub fn run_until(&mut self, owner: Id, due: Time) -> Option<Alarm> {
         self.tag = self.tag.with(Tag::PAUSED, false);
@@ -58,12 +58,24 @@ impl TimerRecord {
     }
 }
 
-/// Most objects have one timer at most, which is kept inline.
+/// A place in a list of timers. It keeps its count after its timer ends, so the list can be searched.
+pub(crate) struct ListedTimer {
+    count: u64,
+    record: Option<TimerRecord>,
+}
+
+impl ListedTimer {
+    fn new(record: TimerRecord) -> Self {
+        Self { count: record.tag.count(), record: Some(record) }
+    }
+}
+
+/// The timers of one object. Most objects have one timer at most, which is kept inline.
 pub(crate) enum Timers {
     One(TimerRecord),
     /// Sorted by send count, with gaps where timers have ended.
     Many {
-        records: Vec<(u64, Option<TimerRecord>)>,
+        records: Vec<ListedTimer>,
         live: usize,
     },
 }
@@ -82,18 +94,18 @@ impl Timers {
     /// Adds a timer whose send count is the highest so far.
     #[inline]
     pub fn insert(&mut self, record: TimerRecord) {
-        let entry = |record: TimerRecord| (record.tag.count(), Some(record));
         match self {
             Self::Many { records, .. } if records.capacity() == 0 => *self = Self::One(record),
             Self::One(_) => {
                 let Self::One(first) = std::mem::take(self) else { unreachable!() };
-                *self = Self::Many { records: vec![entry(first), entry(record)], live: 2 };
+                *self =
+                    Self::Many { records: vec![ListedTimer::new(first), ListedTimer::new(record)], live: 2 };
             }
             Self::Many { records, live } => {
                 if records.len() >= 2 * *live {
-                    records.retain(|(_, record)| record.is_some());
+                    records.retain(|listed| listed.record.is_some());
                 }
-                records.push(entry(record));
+                records.push(ListedTimer::new(record));
                 *live += 1;
             }
         }
@@ -103,7 +115,7 @@ impl Timers {
     pub fn get(&self, count: u64) -> Option<&TimerRecord> {
         match self {
             Self::One(record) => Some(record).filter(|record| record.tag.count() == count),
-            Self::Many { records, .. } => records[position(records, count)?].1.as_ref(),
+            Self::Many { records, .. } => records[position(records, count)?].record.as_ref(),
         }
     }
 
@@ -111,7 +123,7 @@ impl Timers {
     pub fn get_mut(&mut self, count: u64) -> Option<&mut TimerRecord> {
         match self {
             Self::One(record) => Some(record).filter(|record| record.tag.count() == count),
-            Self::Many { records, .. } => position(records, count).and_then(|at| records[at].1.as_mut()),
+            Self::Many { records, .. } => position(records, count).and_then(|at| records[at].record.as_mut()),
         }
     }
 
@@ -124,20 +136,22 @@ impl Timers {
             },
             Self::One(_) => None,
             Self::Many { records, live } => {
-                let record = position(records, count).and_then(|at| records[at].1.take())?;
+                let record = position(records, count).and_then(|at| records[at].record.take())?;
                 *live -= 1;
                 Some(record)
             }
         }
     }
 
-    /// Takes on the times of `other` if both are the same one timer, as most are across a rollback, and keeps
-    /// its own alarm. One must come of the other's past, so that a count names one timer and one message.
+    /// If both hold the same single timer, as most objects do across a rollback, copies its due time from
+    /// `other` and keeps its alarm. One must be an earlier state of the other, so that a send count names
+    /// the same timer and message in both.
     #[inline]
     pub fn follow(&mut self, other: &Self) -> Option<&mut TimerRecord> {
         let (Self::One(ours), Self::One(theirs)) = (self, other) else { return None };
         (ours.tag.count() == theirs.tag.count()).then(|| {
-            (ours.tag, ours.due) = (theirs.tag, theirs.due);
+            ours.tag = theirs.tag;
+            ours.due = theirs.due;
             ours
         })
     }
@@ -149,53 +163,61 @@ impl Timers {
         };
         match self {
             Self::One(record) => Self::One(copy(record)),
-            Self::Many { live, .. } => Self::Many {
-                records: self.iter().map(|it| (it.tag.count(), Some(copy(it)))).collect(),
-                live: *live,
-            },
+            Self::Many { live, .. } => {
+                Self::Many { records: self.iter().map(copy).map(ListedTimer::new).collect(), live: *live }
+            }
         }
     }
 
-    /// Gives each running timer an alarm, for a queue that is empty.
+    /// Gives each running timer a new alarm, for a queue that holds none of its earlier alarms.
     #[inline]
-    pub fn wind_up(&mut self, owner: Id, mut set: impl FnMut(Alarm)) {
-        self.each(|record| {
+    pub fn set_alarms(&mut self, owner: Id, mut set_alarm: impl FnMut(Alarm)) {
+        self.for_each_mut(|record| {
             record.queued = Time::NEVER;
-            if !record.is_paused() {
-                record.run_until(owner, record.due).into_iter().for_each(&mut set);
+            if !record.is_paused()
+                && let Some(alarm) = record.run_until(owner, record.due)
+            {
+                set_alarm(alarm);
             }
         });
     }
 
-    /// Gives each running timer the time that `due` makes of its present one.
-    pub fn reschedule(&mut self, owner: Id, due: impl Fn(Time) -> Time, mut set: impl FnMut(Alarm)) {
-        self.each(|record| {
-            if !record.is_paused() {
-                record.run_until(owner, due(record.due)).into_iter().for_each(&mut set);
+    /// Moves each running timer from its due time to `new_due` of that time.
+    pub fn reschedule(
+        &mut self,
+        owner: Id,
+        new_due: impl Fn(Time) -> Time,
+        mut set_alarm: impl FnMut(Alarm),
+    ) {
+        self.for_each_mut(|record| {
+            if !record.is_paused()
+                && let Some(alarm) = record.run_until(owner, new_due(record.due))
+            {
+                set_alarm(alarm);
             }
         });
     }
 
     #[inline]
-    fn each(&mut self, mut visit: impl FnMut(&mut TimerRecord)) {
+    fn for_each_mut(&mut self, mut visit: impl FnMut(&mut TimerRecord)) {
         match self {
             Self::One(record) => visit(record),
             Self::Many { records, .. } => {
-                records.iter_mut().filter_map(|(_, record)| record.as_mut()).for_each(visit)
+                records.iter_mut().filter_map(|listed| listed.record.as_mut()).for_each(visit);
             }
         }
     }
 
-    /// In the order in which they were set.
+    /// The timers, in the order in which they were set.
     pub fn iter(&self) -> impl Iterator<Item = &TimerRecord> {
         let (one, many) = match self {
             Self::One(record) => (Some(record), &[][..]),
             Self::Many { records, .. } => (None, &records[..]),
         };
-        one.into_iter().chain(many.iter().filter_map(|(_, record)| record.as_ref()))
+        one.into_iter().chain(many.iter().filter_map(|listed| listed.record.as_ref()))
     }
 }
 
-fn position(records: &[(u64, Option<TimerRecord>)], count: u64) -> Option<usize> {
-    records.binary_search_by_key(&count, |(count, _)| *count).ok()
+fn position(records: &[ListedTimer], count: u64) -> Option<usize> {
+    records.binary_search_by_key(&count, |listed| listed.count).ok()
 }

@@ -186,7 +186,7 @@ impl Agenda {
                     let cohorts = &mut tables[usize::from(kind)].cohorts;
                     if cohorts.keeps(index, time) {
                         let (firing, next) = cohorts.fire(index, time);
-                        round.firings.push((kind.into(), firing));
+                        round.cohorts.push((kind.into(), firing));
                         self.set_alarm(next);
                     }
                 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::{Agenda, Inbox, World};
 use crate::base::hash::TypeMap;
+use crate::base::lock::lock;
 use crate::base::time::nanos;
 use crate::base::{Error, Fault, Id, Time};
 use crate::format::SavedKind;
@@ -29,14 +30,31 @@ pub struct WorldBuilder {
     splits: bool,
 }
 
-pub(crate) type Registered = (TypeId, fn(usize) -> Definition);
+/// A kind that has been registered.
+#[derive(Clone, Copy)]
+pub(crate) struct Registered {
+    type_id: TypeId,
+    /// Makes the definition, given the kind's number.
+    define: fn(usize) -> Definition,
+}
+
+impl Registered {
+    fn of<T: Object>() -> Self {
+        Self { type_id: TypeId::of::<T>(), define: Definition::of::<T> }
+    }
+}
 
 impl Default for WorldBuilder {
     fn default() -> Self {
-        let (max_pending, max_objects) = (1 << 22, 1 << 22);
         Self {
             kinds: Vec::new(),
-            settings: Settings { seed: 0, strict: false, max_microsteps: 100_000, max_pending, max_objects },
+            settings: Settings {
+                seed: 0,
+                strict: false,
+                max_microsteps: 100_000,
+                max_pending: 1 << 22,
+                max_objects: 1 << 22,
+            },
             start: Time::ZERO,
             pool: None,
             order: Order::default(),
@@ -49,8 +67,8 @@ impl Default for WorldBuilder {
 impl WorldBuilder {
     /// Registers a kind. In each round, kinds run in the order in which they were first registered.
     pub fn kind<T: Object>(mut self) -> Self {
-        if self.kinds.iter().all(|(known, _)| *known != TypeId::of::<T>()) {
-            self.kinds.push((TypeId::of::<T>(), Definition::of::<T>));
+        if self.kinds.iter().all(|known| known.type_id != TypeId::of::<T>()) {
+            self.kinds.push(Registered::of::<T>());
         }
         self
     }
@@ -131,18 +149,22 @@ impl WorldBuilder {
 
     /// Puts the kinds of a save first, in its order.
     pub(crate) fn in_order_of(mut self, saved: &[SavedKind]) -> Result<Self, String> {
-        let mut rest: Vec<_> =
-            self.kinds.drain(..).map(|kind| (kind.1(0).names().collect::<Vec<_>>(), kind)).collect();
+        let mut unplaced = std::mem::take(&mut self.kinds);
+        let mut their_names: Vec<Vec<_>> =
+            unplaced.iter().map(|kind| (kind.define)(0).names().collect()).collect();
         for SavedKind { name, slots, .. } in saved {
-            self.kinds.push(match rest.iter().position(|(names, _)| names.contains(&name.as_str())) {
-                Some(at) => rest.remove(at).1,
-                None if slots.iter().all(|slot| slot.0 == 0) => {
-                    (TypeId::of::<Retired>(), Definition::of::<Retired>)
+            let has_no_objects = slots.iter().all(|&(generation, ..)| generation == 0);
+            let kind = match their_names.iter().position(|names| names.contains(&name.as_str())) {
+                Some(at) => {
+                    their_names.remove(at);
+                    unplaced.remove(at)
                 }
+                None if has_no_objects => Registered::of::<Retired>(),
                 None => return Err(unknown_kind(name)),
-            });
+            };
+            self.kinds.push(kind);
         }
-        self.kinds.extend(rest.into_iter().map(|(_, kind)| kind));
+        self.kinds.append(&mut unplaced);
         Ok(self)
     }
 
@@ -154,11 +176,12 @@ impl WorldBuilder {
             return Err(Fault::LimitReached { what: "kinds", limit: Id::OUTSIDE, fix: "merge some" });
         }
         let by_type: TypeMap<_> =
-            self.kinds.iter().enumerate().map(|(index, kind)| (kind.0, index)).collect();
+            self.kinds.iter().enumerate().map(|(index, kind)| (kind.type_id, index)).collect();
         let mut catalog = Catalog { kinds: Vec::new(), by_type };
-        let (mut stores, mut allocators) = (Vec::new(), Vec::new());
-        for (index, (_, define)) in self.kinds.iter().enumerate() {
-            let (info, store, allocator) = define(index).resolve(&catalog.by_type)?;
+        let mut stores = Vec::new();
+        let mut allocators = Vec::new();
+        for (index, kind) in self.kinds.iter().enumerate() {
+            let (info, store, allocator) = (kind.define)(index).resolve(&catalog.by_type)?;
             if !info.is_retired() && catalog.kinds.iter().any(|earlier| earlier.name == info.name) {
                 let problem = "is the name of two types; give one another with `kind.named(..)`".to_owned();
                 return Err(Fault::BadDefinition { kind: info.name, problem });
@@ -169,7 +192,8 @@ impl WorldBuilder {
         }
         let mut executor =
             Executor::new(self.pool.unwrap_or_default(), nanos(self.parallel_threshold), stores.len());
-        (executor.planner.order, executor.splits) = (self.order, self.splits);
+        executor.planner.order = self.order;
+        executor.splits = self.splits;
         Ok(World::new(
             self.kinds.into(),
             Arc::new(catalog),
@@ -188,6 +212,7 @@ pub(crate) fn unknown_kind(name: &str) -> String {
     )
 }
 
+/// The placeholder for a saved kind that has no objects and that the game no longer has.
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
 struct Retired;
 
@@ -207,13 +232,11 @@ impl World {
         start: Time,
         executor: Executor,
     ) -> Self {
+        let kinds_by_number = catalog.kinds.iter().enumerate();
+        let tables =
+            kinds_by_number.map(|(index, kind)| KindTables::new(index, kind.messages.len())).collect();
         Self {
-            tables: catalog
-                .kinds
-                .iter()
-                .enumerate()
-                .map(|(index, kind)| KindTables::new(index, kind.messages.len()))
-                .collect(),
+            tables,
             round_state: RoundState {
                 now: start,
                 microstep: 0,
@@ -260,11 +283,11 @@ impl World {
         self.blank_on(self.pool().clone(), self.executor.threshold)
     }
 
+    /// As [`World::blank`], on other threads and with another parallel threshold.
     pub(crate) fn blank_on(&self, pool: Pool, threshold: u64) -> Self {
         let RoundState { catalog, allocators, settings, now, .. } = &self.round_state;
         let stores = self.stores.iter().map(|store| store.blank()).collect();
-        let allocators =
-            allocators.iter().map(|allocator| crate::base::lock::lock(allocator).blank()).collect();
+        let allocators = allocators.iter().map(|allocator| lock(allocator).blank()).collect();
         Self::new(
             Arc::clone(&self.kinds),
             Arc::clone(catalog),

@@ -1,4 +1,4 @@
-//! The end of a round: new objects arrive, groups and parents change, and despawned objects go.
+//! The end of a round: new objects are added, groups and parents change, and despawned objects are removed.
 //!
 //! Invariant: between rounds, every id in a group or in the hierarchy names a live object.
 
@@ -15,14 +15,16 @@ use crate::storage::{
 };
 use crate::world::executor::Runner;
 
+/// The objects that watch `id` are kept as a group.
 fn watchers(id: Id) -> Group {
     const { Group::named("desk.watchers") }.numbered(id.bits())
 }
 
 impl World {
-    /// Moves a new object from its nursery into the world, and has its hook run by `due`.
+    /// Moves a new object from its allocator into the world. Its `spawned` hook will run by `due`.
     pub(crate) fn install(&mut self, birth: LifeEvent, due: Time) {
-        let (kind, slot) = (birth.id.kind(), birth.id.slot() as usize);
+        let kind = birth.id.kind();
+        let slot = birth.id.slot() as usize;
         let counters = &mut self.tables[kind].counters;
         if !self.stores[kind].contains(birth.id) {
             let mut allocator = lock(&self.round_state.allocators[kind]);
@@ -41,39 +43,64 @@ impl World {
     #[inline(never)]
     pub(crate) fn end_round(&mut self) -> Result<(), Error> {
         let mut doomed = std::mem::take(&mut self.doomed);
-        let (mut seen_off, mut paced) = (0, BTreeSet::new());
+        let mut paced = BTreeSet::new();
         while !self.output.births.is_empty() || !self.output.changes.is_empty() {
-            let mut births = std::mem::take(&mut self.output.births);
-            births.drain(..).for_each(|birth| self.install(birth, self.round_state.now));
-            let mut changes = std::mem::take(&mut self.output.changes);
-            changes.drain(..).try_for_each(|change| self.apply(change, &mut doomed, &mut paced))?;
-            births.shrink_to(SPARE_ROOM);
-            changes.shrink_to(SPARE_ROOM);
-            (self.output.births, self.output.changes) = (births, changes);
-
-            for &going in &doomed[std::mem::replace(&mut seen_off, doomed.len())..] {
-                let Self { round_state, stores, tables, agenda, output, .. } = self;
-                let flush = |output: &mut RoundOutput| agenda.take_from(output, round_state);
-                Runner::alone(going.id.kind(), stores, tables, round_state, output, flush)
-                    .whole(Work::Farewell(going))?;
+            let doomed_earlier = doomed.len();
+            self.install_births();
+            self.apply_changes(&mut doomed, &mut paced)?;
+            for &despawn in &doomed[doomed_earlier..] {
+                self.call_despawned(despawn)?;
             }
         }
-        doomed.drain(..).for_each(|going| self.remove(going.id));
+        for despawn in doomed.drain(..) {
+            self.remove(despawn.id);
+        }
         self.doomed = doomed;
         for id in paced {
-            for watcher in self.round_state.relations.members(watchers(id)).collect::<Vec<_>>() {
-                self.tell(watcher, id, Tag::LAST_COUNT - 1, Paced);
+            for watcher in self.watchers_of(id) {
+                self.notify(watcher, id, Tag::LAST_COUNT - 1, Paced);
             }
         }
         Ok(())
     }
 
-    /// Whether `id` is there and is not on its way out.
+    fn install_births(&mut self) {
+        let mut births = std::mem::take(&mut self.output.births);
+        for birth in births.drain(..) {
+            self.install(birth, self.round_state.now);
+        }
+        births.shrink_to(SPARE_ROOM);
+        self.output.births = births;
+    }
+
+    /// Adds the objects that are to be removed to `doomed`, and those whose pace changed to `paced`.
+    fn apply_changes(&mut self, doomed: &mut Vec<LifeEvent>, paced: &mut BTreeSet<Id>) -> Result<(), Error> {
+        let mut changes = std::mem::take(&mut self.output.changes);
+        for change in changes.drain(..) {
+            self.apply_change(change, doomed, paced)?;
+        }
+        changes.shrink_to(SPARE_ROOM);
+        self.output.changes = changes;
+        Ok(())
+    }
+
+    fn call_despawned(&mut self, despawn: LifeEvent) -> Result<(), Error> {
+        let Self { round_state, stores, tables, agenda, output, .. } = self;
+        let flush = |output: &mut RoundOutput| agenda.take_from(output, round_state);
+        Runner::alone(despawn.id.kind(), stores, tables, round_state, output, flush)
+            .whole(Work::Despawn(despawn))
+    }
+
+    fn watchers_of(&self, id: Id) -> Vec<Id> {
+        self.round_state.relations.members(watchers(id)).collect()
+    }
+
+    /// Whether `id` is there and is not about to be removed.
     fn stays(&self, id: Id) -> bool {
         self.stores.get(id.kind()).is_some_and(|store| store.stays(id))
     }
 
-    fn apply(
+    fn apply_change(
         &mut self,
         change: Change,
         doomed: &mut Vec<LifeEvent>,
@@ -83,82 +110,101 @@ impl World {
             Change::Join(group, id) => self.round_state.relations.join(group, id),
             Change::Leave(group, id) => self.round_state.relations.leave(group, id),
             Change::SetParent { child, parent, by, handling } => {
-                if !self.stays(child) || parent.is_some_and(|parent| !self.stays(parent)) {
-                    return Ok(());
-                }
-                if let Some(parent) =
-                    parent.filter(|&parent| self.round_state.relations.is_within(parent, child))
-                {
-                    let parent = self.round_state.catalog.describe(parent);
-                    return Err(self.round_state.blame(by, handling, Fault::ParentCycle { parent }));
-                }
-                self.round_state.relations.set_parent(child, parent);
+                self.set_parent(child, parent)
+                    .map_err(|fault| self.round_state.blame(by, handling, fault))?;
             }
-            Change::Despawn(root) if self.stays(root.id) => {
-                // The list is its own queue, so a subtree goes level by level and needs no stack.
-                let mut next = doomed.len();
-                doomed.push(root);
-                while let Some(&LifeEvent { id, .. }) = doomed.get(next) {
-                    self.stores[id.kind()].condemn(id);
-                    doomed.extend(
-                        self.round_state
-                            .relations
-                            .children(id)
-                            .filter(|&child| self.stays(child))
-                            .map(|id| LifeEvent { id, ..root }),
-                    );
-                    next += 1;
-                }
-            }
-            Change::Despawn(_) => {}
+            Change::Despawn(root) => self.condemn_subtree(root, doomed),
             Change::Watch { watcher, target } if self.exists(target) => {
-                self.round_state.relations.join(watchers(target), watcher)
+                self.round_state.relations.join(watchers(target), watcher);
             }
-            Change::Watch { watcher, target } => self.tell(watcher, target, Tag::LAST_COUNT, Gone),
-            Change::SetPace { id, parts } => paced.extend(self.set_pace(id, parts).then_some(id)),
+            Change::Watch { watcher, target } => self.notify(watcher, target, Tag::LAST_COUNT, Gone),
+            Change::SetPace { id, parts } => {
+                if self.set_pace(id, parts) {
+                    paced.insert(id);
+                }
+            }
             Change::SetStride { kind, stride } => {
                 self.tables[kind].cohorts.set_stride(stride, self.round_state.now, &mut self.output.alarms);
-                self.output.alarms.drain(..).for_each(|alarm| self.agenda.set_alarm(alarm));
+                for alarm in self.output.alarms.drain(..) {
+                    self.agenda.set_alarm(alarm);
+                }
             }
         }
         Ok(())
     }
 
-    /// Says whether that is a change.
+    fn set_parent(&mut self, child: Id, parent: Option<Id>) -> Result<(), Fault> {
+        if !self.stays(child) || parent.is_some_and(|parent| !self.stays(parent)) {
+            return Ok(());
+        }
+        if let Some(parent) = parent
+            && self.round_state.relations.is_within(parent, child)
+        {
+            return Err(Fault::ParentCycle { parent: self.round_state.catalog.describe(parent) });
+        }
+        self.round_state.relations.set_parent(child, parent);
+        Ok(())
+    }
+
+    /// Adds an object and its descendants to `doomed`, level by level.
+    fn condemn_subtree(&mut self, root: LifeEvent, doomed: &mut Vec<LifeEvent>) {
+        if !self.stays(root.id) {
+            return;
+        }
+        // The list serves as the queue of a breadth-first search.
+        let mut next = doomed.len();
+        doomed.push(root);
+        while let Some(&LifeEvent { id, .. }) = doomed.get(next) {
+            self.stores[id.kind()].condemn(id);
+            for child in self.round_state.relations.children(id) {
+                if self.stays(child) {
+                    doomed.push(LifeEvent { id: child, ..root });
+                }
+            }
+            next += 1;
+        }
+    }
+
+    /// Moves the object's samples and timers to its new pace. Returns whether the pace changed.
     fn set_pace(&mut self, id: Id, parts: u64) -> bool {
         if !self.stays(id) {
             return false;
         }
-        let Self { round_state, tables, agenda, .. } = self;
-        let (now, tables) = (round_state.now, &mut tables[id.kind()]);
-        let (old, ticks) =
-            (*round_state.relations.pace(id).unwrap_or(&Pace::USUAL), tables.cohorts.of(id.slot()));
-        let new = old.changed(parts, now, ticks.map_or(now, |(_, sampled)| sampled));
+        let now = self.round_state.now;
+        let tables = &mut self.tables[id.kind()];
+        let (grid, last_sampled) = tables.cohorts.of(id.slot()).unzip();
+        let old = *self.round_state.relations.pace(id).unwrap_or(&Pace::USUAL);
+        let new = old.changed(parts, now, last_sampled.unwrap_or(now));
         if new.factor() == old.factor() {
             return false;
         }
-        round_state.relations.paces.insert(id, new);
-        let grid = ticks.map(|(grid, _)| new.in_world(old.as_own(grid)));
-        tables.cohorts.assign(id.slot(), grid, now).into_iter().for_each(|alarm| agenda.set_alarm(alarm));
+        self.round_state.relations.paces.insert(id, new);
+
+        let new_grid = grid.map(|grid| new.in_world(old.as_own(grid)));
+        if let Some(alarm) = tables.cohorts.assign(id.slot(), new_grid, now) {
+            self.agenda.set_alarm(alarm);
+        }
         if let Some(timers) = tables.timers.get_mut(id.slot() as usize) {
-            let due = |due| (now + new.stretch(old.between(now, due))).min(Time::MAX);
-            timers.reschedule(id, due, |alarm| agenda.set_alarm(alarm));
+            let new_due = |due| (now + new.stretch(old.between(now, due))).min(Time::MAX);
+            timers.reschedule(id, new_due, |alarm| self.agenda.set_alarm(alarm));
         }
         true
     }
 
-    /// A message from the kernel in the name of `sender`, if `target` has a handler for it.
-    fn tell<M: Message>(&mut self, target: Id, sender: Id, count: u64, message: M) {
+    /// Sends a message from the kernel in the name of `sender`, if `target` has a handler for it.
+    fn notify<M: Message>(&mut self, target: Id, sender: Id, count: u64, message: M) {
         if let Some(handler) = self.round_state.catalog.handler(target, std::any::TypeId::of::<M>()) {
-            let (time, tag) = (self.round_state.now, Tag::new(count, handler));
+            let time = self.round_state.now;
+            let tag = Tag::new(count, handler);
             self.agenda.immediate.push(Event { time, target, sender, tag, payload: Some(payload(message)) });
         }
     }
 
+    /// Removes an object with its timers, samples and relations, and notifies its watchers.
     fn remove(&mut self, id: Id) {
-        for watcher in self.round_state.relations.members(watchers(id)).collect::<Vec<_>>() {
+        for watcher in self.watchers_of(id) {
             self.round_state.relations.leave(watchers(id), watcher);
-            self.tell(watcher, id, Tag::LAST_COUNT, Gone);
+            self.notify(watcher, id, Tag::LAST_COUNT, Gone);
         }
         let tables = &mut self.tables[id.kind()];
         if let Some(timers) = tables.timers.get_mut(id.slot() as usize) {

@@ -1,4 +1,9 @@
 //! A world: its objects, its pending events and its clock.
+//!
+//! `agenda` holds what is pending, and `door` takes in inputs. `advance` is the event loop, which has
+//! `executor` call the handlers of each round and `changes` apply what they asked for.
+//!
+//! Invariant: handlers run as if in the order of `docs/ordering.md`, whatever threads run them.
 
 mod advance;
 mod agenda;
@@ -20,6 +25,7 @@ use door::Inbox;
 pub use stats::{KindStats, Stats};
 
 use crate::base::lock::lock;
+use crate::base::time::Grid;
 use crate::base::{Error, Fault, Group, Id, Ids, Rate, Time};
 use crate::history::History;
 use crate::object::{Arena, Object, Store, objects};
@@ -38,13 +44,13 @@ pub struct World {
     pub(crate) tables: Vec<KindTables>,
     pub(crate) agenda: Agenda,
     pub(crate) inbox: Inbox,
-    /// The earliest time at which no round has run and which no call has finished.
+    /// The earliest time that is still open: no round has run at it, and no call has advanced to it.
     pub(crate) open: Time,
     pub(crate) round: Round,
-    /// What handlers have done, in event order. Its effects and tally stay until asked for.
+    /// What handlers have done, in event order. Its effects stay until they are taken, and its counts are totals.
     pub(crate) output: RoundOutput,
     pub(crate) executor: Executor,
-    /// Room for the objects that go at the end of a round.
+    /// A reused buffer for the objects that are removed at the end of a round.
     pub(crate) doomed: Vec<LifeEvent>,
     pub(crate) rounds: u64,
     pub(crate) failure: Option<Error>,
@@ -67,7 +73,7 @@ impl World {
         self.round_state.settings.seed
     }
 
-    /// The threads that it runs on, for other work to share.
+    /// The threads that the world runs on. Other work can share them.
     pub fn pool(&self) -> &Pool {
         &self.executor.pool
     }
@@ -76,7 +82,8 @@ impl World {
     /// `spawned` hook runs in the next round.
     pub fn spawn<T: Object>(&mut self, object: T) -> Result<Id, Error> {
         self.leave_past()?;
-        let id = self.add(|allocator, limit| allocator.admit(object, limit), self.kind_of::<T>()?)?;
+        let kind = self.kind_of::<T>()?;
+        let id = self.add(|allocator, limit| allocator.admit(object, limit), kind)?;
         self.record_spawns(id.kind(), [id].into_iter(), false).map(|()| id)
     }
 
@@ -93,10 +100,8 @@ impl World {
     }
 
     fn kind_of<T: Object>(&self) -> Result<usize, Error> {
-        self.round_state
-            .catalog
-            .kind_of::<T>()
-            .ok_or_else(|| Error::new(Fault::unregistered::<T>(), self.now(), None))
+        let kind = self.round_state.catalog.kind_of::<T>();
+        kind.ok_or_else(|| Error::new(Fault::unregistered::<T>(), self.now(), None))
     }
 
     pub(crate) fn add(
@@ -120,7 +125,7 @@ impl World {
         objects(self.round_state.catalog.kind_of::<T>().map(|kind| &*self.stores[kind]))
     }
 
-    /// The [only](Self::only) object of kind `T` itself.
+    /// The [only](Self::only) object of kind `T`, rather than its id.
     pub fn single<T: Object>(&self) -> Option<&T> {
         self.get(self.only::<T>()?)
     }
@@ -157,20 +162,21 @@ impl World {
 
     /// The rate that `id` has asked to be sampled at.
     pub fn rate(&self, id: Id) -> Option<Rate> {
-        let (grid, _) = self.exists(id).then(|| self.tables[id.kind()].cohorts.of(id.slot()))??;
+        let (grid, _) = self.sampling(id)?;
         Some(self.round_state.relations.pace(id).map_or(grid, |pace| pace.as_own(grid)).rate())
     }
 
-    /// The time on its own clock since `id` was last sampled, or began to be. Drawing uses it to carry an
-    /// object on from its last sample to the moment of the frame.
+    /// The time on its own clock since `id` was last sampled, or began to be. Drawing uses it to extrapolate
+    /// an object from its last sample to the moment of the frame.
     pub fn since_sample(&self, id: Id) -> Option<Duration> {
-        let (_, last) = self.exists(id).then(|| self.tables[id.kind()].cohorts.of(id.slot()))??;
-        Some(
-            self.round_state
-                .relations
-                .pace(id)
-                .map_or(self.now() - last, |pace| pace.between(last, self.now())),
-        )
+        let (_, last) = self.sampling(id)?;
+        let pace = self.round_state.relations.pace(id);
+        Some(pace.map_or(self.now() - last, |pace| pace.between(last, self.now())))
+    }
+
+    /// The ticks of `id`, and when it was last sampled.
+    fn sampling(&self, id: Id) -> Option<(Grid, Time)> {
+        if self.exists(id) { self.tables[id.kind()].cohorts.of(id.slot()) } else { None }
     }
 
     /// How long a running or paused timer has left on its owner's clock, or `None` if it has ended.

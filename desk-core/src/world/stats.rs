@@ -26,7 +26,7 @@ pub struct Stats {
     pub objects: usize,
     /// Rounds that have run.
     pub rounds: u64,
-    /// Those of them that ran as a task graph on the pool.
+    /// Rounds that ran as a task graph on the pool.
     pub parallel_rounds: u64,
     /// Times the genetic scheduler was started, for a new shape of round or for changed costs.
     pub schedule_searches: u64,
@@ -34,7 +34,7 @@ pub struct Stats {
     pub queue_entries: usize,
     /// Times an entry moved down a level of a queue: the measure of its upkeep.
     pub queue_moves: u64,
-    /// The same by kind, in registration order.
+    /// The figures for each kind, in registration order.
     pub kinds: Vec<KindStats>,
 }
 
@@ -46,13 +46,13 @@ pub struct KindStats {
     pub name: &'static str,
     /// Its objects that exist now.
     pub objects: usize,
-    /// Samples that they handled.
+    /// Samples that its objects handled.
     pub samples: u64,
-    /// Events that they handled, by handler name.
+    /// Events that its objects handled, by handler name.
     pub events: Vec<(&'static str, u64)>,
     /// The rate at which its objects start.
     pub rate: Option<Rate>,
-    /// Only every so many of its ticks are sampled: see [`Context::set_stride`](crate::Context::set_stride).
+    /// Only every `stride`-th tick is sampled: see [`Context::set_stride`](crate::Context::set_stride).
     pub stride: u32,
     /// Processor time spent in its samples, on all threads. Short calls are estimated from a few.
     pub sample_time: Duration,
@@ -70,27 +70,9 @@ impl Stats {
 impl World {
     /// What this world has done so far.
     pub fn stats(&self) -> Stats {
-        let of_kind = |kind: usize| {
-            let (info, tables, meters) =
-                (&self.round_state.catalog.kinds[kind], &self.tables[kind], &self.executor.meters[kind]);
-            KindStats {
-                name: info.name,
-                objects: self.round_state.relations.count(kind),
-                samples: tables.samples,
-                events: info
-                    .messages
-                    .iter()
-                    .map(|message| message.name)
-                    .zip(tables.handled.iter().copied())
-                    .collect(),
-                rate: info.rate,
-                stride: tables.cohorts.stride(),
-                sample_time: meters.samples.busy,
-                event_time: meters.events.busy,
-            }
-        };
-        let kinds: Vec<_> = (0..self.stores.len()).map(of_kind).collect();
-        let (agenda, event_counts) = (&self.agenda, &self.output.event_counts);
+        let kinds: Vec<_> = (0..self.stores.len()).map(|kind| self.kind_stats(kind)).collect();
+        let agenda = &self.agenda;
+        let event_counts = &self.output.event_counts;
         Stats {
             events: self.tables.iter().flat_map(|tables| &tables.handled).sum(),
             samples: kinds.iter().map(|kind| kind.samples).sum(),
@@ -108,6 +90,23 @@ impl World {
         }
     }
 
+    fn kind_stats(&self, kind: usize) -> KindStats {
+        let info = &self.round_state.catalog.kinds[kind];
+        let tables = &self.tables[kind];
+        let meters = &self.executor.meters[kind];
+        let handler_names = info.messages.iter().map(|message| message.name);
+        KindStats {
+            name: info.name,
+            objects: self.round_state.relations.count(kind),
+            samples: tables.samples,
+            events: handler_names.zip(tables.handled.iter().copied()).collect(),
+            rate: info.rate,
+            stride: tables.cohorts.stride(),
+            sample_time: meters.samples.busy,
+            event_time: meters.events.busy,
+        }
+    }
+
     /// How many rounds have run. Unlike [`stats`](Self::stats) it costs nothing, so a loop can use it to
     /// see whether anything has happened.
     pub fn rounds(&self) -> u64 {
@@ -116,6 +115,7 @@ impl World {
 
     /// The share of kind `T`, if it is registered.
     pub fn stats_of<T: crate::object::Object>(&self) -> Option<KindStats> {
-        Some(self.stats().kinds.swap_remove(self.round_state.catalog.kind_of::<T>()?))
+        let kind = self.round_state.catalog.kind_of::<T>()?;
+        Some(self.kind_stats(kind))
     }
 }

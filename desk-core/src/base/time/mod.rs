@@ -1,6 +1,6 @@
 //! The world's clock and the rates at which objects sample it.
 //!
-//! Invariant: a time is a whole number of nanoseconds, so day 400 is as exact as second one.
+//! Invariant: a time is a whole number of nanoseconds, so times on day 400 are as exact as in the first second.
 
 mod pace;
 mod rate;
@@ -58,7 +58,8 @@ impl Time {
     }
 }
 
-/// Saturates past [`Time::MAX`], so that the world which is handed the sum reports the overflow.
+/// The sum may be later than [`Time::MAX`], and saturates. A world reports the overflow when it is given
+/// such a time.
 impl Add<Duration> for Time {
     type Output = Self;
 

@@ -9,16 +9,17 @@ use serde::{Deserialize, Serialize};
 
 use super::{Grid, Time, nanos};
 
-/// A pace of 1. Thousandths, and all fractions down to sixteenths, are whole numbers of its parts.
+/// A pace of 1. Thousandths, and all fractions down to sixteenths, are whole numbers of these parts.
 const ONE: u64 = 720_720_000;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Pace {
+    /// The pace, in units of `1 / ONE`.
     parts: u64,
     /// When the pace was set, and what the object's clock read then.
     since: Time,
     clock: Time,
-    /// Its own time from its last sample to `since`.
+    /// The time on the object's clock from its last sample to `since`.
     unsampled: Duration,
 }
 
@@ -26,11 +27,12 @@ impl Pace {
     pub const USUAL: Self =
         Self { parts: ONE, since: Time::ZERO, clock: Time::ZERO, unsampled: Duration::ZERO };
 
-    /// `None` outside 0.001 to 1000.
+    /// Converts a pace to parts. Returns `None` outside 0.001 to 1000.
     pub fn parts_of(factor: f64) -> Option<u64> {
         (0.001..=1000.0).contains(&factor).then(|| (factor * ONE as f64).round() as u64)
     }
 
+    /// Whether a pace that was loaded from a save is possible.
     pub fn is_sound(&self, now: Time) -> bool {
         (ONE / 1000..=ONE * 1000).contains(&self.parts)
             && self.since <= now
@@ -41,34 +43,36 @@ impl Pace {
         self.parts as f64 / ONE as f64
     }
 
-    /// The same clock, going on from `now` at another pace. The object was last `sampled` then.
+    /// The same clock, continuing from `now` at another pace. `sampled` is the object's last sample.
     pub fn changed(&self, parts: u64, now: Time, sampled: Time) -> Self {
         Self { parts, since: now, clock: self.clock(now), unsampled: self.between(sampled, now) }
     }
 
+    /// What the object's clock reads when the world's clock reads `now`.
     pub fn clock(&self, now: Time) -> Time {
         let passed = u128::from(nanos(now - self.since)) * u128::from(self.parts) / u128::from(ONE);
         self.clock + Duration::from_nanos(passed.try_into().unwrap_or(u64::MAX))
     }
 
-    /// Its own time from one moment to another. Of those before the pace was set, it knows its last sample.
+    /// The time on the object's clock between two of the world's times. If `first` is before the pace
+    /// was set, it must be the time of the object's last sample.
     pub fn between(&self, first: Time, last: Time) -> Duration {
         let before = if first < self.since { self.unsampled } else { Duration::ZERO };
         before + (self.clock(last) - self.clock(first))
     }
 
-    /// The world's time in which `own` passes on its clock.
+    /// How much of the world's time passes while `own` passes on the object's clock.
     pub fn stretch(&self, own: Duration) -> Duration {
         let stretched = (u128::from(nanos(own)) * u128::from(ONE)).div_ceil(self.parts.into());
         Duration::from_nanos(stretched.try_into().unwrap_or(u64::MAX))
     }
 
-    /// From ticks on its clock to ticks on the world's.
+    /// Converts ticks on the object's clock to ticks on the world's clock.
     pub fn in_world(&self, grid: Grid) -> Grid {
         grid.stretched(ONE, self.parts)
     }
 
-    /// And back.
+    /// Converts ticks on the world's clock to ticks on the object's clock.
     pub fn as_own(&self, grid: Grid) -> Grid {
         grid.stretched(self.parts, ONE)
     }

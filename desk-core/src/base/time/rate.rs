@@ -89,13 +89,13 @@ impl Rate {
         if self.is_valid() { self.grid.next_after(time, 1) } else { Time::NEVER }
     }
 
-    /// `None` unless it is what [`Grid::rate`] gives.
+    /// The inverse of [`Grid::rate`]. Returns `None` for a rate that no grid gives, as in a damaged save.
     pub(crate) fn as_grid(self) -> Option<Grid> {
         let Grid { span, ticks, phase } = self.grid;
         (self.is_valid() && gcd(span.into(), ticks.into()) == 1 && phase < span).then_some(self.grid)
     }
 
-    /// The ticks of the object in `slot`, with its share of the stagger worked in.
+    /// The ticks of the object in `slot`, with its phase shifted by the stagger.
     pub(crate) fn grid(self, slot: u32) -> Grid {
         let Grid { span, ticks, phase } = self.grid;
         if self.stagger <= 1 {
@@ -120,15 +120,22 @@ impl Grid {
         Rate { grid: self, stagger: 1 }
     }
 
-    /// With every wait `over / under` as long: exactly, unless that fraction would not fit.
+    /// The same grid with its period and phase multiplied by `over / under`. The period is exact
+    /// unless its fraction does not fit, in which case it is rounded to whole nanoseconds.
     pub fn stretched(self, over: u64, under: u64) -> Self {
-        let (over, under) = (u128::from(over), u128::from(under));
-        let (span, ticks) = (u128::from(self.span) * over, u128::from(self.ticks) * under);
-        let (common, most) = (gcd(span, ticks), u128::from(Time::MAX.as_nanos()));
-        let (span, ticks) = match (span / common, ticks / common) {
-            (span, ticks) if ticks <= span && span <= most => (span, ticks),
-            _ => ((span / ticks).clamp(1, most), 1),
-        };
+        let over = u128::from(over);
+        let under = u128::from(under);
+        let mut span = u128::from(self.span) * over;
+        let mut ticks = u128::from(self.ticks) * under;
+        let common = gcd(span, ticks);
+        span /= common;
+        ticks /= common;
+
+        let longest_span = u128::from(Time::MAX.as_nanos());
+        if ticks > span || span > longest_span {
+            span = (span / ticks).clamp(1, longest_span);
+            ticks = 1;
+        }
         let phase = (u128::from(self.phase) * over + under / 2) / under % span;
         Self { span: span as u64, ticks: ticks as u64, phase: phase as u64 }
     }
@@ -139,10 +146,12 @@ impl Grid {
         u64::try_from(time).map_or(Time::NEVER, Time::from_nanos)
     }
 
-    /// The first tick after `time`, of every `stride`-th. Which of them is kept follows the phase, so
-    /// that staggered objects stay spread over the longer period.
+    /// The first tick after `time`, when only every `stride`-th tick is kept. The phase decides which
+    /// ticks are kept, so that staggered objects stay spread over the longer period.
     pub fn next_after(self, time: Time, stride: u32) -> Time {
-        let (span, ticks, stride) = (i128::from(self.span), i128::from(self.ticks), i128::from(stride));
+        let span = i128::from(self.span);
+        let ticks = i128::from(self.ticks);
+        let stride = i128::from(stride);
         let kept = if stride == 1 { 0 } else { (i128::from(self.phase) + 1) * ticks % span * stride / span };
         // Signed, because a phase may be longer than one period.
         let wanted = i128::from(time.as_nanos()) + 1 - i128::from(self.phase);
@@ -167,33 +176,46 @@ impl PartialOrd for Grid {
 
 fn gcd(mut a: u128, mut b: u128) -> u128 {
     while b != 0 {
-        (a, b) = (b, a % b);
+        let remainder = a % b;
+        a = b;
+        b = remainder;
     }
     a
 }
 
-/// The first convergent of `x`'s continued fraction that equals it, or the last whose denominator,
-/// as seconds, fits the clock. `(0, 1)` if `x` is no rate.
+#[derive(Clone, Copy)]
+struct Fraction {
+    numerator: f64,
+    denominator: f64,
+}
+
+/// The numerator and denominator of the first convergent of `x`'s continued fraction that equals `x`,
+/// or of the last whose denominator, as seconds, fits the clock. Returns `(0, 1)` if `x` is not a rate.
 fn simplest_fraction(x: f64) -> (u64, u64) {
     const LARGEST_DENOMINATOR: f64 = 9e9;
     if !(x > 0.0 && x <= 1e9) {
         return (0, 1);
     }
-    let (mut before, mut last) = ((0.0, 1.0), (1.0, 0.0));
+    let mut previous = Fraction { numerator: 0.0, denominator: 1.0 };
+    let mut current = Fraction { numerator: 1.0, denominator: 0.0 };
     let mut rest = x;
     loop {
         let whole = rest.floor();
-        let next = (whole * last.0 + before.0, whole * last.1 + before.1);
-        if next.1 > LARGEST_DENOMINATOR {
+        let next = Fraction {
+            numerator: whole * current.numerator + previous.numerator,
+            denominator: whole * current.denominator + previous.denominator,
+        };
+        if next.denominator > LARGEST_DENOMINATOR {
             break;
         }
-        (before, last) = (last, next);
-        if last.0 / last.1 == x || rest == whole {
+        previous = current;
+        current = next;
+        if current.numerator / current.denominator == x || rest == whole {
             break;
         }
         rest = 1.0 / (rest - whole);
     }
-    (last.0 as u64, last.1 as u64)
+    (current.numerator as u64, current.denominator as u64)
 }
 
 #[cfg(test)]

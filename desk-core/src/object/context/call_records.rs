@@ -1,4 +1,4 @@
-//! Causes, and the notes that are taken around a call while a world is being watched.
+//! Causes, and the record that is made of each call while a world keeps steps or causes.
 
 use super::Context;
 use crate::base::Cause;
@@ -7,7 +7,7 @@ use crate::object::Object;
 use crate::storage::{CallKind, CallRecord};
 use crate::tasks::pool::Pool;
 
-/// Where a call's own entries in the lane begin.
+/// Where a call's own entries begin in the output's lists.
 #[derive(Clone, Copy)]
 pub(in crate::object) struct CallStart {
     call_record: usize,
@@ -15,15 +15,15 @@ pub(in crate::object) struct CallStart {
 }
 
 impl<T: Object> Context<'_, T> {
-    /// The event being handled, as something to keep and [name](Self::because) later.
+    /// The event being handled, as a value that can be kept and passed to [`because`](Self::because).
     #[inline]
     pub fn cause(&self) -> Cause {
         Cause { sender: self.sender, count: self.number }
     }
 
-    /// Has [`why`](crate::World::why) lay what this call sends from here on to `cause`, rather than to
-    /// this call. An object that acts for others uses it, so that the chain does not run through its own
-    /// timers. It changes no result.
+    /// Makes [`why`](crate::World::why) trace this call's later sends back to `cause`, rather than to this
+    /// call. An object that acts for others uses it, so that the chain of causes does not run through its
+    /// own timers. It changes no result.
     #[inline]
     pub fn because(&mut self, cause: Cause) {
         if self.view.round_state.records_calls {
@@ -34,16 +34,15 @@ impl<T: Object> Context<'_, T> {
 
     #[inline]
     fn call_record(&self, what: CallKind) -> CallRecord {
-        let (time, microstep, first) = (self.now(), self.view.round_state.microstep, self.counters.sends);
         CallRecord {
-            time,
+            time: self.now(),
             object: self.me,
             cause: self.cause(),
-            first,
+            first: self.counters.sends,
             hash: 0,
             began: 0,
             took: 0,
-            microstep,
+            microstep: self.view.microstep,
             calls: 1,
             thread: 0,
             what,
@@ -51,101 +50,106 @@ impl<T: Object> Context<'_, T> {
         }
     }
 
+    /// Starts the record of a call, if calls are recorded.
     #[inline]
     pub(in crate::object) fn begin(&mut self, what: CallKind) -> Option<CallStart> {
         if !self.view.round_state.records_calls {
             return None;
         }
-        let (begun, mut call_record) = (
-            CallStart { call_record: self.output.call_records.len(), sends: self.output.sends.len() },
-            self.call_record(what),
-        );
+        let start = CallStart { call_record: self.output.call_records.len(), sends: self.output.sends.len() };
+        let mut call_record = self.call_record(what);
         if let Some(epoch) = self.view.round_state.epoch {
-            (call_record.began, call_record.thread) =
-                (epoch.elapsed().as_nanos() as u64, Pool::worker() as u16);
+            call_record.began = epoch.elapsed().as_nanos() as u64;
+            call_record.thread = Pool::worker() as u16;
         }
         self.output.call_records.push(call_record);
-        Some(begun)
+        Some(start)
     }
 
+    /// Completes the record that [`Context::begin`] started.
     #[inline]
-    pub(in crate::object) fn end(&mut self, begun: Option<CallStart>, object: &T) {
+    pub(in crate::object) fn end(&mut self, start: Option<CallStart>, object: &T) {
+        let Some(start) = start else { return };
         let round_state = self.view.round_state;
-        let Some(begun) = begun else { return };
-        if round_state.epoch.is_some()
-            || round_state.hashes_calls.is_some()
-            || self.output.call_records[begun.call_record].what == CallKind::Sample
-        {
-            self.complete(begun, object);
+        let is_sample = self.output.call_records[start.call_record].what == CallKind::Sample;
+        if is_sample || round_state.epoch.is_some() || round_state.hashes_calls.is_some() {
+            self.complete_record(start, object);
         }
     }
 
     #[inline(never)]
-    fn complete(&mut self, begun: CallStart, object: &T) {
-        let (round_state, is_last) =
-            (self.view.round_state, begun.call_record + 1 == self.output.call_records.len());
-        let call_record = &mut self.output.call_records[begun.call_record];
+    fn complete_record(&mut self, start: CallStart, object: &T) {
+        let round_state = self.view.round_state;
         if let Some(epoch) = round_state.epoch {
-            call_record.took =
-                (epoch.elapsed().as_nanos() as u64 - call_record.began).clamp(1, u32::MAX.into()) as u32;
+            let call_record = &mut self.output.call_records[start.call_record];
+            let took = epoch.elapsed().as_nanos() as u64 - call_record.began;
+            call_record.took = took.clamp(1, u32::MAX.into()) as u32;
         }
         if let Some(most_bytes) = round_state.hashes_calls {
-            let mut digester = Digester::default();
-            digester.add_small(object, most_bytes);
-            digester.add(&(self.counters.sends, self.counters.random.get()));
-            for (event, payload) in self.output.sends[begun.sends..]
-                .iter()
-                .filter_map(|event| Some((event, event.payload.as_ref()?)))
-            {
-                digester.add(&(event.time, event.target));
-                (round_state.catalog.kinds[event.target.kind()].messages[event.tag.handler()].digest)(
-                    &**payload,
-                    &mut digester,
-                );
-            }
-            let first = self.output.first_timers.last().filter(|(slot, _)| *slot == self.me.slot());
-            let timers = self.timers.as_deref().or(first.map(|(_, timers)| timers));
-            for timer in timers
-                .iter()
-                .flat_map(|timers| timers.iter())
-                .filter(|timer| timer.tag.count() >= call_record.first)
-            {
-                digester.add(&timer.due);
-            }
-            call_record.hash = digester.finish().bits();
+            self.output.call_records[start.call_record].hash = self.hash_call(start, object, most_bytes);
         }
-        if call_record.what != CallKind::Sample
-            || call_record.first != self.counters.sends
-            || call_record.chose_rate
-            || round_state.keep_steps
-            || !is_last
-        {
-            return;
-        }
-        let Some(quiet) = self.output.call_records.pop().filter(|_| round_state.epoch.is_some()) else {
-            return;
-        };
-        let is_same_run = |last: &&mut CallRecord| {
-            (last.what, last.time, last.object.kind(), last.thread)
-                == (quiet.what, quiet.time, quiet.object.kind(), quiet.thread)
-                && quiet.began - last.began < 1 << 30
-        };
-        match self.output.call_records.last_mut().filter(is_same_run) {
-            Some(last) => {
-                (last.took, last.calls) = ((quiet.began - last.began) as u32 + quiet.took, last.calls + 1)
-            }
-            None => self.output.call_records.push(quiet),
+        let call_record = &self.output.call_records[start.call_record];
+        let is_quiet_sample = call_record.what == CallKind::Sample
+            && call_record.first == self.counters.sends
+            && !call_record.chose_rate
+            && start.call_record + 1 == self.output.call_records.len();
+        if is_quiet_sample && !round_state.keep_steps {
+            self.drop_quiet_sample();
         }
     }
 
-    pub(super) fn note_rate(&mut self) {
-        if self.view.round_state.records_calls {
-            self.output
-                .call_records
-                .iter_mut()
-                .rfind(|call_record| call_record.what != CallKind::Because)
-                .into_iter()
-                .for_each(|call_record| call_record.chose_rate = true);
+    /// A hash of the object after a call, and of the messages and timers that the call made.
+    fn hash_call(&self, start: CallStart, object: &T, most_bytes: usize) -> u64 {
+        let mut digester = Digester::default();
+        digester.add_small(object, most_bytes);
+        digester.add(&(self.counters.sends, self.counters.random.get()));
+        for event in &self.output.sends[start.sends..] {
+            let Some(payload) = &event.payload else { continue };
+            let kind = &self.view.round_state.catalog.kinds[event.target.kind()];
+            digester.add(&(event.time, event.target));
+            (kind.messages[event.tag.handler()].digest)(&**payload, &mut digester);
+        }
+        if let Some(timers) = self.existing_timers() {
+            let first_count = self.output.call_records[start.call_record].first;
+            for timer in timers.iter().filter(|timer| timer.tag.count() >= first_count) {
+                digester.add(&timer.due);
+            }
+        }
+        digester.finish().bits()
+    }
+
+    /// Removes the last record, which is of a sample that caused nothing. If calls are timed, a run of such
+    /// samples keeps one record, so that their time still shows in a trace.
+    fn drop_quiet_sample(&mut self) {
+        const LONGEST_RUN_NANOS: u64 = 1 << 30;
+        let Some(quiet) = self.output.call_records.pop() else { return };
+        if self.view.round_state.epoch.is_none() {
+            return;
+        }
+        let is_same_run = |last: &CallRecord| {
+            last.what == quiet.what
+                && last.time == quiet.time
+                && last.object.kind() == quiet.object.kind()
+                && last.thread == quiet.thread
+                && quiet.began - last.began < LONGEST_RUN_NANOS
+        };
+        match self.output.call_records.last_mut() {
+            Some(last) if is_same_run(last) => {
+                last.took = (quiet.began - last.began) as u32 + quiet.took;
+                last.calls += 1;
+            }
+            _ => self.output.call_records.push(quiet),
+        }
+    }
+
+    /// Marks the running call as the cause of the object's later samples.
+    pub(super) fn record_rate_choice(&mut self) {
+        if !self.view.round_state.records_calls {
+            return;
+        }
+        let is_call = |call_record: &&mut CallRecord| call_record.what != CallKind::Because;
+        if let Some(call_record) = self.output.call_records.iter_mut().rfind(is_call) {
+            call_record.chose_rate = true;
         }
     }
 }

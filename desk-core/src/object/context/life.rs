@@ -10,11 +10,13 @@ use crate::storage::{Change, Gone, LifeEvent};
 impl<T: Object> Context<'_, T> {
     /// Makes a new object. It can be sent to at once, and read from the next microstep.
     pub fn spawn<U: Object>(&mut self, object: U) -> Id {
-        let (round_state, kind) = (self.view.round_state, self.kind_of::<U>());
+        let round_state = self.view.round_state;
+        let kind = self.kind_of::<U>();
         let kinds = &round_state.catalog.kinds;
         if kinds[self.view.kind].access.as_ref().is_some_and(|access| !access.spawns[kind]) {
             Fault::Undeclared { verb: "spawns", type_name: kinds[kind].type_name.to_owned() }.raise();
         }
+        // Before a chunk's first spawn, the earlier chunks must have taken their ids.
         if let Some((turnstile, chunk)) = self.view.turn
             && self.output.births.is_empty()
         {
@@ -62,8 +64,8 @@ impl<T: Object> Context<'_, T> {
         self.change(Change::Leave(group, self.me));
     }
 
-    /// Has `target` send this object a [`Gone`] when it is despawned, after all its other
-    /// messages of that instant. If it has gone already, that comes in the next microstep.
+    /// Asks for a [`Gone`] from `target` when `target` is despawned. It arrives after `target`'s other
+    /// messages of that instant. If `target` is gone already, the message arrives in the next microstep.
     pub fn watch(&mut self, target: Id) {
         if !self.handles::<Gone>(self.me) {
             self.view.round_state.catalog.unhandled(self.me, "Gone").raise();

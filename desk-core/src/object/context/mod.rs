@@ -1,4 +1,4 @@
-//! What a handler can do. One file for each family of methods.
+//! What a handler can do: [`Context`], with one file for each family of its methods.
 
 mod call_records;
 mod life;
@@ -26,9 +26,10 @@ pub struct Context<'a, T> {
     pub(super) sender: Id,
     /// The sender's send count for this event.
     pub(super) number: u64,
+    /// What [`Context::stamp`] returns.
     pub(super) sent: Time,
     pub(super) stamp: &'a mut Stamp,
-    /// The rest of this object's arena.
+    /// The slots of this object's arena before and after its own.
     pub(super) before: &'a [Slot<T>],
     pub(super) after: &'a [Slot<T>],
     pub(super) counters: &'a mut Counters,
@@ -48,7 +49,7 @@ impl<T: Object> Context<'_, T> {
     /// The time of the event being handled.
     #[inline]
     pub fn now(&self) -> Time {
-        self.view.round_state.now
+        self.view.now
     }
 
     /// The stamp of the input being handled, which is before [`now`](Self::now) if it came late. For
@@ -74,7 +75,7 @@ impl<T: Object> Context<'_, T> {
     }
 
     /// The world's threads, for a [map](crate::Pool::map) or a [reduction](crate::Pool::reduce) within this
-    /// handler. Those give the same result at any thread count.
+    /// handler. Both give the same result at any thread count.
     pub fn pool(&self) -> &crate::tasks::pool::Pool {
         &self.view.round_state.pool
     }
@@ -85,11 +86,12 @@ impl<T: Object> Context<'_, T> {
         Fault::Game { message: message.to_string() }.raise()
     }
 
-    /// Uses up one number of this object's send count.
+    /// Returns this object's send count, and increases it.
     #[inline]
     fn count(&mut self) -> u64 {
+        let count = self.counters.sends;
         self.counters.sends += 1;
-        self.counters.sends - 1
+        count
     }
 
     /// Stops a handler that would fill memory before the round could end.
@@ -115,9 +117,6 @@ impl<T: Object> Context<'_, T> {
 
 impl<T> std::fmt::Debug for Context<'_, T> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Context")
-            .field("id", &self.me)
-            .field("now", &self.view.round_state.now)
-            .finish_non_exhaustive()
+        f.debug_struct("Context").field("id", &self.me).field("now", &self.view.now).finish_non_exhaustive()
     }
 }

@@ -10,19 +10,21 @@ use crate::storage::Change;
 
 impl<'a, T: Object> Context<'a, T> {
     /// From the end of this round, runs the clock of object `id` at `pace` times the world's: from 0.001
-    /// to 1000. Its timers, its samples and the time that they are told all follow that clock, so its
-    /// handlers need not know. Messages travel in the world's time.
+    /// to 1000. Its timers, its samples and their time steps all follow that clock, so its
+    /// handlers need no change. Messages travel in the world's time.
     ///
-    /// Whatever [watches](Self::watch) the object and handles [`Paced`](crate::Paced) is told.
+    /// Objects that [watch](Self::watch) it are sent a [`Paced`](crate::Paced), if they handle that message.
     pub fn set_pace(&mut self, id: Id, pace: f64) {
         let parts = Pace::parts_of(pace)
             .unwrap_or_else(|| self.fail(format!("the pace is {pace}; give it a number from 0.001 to 1000")));
         self.change(Change::SetPace { id, parts });
     }
 
-    /// The same for each of a group's present [members](Self::members).
+    /// Sets the [pace](Self::set_pace) of each of a group's present [members](Self::members).
     pub fn set_group_pace(&mut self, group: Group, pace: f64) {
-        self.members(group).for_each(|member| self.set_pace(member, pace));
+        for member in self.members(group) {
+            self.set_pace(member, pace);
+        }
     }
 
     /// The pace of object `id` when this round began.

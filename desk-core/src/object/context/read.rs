@@ -1,4 +1,4 @@
-//! Reading other objects. What is read does not borrow the context, so a handler can send as it looks.
+//! Reading other objects. The results do not borrow the context, so a handler can send while it holds them.
 
 use std::any::Any;
 
@@ -57,7 +57,7 @@ impl<'a, T: Object> Context<'a, T> {
         self.view.round_state.catalog.handler(id, std::any::TypeId::of::<M>()).is_some()
     }
 
-    /// The [only](Self::only) object of kind `U` itself.
+    /// The [only](Self::only) object of kind `U`, rather than its id.
     #[inline]
     pub fn single<U: Object>(&self) -> Option<&'a U> {
         self.get(self.only::<U>()?)
@@ -89,7 +89,7 @@ impl<'a, T: Object> Context<'a, T> {
         self.view.round_state.relations.members(group)
     }
 
-    /// A kind that reads itself is never split, so `before` starts at slot 0.
+    /// Another object of this kind. A kind that reads itself is never split, so `before` starts at slot 0.
     #[inline]
     fn sibling(&self, id: Id) -> Option<&'a T> {
         let slot = id.slot() as usize;

@@ -7,7 +7,7 @@ use crate::object::Object;
 use crate::storage::Change;
 
 impl<T: Object> Context<'_, T> {
-    /// Has this object sampled at `rate` from the rate's next tick on.
+    /// Samples this object at `rate`, from the rate's next tick on.
     pub fn sample_at(&mut self, rate: Rate) {
         if !rate.is_valid() {
             Fault::BadRate.raise();
@@ -30,7 +30,7 @@ impl<T: Object> Context<'_, T> {
     }
 
     /// From the end of this round, samples each object of the kind with this name at only every
-    /// `stride`-th tick of its rate. 1 restores them. This is how the governor sheds load.
+    /// `stride`-th tick of its rate. A stride of 1 samples every tick again. This is how the governor sheds load.
     pub fn set_stride(&mut self, kind: &str, stride: u32) {
         if stride == 0 {
             Fault::BadRate.raise();
@@ -40,6 +40,7 @@ impl<T: Object> Context<'_, T> {
         self.change(Change::SetStride { kind, stride });
     }
 
+    /// This object's ticks, counting a change that it has made in this round.
     fn grid(&self) -> Option<Grid> {
         match self.output.rates.last() {
             Some(&(slot, grid)) if slot == self.me.slot() => grid,
@@ -50,7 +51,7 @@ impl<T: Object> Context<'_, T> {
     fn set_grid(&mut self, grid: Option<Grid>) {
         if grid != self.grid() {
             self.check_room(self.output.rates.len());
-            self.note_rate();
+            self.record_rate_choice();
             self.output.rates.push((self.me.slot(), grid));
         }
     }

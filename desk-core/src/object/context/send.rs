@@ -28,12 +28,14 @@ impl<T: Object> Context<'_, T> {
     /// Sends a message that arrives at `time`, which is now or later.
     #[inline]
     pub fn send_at<M: Message>(&mut self, target: Id, time: Time, message: M) {
-        let (time, count) = (self.check_time(time), self.count());
+        let time = self.check_time(time);
+        let count = self.count();
         let Some(handler) = self.view.round_state.catalog.handler(target, TypeId::of::<M>()) else {
             return self.count_unhandled(target, type_name::<M>());
         };
         self.check_room(self.output.sends.len());
-        let (sender, tag) = (self.me, Tag::new(count, handler));
+        let sender = self.me;
+        let tag = Tag::new(count, handler);
         // Unlike `push`, this builds the event in place.
         self.output.sends.extend(once_with(|| Event {
             time,
@@ -56,19 +58,29 @@ impl<T: Object> Context<'_, T> {
 
     /// Sends to each of a group's [members](Self::members), this object too if it is one.
     pub fn send_to_group<M: Message>(&mut self, group: Group, message: M) {
-        self.members(group).for_each(|member| self.send(member, message.clone()));
+        for member in self.members(group) {
+            self.send(member, message.clone());
+        }
     }
 
     /// Sends to each of this object's [children](Self::children).
     pub fn send_to_children<M: Message>(&mut self, message: M) {
-        self.children().for_each(|child| self.send(child, message.clone()));
+        for child in self.children() {
+            self.send(child, message.clone());
+        }
     }
 
-    /// Hands a value to whatever runs the world: see [`World::take_effects`](crate::World::take_effects).
+    /// Hands a value to the program that runs the world: see [`World::take_effects`](crate::World::take_effects).
     pub fn emit<E: Any + Send>(&mut self, effect: E) {
         self.check_room(self.output.effects.len());
-        let (time, microstep, count) = (self.now(), self.view.round_state.microstep, self.count());
-        self.output.effects.push(Effect { time, microstep, emitter: self.me, count, value: payload(effect) });
+        let count = self.count();
+        self.output.effects.push(Effect {
+            time: self.now(),
+            microstep: self.view.microstep,
+            emitter: self.me,
+            count,
+            value: payload(effect),
+        });
     }
 
     fn count_unhandled(&mut self, target: Id, message: &'static str) {

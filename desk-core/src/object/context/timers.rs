@@ -37,6 +37,7 @@ impl<T: Object> Context<'_, T> {
         if !self.owns(timer) || self.own_timers().remove(timer.count).is_none() {
             return false;
         }
+        // If the timer was set just now, its alarm need not be queued at all.
         let wake = Wake::Timer { owner: self.me, count: timer.count };
         self.output.alarms.pop_if(|alarm| alarm.wake == wake);
         self.output.event_counts.timers -= 1;
@@ -48,7 +49,8 @@ impl<T: Object> Context<'_, T> {
     /// period from then on. Returns `false`, and does nothing, if it has ended.
     #[inline]
     pub fn rearm(&mut self, timer: Timer, delay: Duration) -> bool {
-        let (me, due) = (self.me, self.check_time(self.due_after(delay)));
+        let me = self.me;
+        let due = self.check_time(self.due_after(delay));
         let Some(record) = self.record_mut(timer) else { return false };
         if let Some(alarm) = record.run_until(me, due) {
             self.check_room(self.output.alarms.len());
@@ -71,9 +73,9 @@ impl<T: Object> Context<'_, T> {
 
     /// Lets a paused timer count on from where it stopped. Returns `false` if it is not paused.
     pub fn resume(&mut self, timer: Timer) -> bool {
-        let left =
-            self.record(timer).filter(|record| record.is_paused()).map(|record| record.due - Time::ZERO);
-        left.is_some_and(|left| self.rearm(timer, left))
+        let Some(record) = self.record(timer).filter(|record| record.is_paused()) else { return false };
+        let left = record.due - Time::ZERO;
+        self.rearm(timer, left)
     }
 
     /// How long a running or paused timer has left, or `None` if it has ended.
@@ -87,7 +89,8 @@ impl<T: Object> Context<'_, T> {
         let Some(handler) = catalog.handler(self.me, TypeId::of::<M>()) else {
             catalog.unhandled(self.me, type_name::<M>()).raise()
         };
-        let (due, count) = (self.check_time(due), self.count());
+        let due = self.check_time(due);
+        let count = self.count();
         let tag = Tag::new(count, handler);
         let mut record = TimerRecord { tag, due, queued: Time::NEVER, period, payload: payload(message) };
         self.check_room(self.output.alarms.len());
@@ -97,7 +100,7 @@ impl<T: Object> Context<'_, T> {
         Timer { owner: Some(self.me), count }
     }
 
-    /// Whether the handle names a timer at all. Another object's is a mistake.
+    /// Whether the handle names a timer at all. Using another object's timer is a mistake.
     #[inline]
     fn owns(&self, timer: Timer) -> bool {
         match timer.owner {
@@ -114,13 +117,20 @@ impl<T: Object> Context<'_, T> {
     }
 
     fn record(&self, timer: Timer) -> Option<&TimerRecord> {
-        let first = self.output.first_timers.last().filter(|(slot, _)| *slot == self.me.slot());
-        let timers = self.timers.as_deref().or(first.map(|(_, timers)| timers));
-        if self.owns(timer) { timers?.get(timer.count) } else { None }
+        if self.owns(timer) { self.existing_timers()?.get(timer.count) } else { None }
     }
 
-    /// The column cannot grow while it is lent out, so a slot past its end uses the lane. One object's
-    /// calls are consecutive, which makes its entry there the last.
+    /// As [`Context::own_timers`], without making a place for an object that has never had a timer.
+    pub(super) fn existing_timers(&self) -> Option<&Timers> {
+        if let Some(timers) = &self.timers {
+            return Some(timers);
+        }
+        let (slot, timers) = self.output.first_timers.last()?;
+        (*slot == self.me.slot()).then_some(timers)
+    }
+
+    /// This object's timers. The timer column cannot grow while it is borrowed, so a slot past its end keeps
+    /// its timers in the output. One object's calls are consecutive, so its entry there is the last.
     #[inline]
     fn own_timers(&mut self) -> &mut Timers {
         if let Some(timers) = &mut self.timers {
@@ -130,7 +140,7 @@ impl<T: Object> Context<'_, T> {
         if first.last().is_none_or(|(slot, _)| *slot != self.me.slot()) {
             first.push((self.me.slot(), Timers::default()));
         }
-        let last = first.len() - 1;
-        &mut first[last].1
+        let (_, timers) = first.last_mut().expect("the entry was found or added above");
+        timers
     }
 }

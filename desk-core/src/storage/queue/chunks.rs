@@ -5,9 +5,11 @@
 
 use prefetch_index::prefetch_index;
 
+/// How many entries a chunk holds.
 pub(super) const CHUNK: usize = 16;
 const NONE: u32 = u32::MAX;
 
+/// The chunks of one bucket. New entries go into the head.
 #[derive(Clone, Copy)]
 pub(super) struct List {
     head: u32,
@@ -33,6 +35,7 @@ pub(super) struct Home {
 
 pub(super) struct Chunks<E> {
     all: Vec<Chunk<E>>,
+    /// The head of the free list.
     free: u32,
 }
 
@@ -71,7 +74,7 @@ impl<E> Chunks<E> {
         *list = List { head: index, chunks: list.chunks + 1 };
     }
 
-    /// Moves the first chunk of `list`, which has one, to the end of `into`.
+    /// Moves the entries of the first chunk of `list` to the end of `into`. The list must not be empty.
     #[inline]
     pub fn pop(&mut self, list: &mut List, into: &mut Vec<E>) {
         into.append(&mut self.all[list.head as usize].entries);
@@ -79,20 +82,24 @@ impl<E> Chunks<E> {
         self.prefetch(*list);
     }
 
-    /// Starts to bring the first chunk of `list` from memory.
+    /// Prefetches the first chunk of `list`.
     #[inline]
     pub fn prefetch(&self, list: List) {
         if let Some(chunk) = self.all.get(list.head as usize) {
             prefetch_index(&self.all, chunk.next as usize);
-            (0..chunk.entries.len()).for_each(|index| prefetch_index(&chunk.entries, index));
+            for index in 0..chunk.entries.len() {
+                prefetch_index(&chunk.entries, index);
+            }
         }
     }
 
+    /// Moves the first chunk of `list`, which is empty, to the free list.
     #[inline]
     fn release(&mut self, list: &mut List) {
         let index = list.head;
         let chunk = &mut self.all[index as usize];
-        *list = List { head: std::mem::replace(&mut chunk.next, self.free), chunks: list.chunks - 1 };
+        list.head = std::mem::replace(&mut chunk.next, self.free);
+        list.chunks -= 1;
         self.free = index;
     }
 
@@ -105,8 +112,8 @@ impl<E> Chunks<E> {
         self.all.get(index).filter(|chunk| !chunk.entries.is_empty()).map(|chunk| chunk.home)
     }
 
-    /// Drops the entries of chunk `index` that `keep` refuses, and says how many. The gaps are
-    /// filled from the head of the chunk's `list`, so that it is whole chunks that come free.
+    /// Drops the entries of chunk `index` that `keep` refuses, and returns how many. The gaps are
+    /// filled from the head of the chunk's `list`, so that whole chunks become free.
     pub fn retain(&mut self, index: usize, list: &mut List, keep: impl FnMut(&E) -> bool) -> usize {
         let before = self.all[index].entries.len();
         self.all[index].entries.retain(keep);

@@ -1,8 +1,8 @@
-//! One ring of the wheel: 512 buckets, which cover this period of the level above and the next.
+//! One level of the wheel: a ring of 512 buckets, which covers two buckets of the level above.
 
 use super::chunks::List;
 
-/// A bucket of level 0 spans 2^16 ns; each level's is 256 times that of the one below.
+/// A bucket of level 0 spans 2^16 ns; each level's buckets span 256 times those of the level below.
 pub(super) const fn shift(level: usize) -> u32 {
     16 + 8 * level as u32
 }
@@ -11,9 +11,10 @@ pub(super) const LEVELS: usize = 6;
 pub(super) const BUCKETS: u64 = 512;
 const WORDS: usize = BUCKETS as usize / 64;
 
-/// Buckets are named by `time >> shift`, which the ring wraps.
+/// A bucket's number is `time >> shift`. Its place in the ring is that number modulo [`BUCKETS`].
 pub(super) struct Level {
     lists: [List; BUCKETS as usize],
+    /// One bit for each bucket that has entries.
     occupied: [u64; WORDS],
     /// One bit for each word of `occupied` that is not zero.
     summary: u8,
@@ -36,7 +37,7 @@ impl Level {
         &mut self.lists[index]
     }
 
-    /// Stores what is left of a bucket.
+    /// Stores what is left of a bucket's list after chunks were taken from it.
     #[inline]
     pub fn leave(&mut self, bucket: u64, rest: List) {
         let index = (bucket % BUCKETS) as usize;

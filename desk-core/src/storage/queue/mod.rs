@@ -1,4 +1,7 @@
-//! Pending entries, earliest first. It knows times and nothing else: ties are the caller's to order.
+//! A priority queue of pending entries, built as a timing wheel.
+//!
+//! Invariant: entries leave earliest first. The queue knows only their times, so the caller must order
+//! entries that have the same time.
 
 mod chunks;
 mod front;
@@ -9,10 +12,10 @@ pub(crate) use wheel::Wheel;
 
 /// Something that waits in a [`Wheel`].
 pub(crate) trait Timed {
-    /// Nanoseconds, below 2^63.
+    /// When the entry is due, in nanoseconds below 2^63.
     fn time(&self) -> u64;
 
-    /// Moves it out, leaving something that is only dropped.
+    /// Moves the entry out. What is left behind is never used again, only dropped.
     fn take(&mut self) -> Self;
 }
 
@@ -23,9 +26,15 @@ mod tests {
     use super::*;
     use crate::base::Random;
 
-    impl Timed for (u64, u32) {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+    struct Entry {
+        time: u64,
+        number: u32,
+    }
+
+    impl Timed for Entry {
         fn time(&self) -> u64 {
-            self.0
+            self.time
         }
 
         fn take(&mut self) -> Self {
@@ -33,8 +42,8 @@ mod tests {
         }
     }
 
-    /// Everything due at the earliest time up to `limit`.
-    fn take(wheel: &mut Wheel<(u64, u32)>, limit: u64) -> BTreeSet<(u64, u32)> {
+    /// Takes everything that is due at the earliest time, if that time is no later than `limit`.
+    fn take_earliest(wheel: &mut Wheel<Entry>, limit: u64) -> BTreeSet<Entry> {
         while wheel.earliest() <= limit && !wheel.is_exact() {
             wheel.refine();
         }
@@ -44,31 +53,39 @@ mod tests {
         taken
     }
 
+    /// A random delay of about `bits` bits.
+    fn delay(bits: u32, random: &mut Random) -> u64 {
+        random.bits() >> (64 - random.draw(bits - 3..=bits))
+    }
+
     #[test]
     fn entries_leave_as_from_a_sorted_set_at_every_scale() {
         for seed in 0..120 {
             let mut random = Random::new(seed);
             let scale = random.draw(4..54);
-            let span = |random: &mut Random| random.bits() >> (64 - random.draw(scale - 3..=scale));
             let mut now = random.bits() >> random.draw(3..64);
-            let (mut wheel, mut model) = (Wheel::new(now), BTreeSet::new());
-            let mut names = 0..;
+            let mut wheel = Wheel::new(now);
+            let mut model = BTreeSet::new();
+            let mut numbers = 0..;
             for _ in 0..150 {
-                for name in names.by_ref().take(random.draw(0..60)) {
-                    let entry = (now + span(&mut random), name);
+                for number in numbers.by_ref().take(random.draw(0..60)) {
+                    let entry = Entry { time: now + delay(scale, &mut random), number };
                     wheel.push(entry);
                     model.insert(entry);
                 }
-                wheel.sweep(random.draw(0..9), |entry| entry.1 % 3 != 0 || !model.remove(entry));
-                let live = |entry: &(u64, u32)| entry.1.is_multiple_of(2).then_some(entry.0);
-                assert_eq!(wheel.first_due(live), model.iter().find_map(live), "seed {seed}");
-                let limit = now + span(&mut random) / 16;
+                wheel.sweep(random.draw(0..9), |entry| entry.number % 3 != 0 || !model.remove(entry));
+                let due_if_even = |entry: &Entry| entry.number.is_multiple_of(2).then_some(entry.time);
+                assert_eq!(wheel.first_due(due_if_even), model.iter().find_map(due_if_even), "seed {seed}");
+
+                let limit = now + delay(scale, &mut random) / 16;
                 while now < limit {
-                    now = model.first().map_or(limit, |first| first.0.min(limit));
-                    let due: BTreeSet<_> = model.extract_if(..(now + 1, 0), |_| true).collect();
-                    assert_eq!(take(&mut wheel, limit), due, "seed {seed}");
+                    now = model.first().map_or(limit, |first| first.time.min(limit));
+                    let first_later = Entry { time: now + 1, number: 0 };
+                    let due: BTreeSet<_> = model.extract_if(..first_later, |_| true).collect();
+                    assert_eq!(take_earliest(&mut wheel, limit), due, "seed {seed}");
                 }
-                assert_eq!((wheel.len(), wheel.iter().count()), (model.len(), model.len()), "seed {seed}");
+                assert_eq!(wheel.len(), model.len(), "seed {seed}");
+                assert_eq!(wheel.iter().count(), model.len(), "seed {seed}");
             }
         }
     }

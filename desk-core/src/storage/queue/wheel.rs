@@ -4,8 +4,8 @@
 //! `bound`. So the earliest entry is known exactly while `front` holds one or `side` holds one before
 //! the bound, and otherwise [`Wheel::refine`] tightens the bound.
 //!
-//! Each level covers the present period of the level above and the next one. The next period's
-//! bucket can therefore move down a little at a time, and no single call pays for all of it.
+//! Each level covers the present bucket of the level above and the next bucket. That next bucket can
+//! therefore move down a little at a time, and no single call pays for all of it.
 
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
@@ -15,7 +15,7 @@ use super::chunks::{CHUNK, Chunks, Home};
 use super::front::Front;
 use super::level::{BUCKETS, LEVELS, Level, shift};
 
-/// Entries sorted at once: enough for their targets to be fetched from memory together.
+/// How many entries are sorted at once: enough for their targets to be fetched from memory together.
 const BATCH: usize = 48;
 /// How many entries ahead a target is fetched.
 const AHEAD: usize = 8;
@@ -23,7 +23,7 @@ const AHEAD: usize = 8;
 const SMALL: u32 = (BATCH / CHUNK) as u32 + 1;
 /// So few entries are cheaper to keep in the side heap than to move down through the levels.
 const FEW: usize = 16;
-/// How far the cursor may trail the clock.
+/// How many nanoseconds the cursor may trail the clock.
 const TRAIL: u64 = 1 << 20;
 
 pub(crate) struct Wheel<E> {
@@ -57,11 +57,12 @@ impl<E: Timed> Wheel<E> {
         }
     }
 
-    /// Empties it and moves it to `start`, keeping its memory.
+    /// Empties the wheel and moves it to `start`, keeping its memory.
     pub fn clear(&mut self, start: u64) {
         let mut old = std::mem::replace(self, Self::new(start));
         old.chunks.clear();
-        (self.chunks, self.moved) = (old.chunks, old.moved);
+        self.chunks = old.chunks;
+        self.moved = old.moved;
     }
 
     pub fn len(&self) -> usize {
@@ -107,8 +108,8 @@ impl<E: Timed> Wheel<E> {
         self.front.time(0).is_some() || self.side.peek().is_some_and(|entry| entry.0.time() < self.bound)
     }
 
-    /// Takes an entry due at `time`, which is no later than any. The wheel is exact, or `time` is
-    /// before its bound.
+    /// Takes an entry that is due at `time`. No entry may be earlier, and the wheel must be exact
+    /// unless `time` is before its bound.
     #[inline]
     pub fn pop(&mut self, time: u64) -> Option<E> {
         let entry = if self.front.time(0) == Some(time) {
@@ -145,11 +146,14 @@ impl<E: Timed> Wheel<E> {
         debug_assert!(!self.is_exact());
         self.front.entries.clear();
         if let Some((level, bucket)) = self.first_bucket() {
-            let (start, end) = (bucket << shift(level), (bucket + 1) << shift(level));
-            let alone = || self.levels[0].first(self.cursor >> shift(0)).is_none_or(|b| b << shift(0) >= end);
+            let start = bucket << shift(level);
+            let end = (bucket + 1) << shift(level);
             if level == 0 {
                 self.load_run(bucket);
-            } else if level == 1 && self.levels[1].list(bucket).chunks <= SMALL && alone() {
+            } else if level == 1
+                && self.levels[1].list(bucket).chunks <= SMALL
+                && !self.has_fine_entries_before(end)
+            {
                 self.load(1, bucket);
                 self.move_cursor(end);
             } else {
@@ -174,24 +178,35 @@ impl<E: Timed> Wheel<E> {
         }
     }
 
-    fn find_bound(&mut self) {
-        self.bound = self.first_bucket().map_or(u64::MAX, |(level, b)| (b << shift(level)).max(self.cursor));
+    fn has_fine_entries_before(&self, end: u64) -> bool {
+        self.levels[0].first(self.cursor >> shift(0)).is_some_and(|bucket| bucket << shift(0) < end)
     }
 
-    /// The bucket that starts first. A higher level wins a tie: it may hold the earlier entry.
+    fn find_bound(&mut self) {
+        self.bound = match self.first_bucket() {
+            Some((level, bucket)) => (bucket << shift(level)).max(self.cursor),
+            None => u64::MAX,
+        };
+    }
+
+    /// The level and number of the bucket that starts first. A higher level wins a tie, because it may
+    /// hold the earlier entry.
     fn first_bucket(&self) -> Option<(usize, u64)> {
-        let mut best = (u64::MAX, None);
+        let mut earliest_start = u64::MAX;
+        let mut first = None;
         for (level, ring) in self.levels.iter().enumerate() {
             if let Some(bucket) = ring.first(self.cursor >> shift(level))
-                && bucket << shift(level) <= best.0
+                && bucket << shift(level) <= earliest_start
             {
-                best = (bucket << shift(level), Some((level, bucket)));
+                earliest_start = bucket << shift(level);
+                first = Some((level, bucket));
             }
         }
-        best.1
+        first
     }
 
-    /// Loads level 0 from `bucket` on, up to a batch or the end of the period.
+    /// Loads buckets of level 0 into the front, from `bucket` on, until the front has a batch of entries
+    /// or the bucket of level 1 ends.
     fn load_run(&mut self, mut bucket: u64) {
         let period = bucket >> 8;
         loop {
@@ -202,7 +217,9 @@ impl<E: Timed> Wheel<E> {
             }
         }
         self.move_cursor((bucket + 1) << shift(0));
-        (bucket + 1..bucket + 5).for_each(|soon| self.chunks.prefetch(self.levels[0].list(soon)));
+        for soon in bucket + 1..bucket + 5 {
+            self.chunks.prefetch(self.levels[0].list(soon));
+        }
     }
 
     fn load(&mut self, level: usize, bucket: u64) {
@@ -213,7 +230,7 @@ impl<E: Timed> Wheel<E> {
         self.levels[level].leave(bucket, list);
     }
 
-    /// Moves the cursor on, and with it the matching share of each level's next bucket.
+    /// Moves the cursor on, and moves a matching share of each level's next bucket down.
     fn move_cursor(&mut self, to: u64) {
         let from = std::mem::replace(&mut self.cursor, to);
         for level in 1..LEVELS {
@@ -235,13 +252,16 @@ impl<E: Timed> Wheel<E> {
         for _ in 0..chunks.min(list.chunks) {
             self.chunks.pop(&mut list, &mut entries);
             self.moved += entries.len() as u64;
-            entries.drain(..).for_each(|entry| self.file(entry));
+            for entry in entries.drain(..) {
+                self.file(entry);
+            }
         }
         self.scratch = entries;
         self.levels[level].leave(bucket, list);
     }
 
-    /// Drops the entries that `keep` refuses from the next `chunks` chunks of an endless tour.
+    /// Drops the entries that `keep` refuses from the next `chunks` chunks. Successive calls go through
+    /// all chunks and the side heap, and then start again.
     pub fn sweep(&mut self, chunks: usize, mut keep: impl FnMut(&E) -> bool) {
         for _ in 0..chunks {
             if self.swept >= self.chunks.count() {
@@ -291,6 +311,7 @@ impl<E: Timed> Wheel<E> {
     }
 }
 
+/// Orders entries so that the earliest is at the top of a max-heap.
 struct Earliest<E>(E);
 
 impl<E: Timed> Ord for Earliest<E> {

@@ -12,20 +12,21 @@ use crate::object::{Columns, Others, Store, Work, WorldView};
 use crate::storage::{Event, KindTables, RoundOutput, RoundState, Tag, Turnstile};
 use crate::tasks::pool::Pool;
 
-/// Calls between two emptyings of the lane, so that it stays in cache.
+/// The output is flushed after this many calls, so that it stays in cache.
 const SLICE: usize = 4096;
 /// Chunks for each thread: enough to even out their costs.
 const CHUNKS_PER_THREAD: usize = 16;
 
-/// Leave to cut costly work into chunks.
+/// What a runner needs to cut costly work into chunks for several threads.
 #[derive(Clone, Copy)]
 pub(super) struct Splitter<'a> {
     pub pool: &'a Pool,
     /// Nanoseconds of work that are worth waking a worker for.
     pub threshold: u64,
-    pub spare_lanes: &'a Mutex<Vec<RoundOutput>>,
+    pub spare_outputs: &'a Mutex<Vec<RoundOutput>>,
 }
 
+/// Calls the handlers of one kind, and turns their faults and panics into errors.
 pub(crate) struct Runner<'a, F> {
     pub(super) kind: usize,
     pub(super) store: &'a mut dyn Store,
@@ -34,7 +35,7 @@ pub(crate) struct Runner<'a, F> {
     pub(super) others: Others<'a>,
     pub(super) output: &'a mut RoundOutput,
     pub(super) splitter: Option<Splitter<'a>>,
-    /// May empty the lane.
+    /// Called after each slice of calls. It may queue the output's messages and alarms.
     pub(super) flush: F,
 }
 
@@ -52,7 +53,7 @@ impl<'a, F: FnMut(&mut RoundOutput) -> Result<(), Fault>> Runner<'a, F> {
         let (before, [store, after @ ..]) = stores.split_at_mut(kind) else {
             unreachable!("kinds are checked")
         };
-        let others = Others::Around(before, after);
+        let others = Others::Around { before, after };
         Self {
             kind,
             store: &mut **store,
@@ -68,10 +69,11 @@ impl<'a, F: FnMut(&mut RoundOutput) -> Result<(), Fault>> Runner<'a, F> {
     pub fn batch(&mut self, batch: Batch, meters: &mut Meters) -> Result<(), Error> {
         let _span =
             tracing::trace_span!("batch", kind = self.round_state.catalog.kinds[self.kind].name).entered();
-        for (_, firing) in batch.firings {
-            let (slots, since, exceptions) = (&firing.members[..], firing.since, &firing.exceptions[..]);
-            self.tables.samples += slots.len() as u64;
-            self.metered(Work::Samples { slots, since, exceptions }, &mut meters.samples)?;
+        for (_, cohort) in batch.cohorts {
+            self.tables.samples += cohort.members.len() as u64;
+            let work =
+                Work::Samples { slots: &cohort.members, since: cohort.since, exceptions: &cohort.exceptions };
+            self.metered(work, &mut meters.samples)?;
         }
         if !batch.births.is_empty() {
             self.metered(Work::Births(batch.births), &mut meters.events)?;
@@ -80,7 +82,9 @@ impl<'a, F: FnMut(&mut RoundOutput) -> Result<(), Fault>> Runner<'a, F> {
             return Ok(());
         }
         let outcome = self.metered(Work::Messages(batch.events), &mut meters.events);
-        batch.events.iter().for_each(|event| self.count(event));
+        for event in batch.events {
+            self.count(event);
+        }
         outcome
     }
 
@@ -89,13 +93,7 @@ impl<'a, F: FnMut(&mut RoundOutput) -> Result<(), Fault>> Runner<'a, F> {
     pub fn event(&mut self, event: &mut Event, meter: &mut Meter) -> Result<(), Error> {
         let started = meter.wants_reading(1).then(Instant::now);
         let KindTables { counters, timers, cohorts, .. } = &mut *self.tables;
-        let view = WorldView {
-            round_state: self.round_state,
-            kind: self.kind,
-            others: self.others,
-            cohorts,
-            turn: None,
-        };
+        let view = WorldView::new(self.round_state, self.kind, self.others, cohorts);
         let run = || self.store.deliver(event, Columns { counters, timers }, &view, self.output);
         let outcome = catch_unwind(AssertUnwindSafe(run));
         if let Some(started) = started {
@@ -115,18 +113,23 @@ impl<'a, F: FnMut(&mut RoundOutput) -> Result<(), Fault>> Runner<'a, F> {
         }
     }
 
+    /// Runs `work`, on several threads if it is costly enough, and keeps `meter` up to date.
     fn metered(&mut self, work: Work, meter: &mut Meter) -> Result<(), Error> {
         let calls = work.len();
         let started = meter.wants_reading(calls).then(Instant::now);
-        if let Some(splitter) = self.splitter.filter(|s| calls > 1 && meter.estimate(calls) >= s.threshold) {
-            meter.record(calls, self.in_chunks(work, splitter)?);
+        if let Some(splitter) = self.splitter
+            && calls > 1
+            && meter.estimate(calls) >= splitter.threshold
+        {
+            let took = self.in_chunks(work, splitter)?;
+            meter.record(calls, took);
             return Ok(());
         }
         let mut rest = Some(work);
         while let Some(work) = rest {
             let (slice, tail) = work.split(SLICE);
             self.whole(slice)?;
-            rest = tail.map(|(_, tail)| tail);
+            rest = tail;
         }
         if let Some(started) = started {
             meter.record(calls, started.elapsed());
@@ -134,16 +137,11 @@ impl<'a, F: FnMut(&mut RoundOutput) -> Result<(), Fault>> Runner<'a, F> {
         Ok(())
     }
 
+    /// Runs `work` in one piece, on this thread.
     #[inline]
     pub fn whole(&mut self, work: Work) -> Result<(), Error> {
         let KindTables { counters, timers, cohorts, .. } = &mut *self.tables;
-        let view = WorldView {
-            round_state: self.round_state,
-            kind: self.kind,
-            others: self.others,
-            cohorts,
-            turn: None,
-        };
+        let view = WorldView::new(self.round_state, self.kind, self.others, cohorts);
         let run = || self.store.run(work, Columns { counters, timers }, &view, self.output);
         catch_unwind(AssertUnwindSafe(run)).map_err(|panic| self.fail(Fault::caught(panic)))?;
         self.finish()
@@ -162,50 +160,70 @@ impl<'a, F: FnMut(&mut RoundOutput) -> Result<(), Fault>> Runner<'a, F> {
         blame(self.round_state, self.store, self.output, fault)
     }
 
-    /// Returns the time that the chunks took in all.
+    /// Runs `work` as chunks on the pool. Returns the time that the chunks took in all.
     fn in_chunks(&mut self, work: Work, splitter: Splitter) -> Result<Duration, Error> {
-        let size = work.len().div_ceil(splitter.pool.threads() * CHUNKS_PER_THREAD);
-        let (mut chunks, mut ends, mut rest) = (Vec::new(), Vec::new(), Some(work));
-        while let Some(work) = rest {
-            let (chunk, tail) = work.split(size);
-            chunks.push(chunk);
-            ends.push(tail.as_ref().map_or(usize::MAX, |(slot, _)| *slot as usize));
-            rest = tail.map(|(_, tail)| tail);
-        }
-        let fresh = |_| (lock(splitter.spare_lanes).pop().unwrap_or_default(), Ok(Duration::ZERO));
-        let mut results: Vec<(RoundOutput, Result<Duration, Fault>)> = (0..chunks.len()).map(fresh).collect();
+        let chunks = cut(work, splitter.pool.threads() * CHUNKS_PER_THREAD);
+        let later_starts = chunks[1..].iter().map(|chunk| chunk.slot(0) as usize);
+        let ends: Vec<_> = later_starts.chain([usize::MAX]).collect();
+        let mut results: Vec<_> = chunks.iter().map(|_| ChunkResult::new(splitter.spare_outputs)).collect();
         let turnstile = Turnstile::new(chunks.len());
+
         let KindTables { counters, timers, cohorts, .. } = &mut *self.tables;
-        let view = WorldView {
-            round_state: self.round_state,
-            kind: self.kind,
-            others: self.others,
-            cohorts,
-            turn: None,
-        };
+        let view = WorldView::new(self.round_state, self.kind, self.others, cohorts);
         let parts = self.store.split(&ends, Columns { counters, timers });
         let jobs = parts.into_iter().zip(chunks).zip(&mut results).enumerate();
-        splitter.pool.for_each(jobs, |(index, ((mut part, chunk), (output, result)))| {
-            // On this thread's stack, the lane shares no cache line with its neighbours.
-            let (mut own, started) = (std::mem::take(output), Instant::now());
-            let run = || part.run(chunk, &WorldView { turn: Some((&turnstile, index)), ..view }, &mut own);
-            *result = catch_unwind(AssertUnwindSafe(run)).map(|()| started.elapsed()).map_err(Fault::caught);
-            *output = own;
+        splitter.pool.for_each(jobs, |(index, ((mut part, chunk), result))| {
+            // On this thread's stack, the output shares no cache line with its neighbours.
+            let mut output = std::mem::take(&mut result.output);
+            let view = WorldView { turn: Some((&turnstile, index)), ..view };
+            let started = Instant::now();
+            let outcome = catch_unwind(AssertUnwindSafe(|| part.run(chunk, &view, &mut output)));
+            *result =
+                ChunkResult { output, took: started.elapsed(), fault: outcome.err().map(Fault::caught) };
             turnstile.finish(index);
         });
+
         let mut total = Duration::ZERO;
-        for (mut output, result) in results {
+        for ChunkResult { mut output, took, fault } in results {
             self.output.append(&mut output);
-            lock(splitter.spare_lanes).push(output);
-            total += result.as_ref().copied().unwrap_or_default();
-            result.map_err(|fault| self.fail(fault))?;
+            lock(splitter.spare_outputs).push(output);
+            total += took;
+            if let Some(fault) = fault {
+                return Err(self.fail(fault));
+            }
             self.finish()?;
         }
         Ok(total)
     }
 }
 
-/// Lays `fault` on the handler that ran last in `lane`.
+/// What one chunk's handlers produced.
+struct ChunkResult {
+    output: RoundOutput,
+    took: Duration,
+    fault: Option<Fault>,
+}
+
+impl ChunkResult {
+    fn new(spare_outputs: &Mutex<Vec<RoundOutput>>) -> Self {
+        Self { output: lock(spare_outputs).pop().unwrap_or_default(), took: Duration::ZERO, fault: None }
+    }
+}
+
+/// Cuts `work` into at most `count` chunks of about the same length.
+fn cut(work: Work, count: usize) -> Vec<Work> {
+    let size = work.len().div_ceil(count);
+    let mut chunks = Vec::new();
+    let mut rest = Some(work);
+    while let Some(work) = rest {
+        let (chunk, tail) = work.split(size);
+        chunks.push(chunk);
+        rest = tail;
+    }
+    chunks
+}
+
+/// An error that names the handler that ran last in `output`.
 #[cold]
 pub(super) fn blame(
     round_state: &RoundState,

@@ -15,9 +15,11 @@ const NANOS_PER_READING: f32 = 10_000.0;
 pub(crate) struct Meter {
     /// A moving average. Zero until measured.
     nanos_per_call: f32,
-    /// Calls since the last reading, and how many of them make the next one due.
+    /// Calls since the last reading.
     untimed: usize,
-    patience: usize,
+    /// How many calls may pass before the next reading.
+    reading_interval: usize,
+    /// The estimated time in all calls so far.
     pub busy: Duration,
 }
 
@@ -28,16 +30,17 @@ pub(crate) struct Meters {
 }
 
 impl Meter {
+    /// How many nanoseconds `calls` calls are likely to take.
     #[inline]
     pub fn estimate(&self, calls: usize) -> u64 {
         (self.nanos_per_call * calls as f32) as u64
     }
 
-    /// Counts `calls` that are about to run, and says whether to time them.
+    /// Counts `calls` that are about to run, and returns whether to time them.
     #[inline]
     pub fn wants_reading(&mut self, calls: usize) -> bool {
         self.untimed += calls;
-        self.untimed > self.patience
+        self.untimed > self.reading_interval
     }
 
     pub fn record(&mut self, calls: usize, took: Duration) {
@@ -46,6 +49,6 @@ impl Meter {
         self.nanos_per_call = AVERAGE.update(average, f64::from(reading)) as f32;
         let skipped = std::mem::take(&mut self.untimed).saturating_sub(calls);
         self.busy += took + Duration::from_nanos(self.estimate(skipped));
-        self.patience = CALLS_PER_READING.min((NANOS_PER_READING / self.nanos_per_call) as usize);
+        self.reading_interval = CALLS_PER_READING.min((NANOS_PER_READING / self.nanos_per_call) as usize);
     }
 }

@@ -1,11 +1,11 @@
-//! All events of one time and microstep, in contract order.
+//! All events of one time and microstep, in event order.
 
 use crate::storage::{DueCohort, Event, KindTables, LifeEvent, SPARE_ROOM};
 
 #[derive(Default)]
 pub(crate) struct Round {
-    /// With their kinds.
-    pub firings: Vec<(usize, DueCohort)>,
+    /// The cohorts that are sampled, each with its kind.
+    pub cohorts: Vec<(usize, DueCohort)>,
     pub births: Vec<LifeEvent>,
     pub events: Vec<Event>,
 }
@@ -13,61 +13,70 @@ pub(crate) struct Round {
 /// One kind's share of a round.
 pub(crate) struct Batch<'a> {
     pub kind: usize,
-    pub firings: &'a [(usize, DueCohort)],
+    pub cohorts: &'a [(usize, DueCohort)],
     pub births: &'a [LifeEvent],
     pub events: &'a mut [Event],
 }
 
 impl Batch<'_> {
     pub fn samples(&self) -> usize {
-        self.firings.iter().map(|(_, firing)| firing.members.len()).sum()
+        self.cohorts.iter().map(|(_, cohort)| cohort.members.len()).sum()
     }
 }
 
 impl Round {
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.events.is_empty() && self.firings.is_empty() && self.births.is_empty()
+        self.events.is_empty() && self.cohorts.is_empty() && self.births.is_empty()
     }
 
     #[inline]
     pub fn is_one_event(&self) -> bool {
-        self.events.len() == 1 && self.firings.is_empty() && self.births.is_empty()
+        self.events.len() == 1 && self.cohorts.is_empty() && self.births.is_empty()
     }
 
-    /// Rule 3.
+    /// Puts the round in the order of rule 3.
     pub fn sort(&mut self, tables: &[KindTables]) {
-        self.firings.sort_unstable_by_key(|(kind, firing)| (*kind, tables[*kind].cohorts.grid(firing)));
+        self.cohorts.sort_unstable_by_key(|(kind, cohort)| (*kind, tables[*kind].cohorts.grid(cohort)));
         self.births.sort_unstable_by_key(|birth| birth.id);
         self.events.sort_unstable_by_key(Event::key);
     }
 
+    /// Cuts a sorted round by kind.
     pub fn batches(&mut self) -> impl Iterator<Item = Batch<'_>> {
-        let (mut firings, mut births, mut events) =
-            (&self.firings[..], &self.births[..], &mut self.events[..]);
+        let mut cohorts = &self.cohorts[..];
+        let mut births = &self.births[..];
+        let mut events = &mut self.events[..];
         std::iter::from_fn(move || {
-            let firsts = [
-                firings.first().map(|firing| firing.0),
+            let first_kinds = [
+                cohorts.first().map(|(kind, _)| *kind),
                 births.first().map(|birth| birth.id.kind()),
                 events.first().map(|event| event.target.kind()),
             ];
-            let kind = firsts.into_iter().flatten().min()?;
+            let kind = first_kinds.into_iter().flatten().min()?;
+            let cohort_count = cohorts.partition_point(|(its_kind, _)| *its_kind == kind);
+            let birth_count = births.partition_point(|birth| birth.id.kind() == kind);
+            let event_count = events.partition_point(|event| event.target.kind() == kind);
             Some(Batch {
                 kind,
-                firings: firings.split_off(..firings.partition_point(|firing| firing.0 == kind))?,
-                births: births.split_off(..births.partition_point(|birth| birth.id.kind() == kind))?,
-                events: events
-                    .split_off_mut(..events.partition_point(|event| event.target.kind() == kind))?,
+                cohorts: cohorts.split_off(..cohort_count)?,
+                births: births.split_off(..birth_count)?,
+                events: events.split_off_mut(..event_count)?,
             })
         })
     }
 
+    /// Empties the round, and gives back the memory of a burst.
     pub fn clear(&mut self, tables: &mut [KindTables]) {
-        self.firings.drain(..).for_each(|(kind, firing)| tables[kind].cohorts.fired(firing));
-        let (births, events) = (self.births.len(), self.events.len());
+        for (kind, cohort) in self.cohorts.drain(..) {
+            tables[kind].cohorts.fired(cohort);
+        }
+        let room_for_births = SPARE_ROOM.max(self.births.len() / 2);
         self.births.clear();
+        self.births.shrink_to(room_for_births);
+
+        let room_for_events = SPARE_ROOM.max(2 * self.events.len());
         self.events.clear();
-        self.births.shrink_to(SPARE_ROOM.max(births / 2));
-        self.events.shrink_to(SPARE_ROOM.max(2 * events));
+        self.events.shrink_to(room_for_events);
     }
 }
