@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::fmt;
+use std::time::Duration;
 
 use crate::base::{Id, Time};
 
@@ -119,6 +120,17 @@ pub enum Fault {
     #[error("its kind runs in parallel but does not declare this; add `kind.{verb}::<{type_name}>()`")]
     #[non_exhaustive]
     Undeclared { verb: &'static str, type_name: String },
+
+    #[error(
+        "it sent {target} a message with a delay of {delay:?}, but its kind promised a look-ahead of \
+         {lookahead:?}; send with at least that delay, or lower `kind.lookahead(..)`"
+    )]
+    #[non_exhaustive]
+    BrokenLookahead { target: String, delay: Duration, lookahead: Duration },
+
+    #[error("its kind has a look-ahead, so it cannot {action}; {fix}")]
+    #[non_exhaustive]
+    OutsideLookahead { action: String, fix: String },
 
     #[error("{parent} is this object or one of its descendants; choose a parent outside its subtree")]
     #[non_exhaustive]

@@ -2,13 +2,14 @@
 
 use std::any::{TypeId, type_name};
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::kind::Handlers;
 use super::{Arena, Kind, Object, Store};
 use crate::base::error::short_name;
 use crate::base::hash::TypeMap;
 use crate::base::{Fault, Rate};
-use crate::storage::{Access, IdAllocator, KindInfo, MessageInfo, Tag};
+use crate::storage::{Access, IdAllocator, KindInfo, Lookahead, MessageInfo, Tag};
 
 /// The part of a definition that does not depend on the kind's type.
 #[derive(Default)]
@@ -20,6 +21,8 @@ pub(super) struct Outline {
     pub messages: Vec<MessageInfo>,
     pub rate: Option<Rate>,
     pub parallel: bool,
+    pub lookahead: Option<Duration>,
+    pub never_despawns: bool,
     pub reads: Vec<KindReference>,
     pub spawns: Vec<KindReference>,
 }
@@ -81,6 +84,7 @@ impl Definition {
         outline.attach_handler_aliases().map_err(refuse)?;
         let handlers = outline.index_handlers().map_err(refuse)?;
         outline.check_rate(has_sampler).map_err(refuse)?;
+        let lookahead = outline.checked_lookahead().map_err(refuse)?;
         let access = Access {
             reads: flags_by_kind(&outline.reads, kinds).map_err(refuse)?,
             spawns: flags_by_kind(&outline.spawns, kinds).map_err(refuse)?,
@@ -95,6 +99,7 @@ impl Definition {
             has_sampler,
             rate: outline.rate,
             access: outline.parallel.then_some(access),
+            lookahead,
         };
         Ok((info, store, allocator))
     }
@@ -130,6 +135,20 @@ impl Outline {
             }
         }
         Ok(handlers)
+    }
+
+    fn checked_lookahead(&self) -> Result<Option<Lookahead>, String> {
+        let Some(delay) = self.lookahead else { return Ok(None) };
+        if delay.is_zero() {
+            return Err(
+                "has a look-ahead of zero; give the shortest delay of its messages to others".to_owned()
+            );
+        }
+        if !self.spawns.is_empty() {
+            let fix = "send a message to an object of another kind that spawns, or remove `lookahead`";
+            return Err(format!("has a look-ahead, so it cannot spawn; {fix}"));
+        }
+        Ok(Some(Lookahead { delay, may_despawn: !self.never_despawns }))
     }
 
     fn check_rate(&self, has_sampler: bool) -> Result<(), String> {

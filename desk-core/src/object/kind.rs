@@ -110,6 +110,43 @@ impl<T: Object> Kind<T> {
         self
     }
 
+    /// Promises that this kind's messages to *other* objects take at least `delay`. Its events at different
+    /// times can then run together, on all threads. Results do not change. It implies
+    /// [`parallel`](Self::parallel).
+    ///
+    /// An object's timers, samples, effects and messages to itself may come sooner, and it may despawn
+    /// itself. It cannot spawn. Whatever else would reach another object at once, such as joining a group,
+    /// it can do only in `spawned`. Breaking the promise is an error at every thread count.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use desk_core::{Id, Kind, Object};
+    /// # #[derive(Clone, serde::Serialize, serde::Deserialize)]
+    /// struct Relay { next: Id }
+    ///
+    /// const LINK: Duration = Duration::from_micros(50);
+    ///
+    /// impl Object for Relay {
+    ///     fn define(kind: &mut Kind<Self>) {
+    ///         kind.lookahead(LINK);
+    ///         kind.on("packet", |relay, packet: u64, cx| cx.send_after(relay.next, LINK, packet));
+    ///     }
+    /// }
+    /// ```
+    pub fn lookahead(&mut self, delay: Duration) -> &mut Self {
+        self.outline.lookahead = Some(delay);
+        self.parallel()
+    }
+
+    /// Adds to a [look-ahead](Self::lookahead) the promise that no object of this kind despawns itself.
+    ///
+    /// Without it, an object's events run by themselves while others would notice its despawn at once: while
+    /// it is watched, is in a group, or has a parent, a child or a pace of its own.
+    pub fn never_despawns(&mut self) -> &mut Self {
+        self.outline.never_despawns = true;
+        self
+    }
+
     /// Lets a [`parallel`](Self::parallel) kind read objects of kind `U`.
     pub fn reads<U: Object>(&mut self) -> &mut Self {
         self.outline.reads.push(KindReference::to::<U>());

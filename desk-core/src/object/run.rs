@@ -8,7 +8,8 @@ use std::time::Duration;
 use super::arena::{Entry, Slot, Stamp};
 use super::kind::Handlers;
 use super::{Columns, Context, Object, Work, WorldView};
-use crate::base::{Cause, Fault, Id, Time};
+use crate::base::time::due_after;
+use crate::base::{Cause, Id};
 use crate::storage::{CallKind, Event, Handling, LifeEvent, Payload, RoundOutput, Tag, TimerRecord};
 
 /// [`Rows`] of any kind, which one thread may work on.
@@ -176,11 +177,7 @@ fn fire_timer<T: Object>(tag: &mut Tag, cx: &mut Context<T>) -> Option<Payload> 
     }
     let period = Duration::from_nanos(record.period);
     let pace = cx.view.round_state.relations.pace(cx.me);
-    let due = record.due + pace.map_or(period, |pace| pace.stretch(period));
-    if due > Time::MAX {
-        cx.output.handling = Handling::Message(tag.handler() as u16);
-        Fault::TimeOverflow.raise();
-    }
+    let due = due_after(record.due, period, pace);
     cx.output.alarms.extend(record.run_until(cx.me, due));
     let message = &cx.view.round_state.catalog.kinds[cx.view.kind].messages[tag.handler()];
     Some((message.copy)(&*record.payload))

@@ -1,6 +1,7 @@
 //! The kinds of a world and the messages that each handles. The catalog never changes once the world is built.
 
 use std::any::{Any, TypeId};
+use std::time::Duration;
 
 use super::{Event, Message, Payload, payload};
 use crate::base::digest::Digester;
@@ -67,6 +68,7 @@ pub(crate) struct KindInfo {
     pub rate: Option<Rate>,
     /// `None` for a kind that runs alone and may do anything.
     pub access: Option<Access>,
+    pub lookahead: Option<Lookahead>,
 }
 
 impl KindInfo {
@@ -74,9 +76,23 @@ impl KindInfo {
     /// numbers, and so their ids, unchanged.
     pub const RETIRED: &'static str = "desk.retired";
 
+    /// Whether this kind's handlers may read objects of `kind`.
+    pub fn reads(&self, kind: usize) -> bool {
+        self.access.as_ref().is_none_or(|access| access.reads[kind])
+    }
+
     pub fn is_retired(&self) -> bool {
         self.name == Self::RETIRED
     }
+}
+
+/// What a kind has promised with [`Kind::lookahead`](crate::Kind::lookahead).
+#[derive(Clone, Copy)]
+pub(crate) struct Lookahead {
+    /// The shortest delay of its messages to other objects.
+    pub delay: Duration,
+    /// Whether its objects may despawn themselves.
+    pub may_despawn: bool,
 }
 
 /// Which kinds a parallel kind may read and spawn, indexed by kind.

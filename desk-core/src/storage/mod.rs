@@ -18,7 +18,7 @@ mod timers;
 
 pub(crate) use allocator::{IdAllocator, Turnstile};
 pub(crate) use call_record::{CallKind, CallRecord};
-pub(crate) use catalog::{Access, Catalog, KindInfo, MessageInfo};
+pub(crate) use catalog::{Access, Catalog, KindInfo, Lookahead, MessageInfo};
 pub(crate) use cohorts::{Cohorts, DueCohort};
 pub(crate) use event::{Alarm, Event, LifeEvent, Payload, Tag, Wake, payload, unpack};
 pub use event::{Effect, Gone, Message, Paced};

@@ -15,6 +15,7 @@ pub(crate) enum Change {
     SetParent { child: Id, parent: Option<Id>, by: Id, handling: Handling },
     Despawn(LifeEvent),
     Watch { watcher: Id, target: Id },
+    Unwatch { watcher: Id, target: Id },
     SetPace { id: Id, parts: u64 },
     SetStride { kind: usize, stride: u32 },
 }

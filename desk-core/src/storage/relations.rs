@@ -117,9 +117,25 @@ impl Relations {
 
     /// Whether `id` is `root` or lies below it.
     pub fn is_within(&self, id: Id, root: Id) -> bool {
-        // Asking for children first keeps the building of a long chain linear.
-        let mut ancestors = std::iter::successors(self.parent(id), |&id| self.parent(id));
-        id == root || (self.children(root).next().is_some() && ancestors.any(|ancestor| ancestor == root))
+        // If `id` lies below `root`, it is no deeper than `root` has descendants. Walking up and down in step
+        // therefore costs the shorter of the two walks, which keeps the building of long chains linear.
+        let ancestors = std::iter::successors(self.parent(id), |&id| self.parent(id));
+        id == root || self.descendants(root).zip(ancestors).any(|(_, ancestor)| ancestor == root)
+    }
+
+    /// Everything below `root`, depth first. The walk goes only as far as it is asked to.
+    fn descendants(&self, root: Id) -> impl Iterator<Item = Id> {
+        let mut siblings = self.children(root);
+        let mut unfinished = Vec::new();
+        std::iter::from_fn(move || {
+            loop {
+                if let Some(id) = siblings.next() {
+                    unfinished.push(std::mem::replace(&mut siblings, self.children(id)));
+                    return Some(id);
+                }
+                siblings = unfinished.pop()?;
+            }
+        })
     }
 
     pub fn join(&mut self, group: Group, id: Id) {

@@ -1,5 +1,6 @@
 //! The state that all handlers of a round share.
 
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 
 use super::{CallKind, CallRecord, Catalog, Handling, IdAllocator, Relations};
@@ -31,6 +32,8 @@ pub(crate) struct RoundState {
     pub catalog: Arc<Catalog>,
     pub relations: Relations,
     pub allocators: Vec<Mutex<IdAllocator>>,
+    /// For each kind, the shortest delay in nanoseconds of a message to another object, or `u64::MAX`.
+    pub shortest_delays: Vec<AtomicU64>,
 }
 
 impl RoundState {

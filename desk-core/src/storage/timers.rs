@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{Alarm, MessageInfo, Payload, Tag, Wake};
-use crate::base::time::Pace;
+use crate::base::time::{Pace, time_left};
 use crate::base::{Id, Time};
 
 /// A handle to a timer, for the object that set it. The default handle names no timer, and acts as
@@ -21,7 +21,8 @@ pub struct Timer {
 
 pub(crate) struct TimerRecord {
     pub tag: Tag,
-    /// When the timer fires. While it is paused, this holds the time that was left on its owner's clock.
+    /// When the timer fires, which is never if that is after [`Time::MAX`]. While it is paused,
+    /// this holds the time that was left on its owner's clock.
     pub due: Time,
     /// The time of its alarm, [`Time::NEVER`] for none, or [`TimerRecord::FIRING`].
     pub queued: Time,
@@ -38,12 +39,9 @@ impl TimerRecord {
         self.tag.has(Tag::PAUSED)
     }
 
+    /// The time that is left on its owner's clock.
     pub fn remaining(&self, now: Time, pace: Option<&Pace>) -> Duration {
-        match pace {
-            _ if self.is_paused() => self.due - Time::ZERO,
-            Some(pace) => pace.between(now, self.due),
-            None => self.due - now,
-        }
+        if self.is_paused() { time_left(Time::ZERO, self.due, None) } else { time_left(now, self.due, pace) }
     }
 
     /// Makes the timer due at `due`. Returns an alarm to queue if its present alarm is too late.

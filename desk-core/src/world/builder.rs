@@ -1,6 +1,7 @@
 //! Describing a world before it starts.
 
 use std::any::TypeId;
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -248,6 +249,7 @@ impl World {
                 settings,
                 catalog,
                 relations: Relations::new(stores.len()),
+                shortest_delays: stores.iter().map(|_| AtomicU64::new(u64::MAX)).collect(),
                 allocators: allocators.into_iter().map(Mutex::new).collect(),
             },
             kinds,

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use super::World;
 use crate::base::hash::{self, fold};
 use crate::base::lock::lock;
-use crate::base::time::Pace;
+use crate::base::time::{Pace, due_after, time_left};
 use crate::base::{Error, Fault, Group, Id, Time};
 use crate::object::Work;
 use crate::storage::{
@@ -118,6 +118,7 @@ impl World {
                 self.round_state.relations.join(watchers(target), watcher);
             }
             Change::Watch { watcher, target } => self.notify(watcher, target, Tag::LAST_COUNT, Gone),
+            Change::Unwatch { watcher, target } => self.unwatch(watcher, target),
             Change::SetPace { id, parts } => {
                 if self.set_pace(id, parts) {
                     paced.insert(id);
@@ -131,6 +132,17 @@ impl World {
             }
         }
         Ok(())
+    }
+
+    fn unwatch(&mut self, watcher: Id, target: Id) {
+        self.round_state.relations.leave(watchers(target), watcher);
+        if !self.exists(target) {
+            // Watching it earlier in this round has queued a `Gone` already.
+            let is_notice = |event: &Event| {
+                event.target == watcher && event.sender == target && event.tag.count() == Tag::LAST_COUNT
+            };
+            self.agenda.immediate.retain(|event| !is_notice(event));
+        }
     }
 
     fn set_parent(&mut self, child: Id, parent: Option<Id>) -> Result<(), Fault> {
@@ -185,7 +197,7 @@ impl World {
             self.agenda.set_alarm(alarm);
         }
         if let Some(timers) = tables.timers.get_mut(id.slot() as usize) {
-            let new_due = |due| (now + new.stretch(old.between(now, due))).min(Time::MAX);
+            let new_due = |due| due_after(now, time_left(now, due, Some(&old)), Some(&new));
             timers.reschedule(id, new_due, |alarm| self.agenda.set_alarm(alarm));
         }
         true

@@ -207,7 +207,7 @@ impl World {
     }
 
     /// Sleeps until an input comes through a door or `timeout` has passed on the wall clock. Returns
-    /// whether one came.
+    /// whether one came. With `Duration::MAX` it waits with no limit.
     pub fn wait_for_input(&self, timeout: Duration) -> bool {
         self.inbox.wait(timeout)
     }

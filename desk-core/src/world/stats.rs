@@ -1,5 +1,6 @@
 //! Counts of what a world has done.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::World;
@@ -58,6 +59,11 @@ pub struct KindStats {
     pub sample_time: Duration,
     /// Processor time spent in its other handlers.
     pub event_time: Duration,
+    /// The [look-ahead](crate::Kind::lookahead) that the kind has declared.
+    pub lookahead: Option<Duration>,
+    /// The shortest delay of a message from one of its objects to another object, since the world was built
+    /// or loaded. No longer look-ahead would have held. `None` if it has sent no such message.
+    pub shortest_delay: Option<Duration>,
 }
 
 impl Stats {
@@ -95,6 +101,7 @@ impl World {
         let tables = &self.tables[kind];
         let meters = &self.executor.meters[kind];
         let handler_names = info.messages.iter().map(|message| message.name);
+        let shortest_delay = self.round_state.shortest_delays[kind].load(Relaxed);
         KindStats {
             name: info.name,
             objects: self.round_state.relations.count(kind),
@@ -104,6 +111,8 @@ impl World {
             stride: tables.cohorts.stride(),
             sample_time: meters.samples.busy,
             event_time: meters.events.busy,
+            lookahead: info.lookahead.map(|promise| promise.delay),
+            shortest_delay: (shortest_delay != u64::MAX).then(|| Duration::from_nanos(shortest_delay)),
         }
     }
 

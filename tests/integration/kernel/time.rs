@@ -114,7 +114,7 @@ fn another_thread_wakes_a_waiting_world() {
     assert!(!stage.world.wait_for_input(Duration::ZERO));
     let (door, a) = (stage.world.door(), stage.a[0]);
     std::thread::spawn(move || door.send(a, Time::from_millis(3), 'x'));
-    assert!(stage.world.wait_for_input(Duration::from_secs(3600)));
+    assert!(stage.world.wait_for_input(Duration::MAX));
     assert_eq!(stage.lines(3), ["3/0 a0 x"]);
 }
 

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use pace::Pace;
+pub(crate) use pace::{Pace, due_after, time_left};
 pub(crate) use rate::Grid;
 pub use rate::Rate;
 
@@ -29,6 +29,10 @@ impl Time {
     /// The last moment a world can reach: about 292 years.
     pub const MAX: Self = Self(i64::MAX as u64);
 
+    /// When a timer is due if its delay is too long to represent. Timers may be due after [`Time::MAX`],
+    /// where they never fire, but never after this.
+    pub(crate) const FOREVER: Self = Self(u64::MAX - 2);
+
     /// Later than any event.
     pub(crate) const NEVER: Self = Self(u64::MAX);
 
@@ -45,6 +49,23 @@ impl Time {
     /// The moment `secs` seconds from zero.
     pub const fn from_secs(secs: u64) -> Self {
         Self(secs.saturating_mul(NANOS_PER_SECOND))
+    }
+
+    /// The moment `secs` seconds from zero, rounded to the nearest nanosecond. A number that is too large
+    /// gives a time past [`Time::MAX`], as it does for [`from_secs`](Self::from_secs).
+    ///
+    /// ```
+    /// use desk_core::Time;
+    ///
+    /// assert_eq!(Time::from_secs_f64(1.76), Time::from_millis(1760));
+    /// ```
+    ///
+    /// # Panics
+    /// If `secs` is negative or NaN, as [`Duration::from_secs_f64`] does.
+    #[track_caller]
+    pub fn from_secs_f64(secs: f64) -> Self {
+        assert!(secs >= 0.0, "a time cannot be {secs} seconds from zero");
+        Self::ZERO + Duration::try_from_secs_f64(secs).unwrap_or(Duration::MAX)
     }
 
     /// Nanoseconds from zero.
@@ -96,5 +117,9 @@ impl fmt::Debug for Time {
 /// A duration in nanoseconds, saturating.
 #[inline]
 pub(crate) const fn nanos(duration: Duration) -> u64 {
+    // Without saturation, the compiler can cancel a `Duration::from_nanos`, and its division with it.
+    if duration.as_secs() < u64::MAX / NANOS_PER_SECOND {
+        return duration.as_secs() * NANOS_PER_SECOND + duration.subsec_nanos() as u64;
+    }
     duration.as_secs().saturating_mul(NANOS_PER_SECOND).saturating_add(duration.subsec_nanos() as u64)
 }

@@ -67,6 +67,18 @@ impl Pace {
         Duration::from_nanos(stretched.try_into().unwrap_or(u64::MAX))
     }
 
+    fn due_after(&self, now: Time, delay: Duration) -> Time {
+        if nanos(delay) == u64::MAX {
+            return Time::FOREVER;
+        }
+        let due = now + self.stretch(delay);
+        if due <= Time::MAX {
+            return due;
+        }
+        let left_at_the_end = delay.saturating_sub(self.between(now, Time::MAX));
+        (Time::MAX + left_at_the_end.max(Duration::from_nanos(1))).min(Time::FOREVER)
+    }
+
     /// Converts ticks on the object's clock to ticks on the world's clock.
     pub fn in_world(&self, grid: Grid) -> Grid {
         grid.stretched(ONE, self.parts)
@@ -75,5 +87,26 @@ impl Pace {
     /// Converts ticks on the world's clock to ticks on the object's clock.
     pub fn as_own(&self, grid: Grid) -> Grid {
         grid.stretched(self.parts, ONE)
+    }
+}
+
+/// When a timer is due that waits for `delay` on the clock of an object with this pace.
+///
+/// Past [`Time::MAX`] the world's clock does not run, so the part of the delay that is left then is not
+/// stretched. A later change of pace can therefore bring the timer back exactly.
+#[inline]
+pub(crate) fn due_after(now: Time, delay: Duration, pace: Option<&Pace>) -> Time {
+    match pace {
+        None => (now + delay).min(Time::FOREVER),
+        Some(pace) => pace.due_after(now, delay),
+    }
+}
+
+/// The inverse of [`due_after`]: the time on the object's clock until `due`.
+pub(crate) fn time_left(now: Time, due: Time, pace: Option<&Pace>) -> Duration {
+    match pace {
+        _ if due >= Time::FOREVER => Duration::MAX,
+        None => due - now,
+        Some(pace) => pace.between(now, due.min(Time::MAX)) + (due - Time::MAX),
     }
 }

@@ -10,6 +10,7 @@ use crate::storage::{Change, Gone, LifeEvent};
 impl<T: Object> Context<'_, T> {
     /// Makes a new object. It can be sent to at once, and read from the next microstep.
     pub fn spawn<U: Object>(&mut self, object: U) -> Id {
+        self.check_may_spawn();
         let round_state = self.view.round_state;
         let kind = self.kind_of::<U>();
         let kinds = &round_state.catalog.kinds;
@@ -44,6 +45,7 @@ impl<T: Object> Context<'_, T> {
 
     /// Removes another object and all its descendants at the end of the round, if it is still there.
     pub fn despawn_other(&mut self, id: Id) {
+        self.check_may_despawn(id);
         let count = self.count();
         self.change(Change::Despawn(LifeEvent { id, by: self.me, count }));
     }
@@ -51,16 +53,19 @@ impl<T: Object> Context<'_, T> {
     /// Gives `child` another parent, or none, at the end of the round. Nothing changes if either is
     /// gone by then.
     pub fn set_parent(&mut self, child: Id, parent: Option<Id>) {
+        self.check_instant_change("change a parent");
         self.change(Change::SetParent { child, parent, by: self.me, handling: self.output.handling });
     }
 
     /// Makes this object a member of `group` at the end of the round.
     pub fn join(&mut self, group: Group) {
+        self.check_instant_change("join a group");
         self.change(Change::Join(group, self.me));
     }
 
     /// Takes this object out of `group` at the end of the round.
     pub fn leave(&mut self, group: Group) {
+        self.check_instant_change("leave a group");
         self.change(Change::Leave(group, self.me));
     }
 
@@ -70,7 +75,15 @@ impl<T: Object> Context<'_, T> {
         if !self.handles::<Gone>(self.me) {
             self.view.round_state.catalog.unhandled(self.me, "Gone").raise();
         }
+        self.check_instant_change("watch an object");
         self.change(Change::Watch { watcher: self.me, target });
+    }
+
+    /// Stops [watching](Self::watch) `target` at the end of the round. No [`Gone`] comes from it after this
+    /// round, even if it is despawned in this round.
+    pub fn unwatch(&mut self, target: Id) {
+        self.check_instant_change("stop watching an object");
+        self.change(Change::Unwatch { watcher: self.me, target });
     }
 
     pub(in crate::object) fn is_doomed(&self) -> bool {

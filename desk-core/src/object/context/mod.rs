@@ -2,6 +2,7 @@
 
 mod call_records;
 mod life;
+mod lookahead;
 mod pace;
 mod read;
 mod sample;
@@ -104,14 +105,10 @@ impl<T: Object> Context<'_, T> {
     }
 
     #[inline]
-    fn check_time(&self, time: Time) -> Time {
+    fn check_not_past(&self, time: Time) {
         if time < self.now() {
             Fault::InThePast { requested: time }.raise();
         }
-        if time > Time::MAX {
-            Fault::TimeOverflow.raise();
-        }
-        time
     }
 }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Context;
-use crate::base::time::Pace;
+use crate::base::time::{Pace, due_after};
 use crate::base::{Group, Id, Time};
 use crate::object::Object;
 use crate::storage::Change;
@@ -15,6 +15,7 @@ impl<'a, T: Object> Context<'a, T> {
     ///
     /// Objects that [watch](Self::watch) it are sent a [`Paced`](crate::Paced), if they handle that message.
     pub fn set_pace(&mut self, id: Id, pace: f64) {
+        self.check_instant_change("change a pace");
         let parts = Pace::parts_of(pace)
             .unwrap_or_else(|| self.fail(format!("the pace is {pace}; give it a number from 0.001 to 1000")));
         self.change(Change::SetPace { id, parts });
@@ -47,6 +48,6 @@ impl<'a, T: Object> Context<'a, T> {
     /// When `delay` will have passed on this object's clock.
     #[inline]
     pub(super) fn due_after(&self, delay: Duration) -> Time {
-        self.now() + self.own_pace().map_or(delay, |pace| pace.stretch(delay))
+        due_after(self.now(), delay, self.own_pace())
     }
 }

@@ -66,12 +66,16 @@ impl<'a, T: Object> Context<'a, T> {
     /// The id of the only object of kind `U`, or `None` if there is none or more than one.
     #[inline]
     pub fn only<U: Object>(&self) -> Option<Id> {
-        self.view.round_state.relations.only(self.kind_of::<U>())
+        let kind = self.kind_of::<U>();
+        self.check_may_count(kind);
+        self.view.round_state.relations.only(kind)
     }
 
     /// How many objects of kind `U` there were when this round began.
     pub fn population<U: Object>(&self) -> usize {
-        self.view.round_state.relations.count(self.kind_of::<U>())
+        let kind = self.kind_of::<U>();
+        self.check_may_count(kind);
+        self.view.round_state.relations.count(kind)
     }
 
     /// This object's parent when this round began.

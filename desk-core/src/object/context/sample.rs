@@ -32,6 +32,7 @@ impl<T: Object> Context<'_, T> {
     /// From the end of this round, samples each object of the kind with this name at only every
     /// `stride`-th tick of its rate. A stride of 1 samples every tick again. This is how the governor sheds load.
     pub fn set_stride(&mut self, kind: &str, stride: u32) {
+        self.check_instant_change("change a stride");
         if stride == 0 {
             Fault::BadRate.raise();
         }

@@ -5,7 +5,7 @@ use std::iter::once_with;
 use std::time::Duration;
 
 use super::Context;
-use crate::base::{Group, Id, Time};
+use crate::base::{Fault, Group, Id, Time};
 use crate::object::Object;
 use crate::storage::{Effect, Event, Message, Tag, payload};
 
@@ -28,11 +28,15 @@ impl<T: Object> Context<'_, T> {
     /// Sends a message that arrives at `time`, which is now or later.
     #[inline]
     pub fn send_at<M: Message>(&mut self, target: Id, time: Time, message: M) {
-        let time = self.check_time(time);
+        self.check_not_past(time);
+        if time > Time::MAX {
+            Fault::TimeOverflow.raise();
+        }
         let count = self.count();
         let Some(handler) = self.view.round_state.catalog.handler(target, TypeId::of::<M>()) else {
             return self.count_unhandled(target, type_name::<M>());
         };
+        self.check_delay(target, time);
         self.check_room(self.output.sends.len());
         let sender = self.me;
         let tag = Tag::new(count, handler);
@@ -83,6 +87,7 @@ impl<T: Object> Context<'_, T> {
         });
     }
 
+    #[cold]
     fn count_unhandled(&mut self, target: Id, message: &'static str) {
         if self.view.round_state.settings.strict {
             self.view.round_state.catalog.unhandled(target, message).raise();

@@ -11,6 +11,9 @@ use crate::storage::{Message, Tag, Timer, TimerRecord, Timers, Wake, payload};
 
 impl<T: Object> Context<'_, T> {
     /// Sets a timer that hands `message` to this object after `delay`. Timers end with their object.
+    ///
+    /// A timer that would be due past the [end of the clock](Time::MAX) never fires, so `Duration::MAX`
+    /// means "no limit". It can still be cancelled or moved.
     #[inline]
     pub fn after<M: Message>(&mut self, delay: Duration, message: M) -> Timer {
         self.set_timer(self.due_after(delay), 0, message)
@@ -19,7 +22,8 @@ impl<T: Object> Context<'_, T> {
     /// Sets a timer that fires at the world's `time`, which is now or later, unless its owner's pace changes.
     #[inline]
     pub fn at<M: Message>(&mut self, time: Time, message: M) -> Timer {
-        self.set_timer(time, 0, message)
+        self.check_not_past(time);
+        self.set_timer(time.min(Time::FOREVER), 0, message)
     }
 
     /// Sets a timer that fires each `period`, starting one period from now.
@@ -50,7 +54,7 @@ impl<T: Object> Context<'_, T> {
     #[inline]
     pub fn rearm(&mut self, timer: Timer, delay: Duration) -> bool {
         let me = self.me;
-        let due = self.check_time(self.due_after(delay));
+        let due = self.due_after(delay);
         let Some(record) = self.record_mut(timer) else { return false };
         if let Some(alarm) = record.run_until(me, due) {
             self.check_room(self.output.alarms.len());
@@ -64,7 +68,7 @@ impl<T: Object> Context<'_, T> {
         let Some(left) = self.remaining(timer) else { return false };
         let Some(record) = self.record_mut(timer).filter(|record| !record.is_paused()) else { return false };
         record.tag = record.tag.with(Tag::PAUSED, true);
-        record.due = (Time::ZERO + left).min(Time::MAX);
+        record.due = (Time::ZERO + left).min(Time::FOREVER);
         if record.queued == TimerRecord::FIRING {
             record.queued = Time::NEVER;
         }
@@ -74,11 +78,12 @@ impl<T: Object> Context<'_, T> {
     /// Lets a paused timer count on from where it stopped. Returns `false` if it is not paused.
     pub fn resume(&mut self, timer: Timer) -> bool {
         let Some(record) = self.record(timer).filter(|record| record.is_paused()) else { return false };
-        let left = record.due - Time::ZERO;
+        let left = record.remaining(self.now(), self.own_pace());
         self.rearm(timer, left)
     }
 
-    /// How long a running or paused timer has left, or `None` if it has ended.
+    /// How long a running or paused timer has left, or `None` if it has ended. A wait of more than about
+    /// 584 years from time zero is not counted down, and gives `Duration::MAX`.
     pub fn remaining(&self, timer: Timer) -> Option<Duration> {
         self.record(timer).map(|record| record.remaining(self.now(), self.own_pace()))
     }
@@ -89,7 +94,6 @@ impl<T: Object> Context<'_, T> {
         let Some(handler) = catalog.handler(self.me, TypeId::of::<M>()) else {
             catalog.unhandled(self.me, type_name::<M>()).raise()
         };
-        let due = self.check_time(due);
         let count = self.count();
         let tag = Tag::new(count, handler);
         let mut record = TimerRecord { tag, due, queued: Time::NEVER, period, payload: payload(message) };
