@@ -205,7 +205,7 @@ impl World {
         sound(saved.timers.is_sorted_by(|a, b| (a.0, a.1) < (b.0, b.1)), "the order of its timers")?;
         for &(slot, count, handler, due, period, is_paused) in &saved.timers {
             let is_owned = saved.slots.get(slot as usize).is_some_and(|slot| slot.0 > 0 && count < slot.1);
-            sound(is_owned && due <= Time::MAX && (is_paused || due >= now), "a timer")?;
+            sound(is_owned && due <= Time::FOREVER && (is_paused || due >= now), "a timer")?;
             let ((tag, payload), KindTables { timers, .. }) =
                 (read(count, handler)?, &mut state.tables[kind]);
             timers.resize_with(slot as usize + 1, Timers::default);
