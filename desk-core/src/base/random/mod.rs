@@ -1,7 +1,7 @@
 //! Random streams and distributions whose draws are the same in every build.
 //!
-//! Invariant: a stream depends only on the seed, its object's kind name and its object's slot and
-//! generation, so no other object's draws, and no new kind, can disturb it.
+//! Invariant: an object's stream depends only on the world's seed, the name of the object's kind, and the
+//! object's slot and generation. Draws by other objects, and new kinds, cannot disturb it.
 
 pub(crate) mod shapes;
 mod ziggurat;
@@ -15,12 +15,12 @@ use serde::{Deserialize, Serialize};
 use crate::base::hash::{GAMMA, fold, mix};
 use crate::base::{Id, Ids, time};
 
-/// A stream of random bits. Handlers draw from their object's own through
-/// [`Context::random`](crate::Context::random); make one of these to lay out a level from a seed.
+/// A random number generator for use outside a world, for example to lay out a level from a seed.
+/// Handlers draw from their object's own stream with [`Context::random`](crate::Context::random).
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Random {
     pub(crate) state: u64,
-    /// Keeps two streams apart even where their states meet.
+    /// Makes two streams give different numbers even if they reach the same state.
     pub(crate) key: u64,
 }
 
@@ -40,7 +40,7 @@ impl Random {
     /// One draw.
     ///
     /// # Panics
-    /// If `distribution` has nothing to give, as an empty range has not.
+    /// If the parameters of `distribution` are invalid, for example if it is an empty range.
     #[inline]
     pub fn draw<T>(&mut self, distribution: impl Distribution<T>) -> T {
         distribution.draw(self).unwrap_or_else(|| panic!("cannot draw from {distribution:?}"))
@@ -57,9 +57,11 @@ impl Random {
     fn up_to(&mut self, most: u64) -> u64 {
         let Some(count) = most.checked_add(1) else { return self.bits() };
         loop {
-            let wide = u128::from(self.bits()) * u128::from(count);
-            if wide as u64 >= count || wide as u64 >= count.wrapping_neg() % count {
-                return (wide >> 64) as u64;
+            let product = u128::from(self.bits()) * u128::from(count);
+            let low_half = product as u64;
+            // The first test nearly always passes, which saves the division.
+            if low_half >= count || low_half >= count.wrapping_neg() % count {
+                return (product >> 64) as u64;
             }
         }
     }
@@ -74,7 +76,7 @@ fn unit(bits: u64) -> f64 {
 /// Something to draw a `T` from: a range of numbers or durations, [`Chance`], [`Exponential`], or
 /// one of your own.
 pub trait Distribution<T>: Debug {
-    /// One draw, or `None` if the parameters mean nothing.
+    /// One draw, or `None` if the parameters are invalid.
     fn draw(&self, random: &mut Random) -> Option<T>;
 }
 
@@ -135,7 +137,7 @@ impl Uniform for Duration {
     }
 }
 
-/// Each of them is as likely as the others.
+/// Draws one of the ids, each with the same probability.
 impl Distribution<Id> for Ids {
     #[inline]
     fn draw(&self, random: &mut Random) -> Option<Id> {
@@ -154,7 +156,8 @@ impl Distribution<bool> for Chance {
     }
 }
 
-/// The wait for something that may happen at any moment, with this mean: an `f64` or a `Duration`.
+/// The exponential distribution with this mean, which is an `f64` or a `Duration`. It models the time until
+/// an event that is equally likely at any moment.
 #[derive(Clone, Copy, Debug)]
 pub struct Exponential<T>(pub T);
 

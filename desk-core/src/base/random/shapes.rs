@@ -9,20 +9,23 @@ fn is_positive(value: f64) -> bool {
     value > 0.0 && value.is_finite()
 }
 
-/// The bell curve with this mean and standard deviation.
+/// The normal distribution with this mean and standard deviation.
 #[derive(Clone, Copy, Debug)]
 pub struct Normal(pub f64, pub f64);
 
 impl Distribution<f64> for Normal {
     fn draw(&self, random: &mut Random) -> Option<f64> {
-        (self.0.is_finite() && self.1.is_finite() && self.1 >= 0.0).then(|| self.0 + self.1 * normal(random))
+        let Self(mean, deviation) = *self;
+        let is_valid = mean.is_finite() && deviation.is_finite() && deviation >= 0.0;
+        is_valid.then(|| mean + deviation * normal(random))
     }
 }
 
-/// Marsaglia's polar method.
+/// A standard normal draw, by Marsaglia's polar method.
 fn normal(random: &mut Random) -> f64 {
     loop {
-        let [x, y] = [(); 2].map(|()| 2.0 * random.unit() - 1.0);
+        let x = 2.0 * random.unit() - 1.0;
+        let y = 2.0 * random.unit() - 1.0;
         let square = x * x + y * y;
         if square > 0.0 && square < 1.0 {
             return x * (-2.0 * ln(square) / square).sqrt();
@@ -30,30 +33,34 @@ fn normal(random: &mut Random) -> f64 {
     }
 }
 
-/// A positive number whose logarithm has this mean and standard deviation.
+/// The log-normal distribution: a positive number whose logarithm has this mean and standard deviation.
 #[derive(Clone, Copy, Debug)]
 pub struct LogNormal(pub f64, pub f64);
 
 impl Distribution<f64> for LogNormal {
     fn draw(&self, random: &mut Random) -> Option<f64> {
-        Normal(self.0, self.1).draw(random).map(exp)
+        let Self(log_mean, log_deviation) = *self;
+        Normal(log_mean, log_deviation).draw(random).map(exp)
     }
 }
 
-/// With this shape and scale. A whole shape makes it Erlang's: the sum of that many exponential waits.
+/// The gamma distribution with this shape and scale. With a whole number as its shape it is the Erlang
+/// distribution: the sum of that many exponential times.
 #[derive(Clone, Copy, Debug)]
 pub struct Gamma(pub f64, pub f64);
 
 impl Distribution<f64> for Gamma {
     fn draw(&self, random: &mut Random) -> Option<f64> {
-        (is_positive(self.0) && is_positive(self.1)).then(|| self.1 * exp(ln_gamma(self.0, random)))
+        let Self(shape, scale) = *self;
+        (is_positive(shape) && is_positive(scale)).then(|| scale * exp(log_of_gamma_draw(shape, random)))
     }
 }
 
-/// The logarithm of a draw, which a small shape would round to zero. It is Marsaglia and Tsang's method.
-fn ln_gamma(shape: f64, random: &mut Random) -> f64 {
+/// The logarithm of a gamma draw, by Marsaglia and Tsang's method. With a small shape, the draw itself would
+/// round to zero.
+fn log_of_gamma_draw(shape: f64, random: &mut Random) -> f64 {
     if shape < 1.0 {
-        return ln_gamma(shape + 1.0, random) - ziggurat::exponential(random) / shape;
+        return log_of_gamma_draw(shape + 1.0, random) - ziggurat::exponential(random) / shape;
     }
     let mode = shape - 1.0 / 3.0;
     loop {
@@ -66,59 +73,77 @@ fn ln_gamma(shape: f64, random: &mut Random) -> f64 {
     }
 }
 
-/// A share from 0 to 1, with these two shapes. Its mean is the first over their sum.
+/// The beta distribution with these two shapes: a number from 0 to 1. Its mean is the first shape divided by
+/// the sum of both.
 #[derive(Clone, Copy, Debug)]
 pub struct Beta(pub f64, pub f64);
 
 impl Distribution<f64> for Beta {
     fn draw(&self, random: &mut Random) -> Option<f64> {
-        (is_positive(self.0) && is_positive(self.1))
-            .then(|| 1.0 / (1.0 + exp(ln_gamma(self.1, random) - ln_gamma(self.0, random))))
-            .filter(|share| !share.is_nan())
+        let Self(alpha, beta) = *self;
+        if !is_positive(alpha) || !is_positive(beta) {
+            return None;
+        }
+        let log_ratio = log_of_gamma_draw(beta, random) - log_of_gamma_draw(alpha, random);
+        let share = 1.0 / (1.0 + exp(log_ratio));
+        (!share.is_nan()).then_some(share)
     }
 }
 
-/// A time to failure, with this shape and scale.
+/// The Weibull distribution with this shape and scale. It often models the time to a failure.
 #[derive(Clone, Copy, Debug)]
 pub struct Weibull(pub f64, pub f64);
 
 impl Distribution<f64> for Weibull {
     fn draw(&self, random: &mut Random) -> Option<f64> {
-        (is_positive(self.0) && is_positive(self.1))
-            .then(|| self.1 * pow(ziggurat::exponential(random), 1.0 / self.0))
+        let Self(shape, scale) = *self;
+        let is_valid = is_positive(shape) && is_positive(scale);
+        is_valid.then(|| scale * pow(ziggurat::exponential(random), 1.0 / shape))
     }
 }
 
-/// From the least, the likeliest and the greatest value.
+/// The triangular distribution with this minimum, mode and maximum.
 #[derive(Clone, Copy, Debug)]
 pub struct Triangular(pub f64, pub f64, pub f64);
 
 impl Distribution<f64> for Triangular {
     fn draw(&self, random: &mut Random) -> Option<f64> {
-        let (Self(low, mode, high), share) = (*self, random.unit());
+        let Self(low, mode, high) = *self;
+        let share = random.unit();
         let width = high - low;
-        (low <= mode && mode <= high && width.is_finite()).then(|| match share * width < mode - low {
-            true => low + (share * width).sqrt() * (mode - low).sqrt(),
-            false => high - ((1.0 - share) * width).sqrt() * (high - mode).sqrt(),
-        })
+        let is_valid = low <= mode && mode <= high && width.is_finite();
+        if !is_valid {
+            return None;
+        }
+        if share * width < mode - low {
+            Some(low + (share * width).sqrt() * (mode - low).sqrt())
+        } else {
+            Some(high - ((1.0 - share) * width).sqrt() * (high - mode).sqrt())
+        }
     }
 }
 
-/// How many things happen, each by chance, when this many are expected: up to 1e15.
+/// The Poisson distribution with this mean, which may be up to 1e15: a count of independent events.
 #[derive(Clone, Copy, Debug)]
 pub struct Poisson(pub f64);
 
 impl Distribution<u64> for Poisson {
     /// Counts arrivals of unit rate, leaping over most of them with one gamma draw.
     fn draw(&self, random: &mut Random) -> Option<u64> {
-        let (mut left, mut count) = (Some(self.0).filter(|mean| (0.0..=1e15).contains(mean))?, 0);
+        let Self(mean) = *self;
+        if !(0.0..=1e15).contains(&mean) {
+            return None;
+        }
+        let mut left = mean;
+        let mut count = 0;
         while left > 16.0 {
             let leap = (0.875 * left) as u64;
-            let took = exp(ln_gamma(leap as f64, random));
+            let took = exp(log_of_gamma_draw(leap as f64, random));
             if took > left {
                 return Some(count + Binomial(leap - 1, left / took).draw(random)?);
             }
-            (left, count) = (left - took, count + leap);
+            left -= took;
+            count += leap;
         }
         loop {
             left -= ziggurat::exponential(random);
@@ -130,40 +155,48 @@ impl Distribution<u64> for Poisson {
     }
 }
 
-/// How many of this many tries succeed, each with this probability.
+/// The binomial distribution: how many of this many trials succeed, each with this probability.
 #[derive(Clone, Copy, Debug)]
 pub struct Binomial(pub u64, pub f64);
 
 impl Distribution<u64> for Binomial {
     /// Halves the tries by drawing the middle one of their uniform numbers.
     fn draw(&self, random: &mut Random) -> Option<u64> {
-        let (mut tries, mut chance, mut count) =
-            (self.0, Some(self.1).filter(|it| (0.0..=1.0).contains(it))?, 0);
+        let Self(mut tries, mut chance) = *self;
+        if !(0.0..=1.0).contains(&chance) {
+            return None;
+        }
+        let mut count = 0;
         while tries > 16 {
             let half = tries.div_ceil(2);
             let middle = Beta(half as f64, (tries - half + 1) as f64).draw(random)?;
             if middle < chance {
-                (tries, chance, count) = (tries - half, (chance - middle) / (1.0 - middle), count + half);
+                count += half;
+                tries -= half;
+                chance = (chance - middle) / (1.0 - middle);
             } else {
-                (tries, chance) = (half - 1, chance / middle);
+                tries = half - 1;
+                chance /= middle;
             }
         }
         Some(count + (0..tries).filter(|_| random.unit() < chance).count() as u64)
     }
 }
 
-/// The position of one of these weights, each as likely as it is heavy.
+/// An index into these weights, drawn with a probability in proportion to its weight.
 #[derive(Clone, Copy, Debug)]
 pub struct Weighted<'a>(pub &'a [f64]);
 
 impl Distribution<usize> for Weighted<'_> {
     fn draw(&self, random: &mut Random) -> Option<usize> {
-        let total: f64 = self.0.iter().sum();
-        if !is_positive(total) || self.0.iter().any(|&weight| weight < 0.0) {
+        let Self(weights) = *self;
+        let total: f64 = weights.iter().sum();
+        if !is_positive(total) || weights.iter().any(|&weight| weight < 0.0) {
             return None;
         }
-        let (mark, mut sum) = ((random.unit() * total).min(total.next_down()), 0.0);
-        self.0.iter().position(|weight| {
+        let mark = (random.unit() * total).min(total.next_down());
+        let mut sum = 0.0;
+        weights.iter().position(|weight| {
             sum += weight;
             mark < sum
         })
