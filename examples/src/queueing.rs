@@ -1,5 +1,6 @@
 //! Customers who arrive at random and wait for one of some servers: M/M/c, or M/D/c.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use desk_game::prelude::*;
@@ -38,11 +39,13 @@ pub struct Flags {
     csv: Option<PathBuf>,
 }
 
-/// Stands for all the customers: it asks for a server as each arrives, and frees it when that one is served.
+/// One object stands for all customers. It asks for a server at each arrival, and frees it after the service.
 #[derive(Clone, Serialize, Deserialize)]
 struct Customers {
     servers: Id,
+    /// The mean time between arrivals, in seconds.
     gap: f64,
+    /// The mean service time, in seconds.
     service: f64,
     is_deterministic: bool,
 }
@@ -73,73 +76,96 @@ impl Object for Customers {
     }
 }
 
-/// The mean wait by Erlang's C formula, or by Pollaczek and Khinchine's. M/D/c has no closed form.
-fn theory(&Flags { servers, arrival, service, deterministic, .. }: &Flags) -> Option<f64> {
-    let (offered, count) = (arrival / service, f64::from(servers));
-    let blocked =
-        (1..=servers).fold(1.0, |blocked, n| offered * blocked / (f64::from(n) + offered * blocked));
-    let wait = blocked / (1.0 - offered / count * (1.0 - blocked)) / (count * service - arrival);
-    if deterministic { (servers == 1).then_some(wait / 2.0) } else { Some(wait) }
+impl Flags {
+    /// The share of their time for which the servers are busy.
+    fn load(&self) -> f64 {
+        self.arrival / (f64::from(self.servers) * self.service)
+    }
+
+    /// The mean wait by Erlang's C formula, or by Pollaczek and Khinchine's. M/D/c has no closed form.
+    fn wait_in_theory(&self) -> Option<f64> {
+        let offered = self.arrival / self.service;
+        // Erlang's B formula, by its recurrence on the number of servers.
+        let mut blocked = 1.0;
+        for servers in 1..=self.servers {
+            blocked = offered * blocked / (f64::from(servers) + offered * blocked);
+        }
+        let chance_of_waiting = blocked / (1.0 - self.load() * (1.0 - blocked));
+        let wait = chance_of_waiting / (f64::from(self.servers) * self.service - self.arrival);
+        if self.deterministic { (self.servers == 1).then_some(wait / 2.0) } else { Some(wait) }
+    }
+
+    /// The time to measure: from the end of the warm-up to the end of a replication.
+    fn measured_time(&self) -> Result<Range<Time>> {
+        let load = self.load();
+        if load >= 1.0 {
+            return Err(Error::other(format!(
+                "the queue is unstable: {} customers arrive a second and at most {} are served, so the wait \
+                 grows without end; lower --arrival, or raise --servers or --service",
+                self.arrival,
+                f64::from(self.servers) * self.service
+            )));
+        }
+        // About this many customers come before a queue has forgotten that it began empty.
+        let memory = load / (1.0 - load.sqrt()).powi(2) + self.arrival / self.service;
+        let warm_up = 10.0 * memory;
+        if warm_up > 2e7 {
+            return Err(Error::other(format!(
+                "at a load of {load} the queue needs {warm_up:.0} customers to warm up, and the limit is 20 \
+                 million; lower --arrival"
+            )));
+        }
+        let measured = self.customers.unwrap_or((100.0 * memory).clamp(1e5, 5e6));
+        let time_of = |customers: f64| Time::from_nanos((customers / self.arrival * 1e9) as u64);
+        let end = time_of(warm_up + measured);
+        if end > Time::from_secs(8_000_000_000) {
+            return Err(Error::other(
+                "the run would outlast the clock; give both rates for a longer unit of time",
+            ));
+        }
+        Ok(time_of(warm_up)..end)
+    }
 }
 
-/// Runs it.
+/// One replication.
+fn simulate(flags: &Flags, measured: &Range<Time>, seed: u64) -> Result<[(&'static str, f64); 4]> {
+    let mut world = World::builder().kind::<Resource>().kind::<Customers>().seed(seed).threads(1).build()?;
+    let servers = world.spawn(Resource::new(flags.servers))?;
+    world.spawn(Customers {
+        servers,
+        gap: 1.0 / flags.arrival,
+        service: 1.0 / flags.service,
+        is_deterministic: flags.deterministic,
+    })?;
+    world.door().broadcast(measured.start, ResetMeasures);
+    world.advance_to(measured.end)?;
+    let servers = world.get::<Resource>(servers).ok_or_else(|| Error::other("the servers are gone"))?;
+    Ok([
+        ("mean_wait", servers.waits().mean()),
+        ("wait_95", servers.waits().quantile(0.95)),
+        ("queue_length", servers.waiting().mean(measured.end)),
+        ("utilisation", servers.utilisation(measured.end)),
+    ])
+}
+
+/// Runs the replications, and reports their means.
 pub fn run(flags: Flags) -> Result<Report> {
-    let Flags { servers, arrival, service, deterministic, .. } = flags;
-    let load = arrival / (f64::from(servers) * service);
-    if load >= 1.0 {
-        return Err(Error::other(format!(
-            "the queue is unstable: {arrival} customers arrive a second and at most {} are served, so the wait \
-             grows without end; lower --arrival, or raise --servers or --service",
-            f64::from(servers) * service
-        )));
-    }
-    // About this many customers come before a queue has forgotten that it began empty.
-    let memory = load / (1.0 - load.sqrt()).powi(2) + arrival / service;
-    let (warm_up, measured) = (10.0 * memory, flags.customers.unwrap_or((100.0 * memory).clamp(1e5, 5e6)));
-    if warm_up > 2e7 {
-        return Err(Error::other(format!(
-            "at a load of {load} the queue needs {warm_up:.0} customers to warm up, and the limit is 20 million; \
-             lower --arrival"
-        )));
-    }
-    let [begin, end] =
-        [warm_up, warm_up + measured].map(|count| Time::from_nanos((count / arrival * 1e9) as u64));
-    if end > Time::from_secs(8_000_000_000) {
-        return Err(Error::other(
-            "the run would outlast the clock; give both rates for a longer unit of time",
-        ));
-    }
-    let model = |seed| -> Result<_> {
-        let mut world =
-            World::builder().kind::<Resource>().kind::<Customers>().seed(seed).threads(1).build()?;
-        let id = world.spawn(Resource::new(servers))?;
-        world.spawn(Customers {
-            servers: id,
-            gap: 1.0 / arrival,
-            service: 1.0 / service,
-            is_deterministic: deterministic,
-        })?;
-        world.door().broadcast(begin, ResetMeasures);
-        world.advance_to(end)?;
-        let servers = world.get::<Resource>(id).ok_or_else(|| Error::other("the servers are gone"))?;
-        Ok([
-            ("mean_wait", servers.waits().mean()),
-            ("wait_95", servers.waits().quantile(0.95)),
-            ("queue_length", servers.waiting().mean(end)),
-            ("utilisation", servers.utilisation(end)),
-        ])
-    };
+    let measured = flags.measured_time()?;
     let outcomes = Replications::new(flags.replications)
         .seed(flags.seed)
         .pool(crate::pool(flags.threads))
         .progress(true)
-        .run(model)?;
-    flags.csv.iter().try_for_each(|path| outcomes.write_csv(path))?;
-    let (mut report, interval) = (Report::default(), |name| outcomes.interval(name, 0.95));
-    report.set("mean_wait", interval("mean_wait").map(|it| it.mean));
-    report.set("ci95", interval("mean_wait").map(|it| it.half_width)).set("theory", theory(&flags));
+        .run(|seed| simulate(&flags, &measured, seed))?;
+    if let Some(path) = &flags.csv {
+        outcomes.write_csv(path)?;
+    }
+    let mut report = Report::default();
+    let wait = outcomes.interval("mean_wait", 0.95);
+    report.set("mean_wait", wait.map(|interval| interval.mean));
+    report.set("ci95", wait.map(|interval| interval.half_width));
+    report.set("theory", flags.wait_in_theory());
     for name in ["wait_95", "queue_length", "utilisation"] {
-        report.set(name, interval(name).map(|it| it.mean));
+        report.set(name, outcomes.interval(name, 0.95).map(|interval| interval.mean));
     }
     Ok(report)
 }

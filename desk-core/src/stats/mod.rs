@@ -1,32 +1,50 @@
-//! What a simulation needs besides a kernel: measures, distributions, a queue for a resource, and
-//! replications with confidence intervals.
+//! What a simulation needs besides a kernel: measures, distributions, things to queue for, and experiments.
 //!
-//! A measure is plain data for an object's field. Reset it when the warm-up is over.
+//! | Need | Use |
+//! |---|---|
+//! | Measure something | [`Context::record`](crate::Context::record), or a [`Tally`], [`Level`] or [`Counter`] in a field |
+//! | Draw random values | The distributions here; a [`Stream`] for common random numbers |
+//! | Queue for something | [`Resource`], [`Store`], [`Container`] |
+//! | Estimate a result | [`Replications`], [`Batches`], [`WarmStart`] |
+//!
+//! [Processes](crate::process) are the easiest way to write the objects that use these.
 //!
 //! ```
 //! use desk_core::stats::{Normal, Replications, Tally};
 //! use desk_core::{Error, Random};
 //!
 //! let outcomes = Replications::new(20).run(|seed| {
-//!     let (mut random, mut heights) = (Random::new(seed), Tally::new());
-//!     (0..1000).for_each(|_| heights.add(random.draw(Normal(170.0, 10.0))));
+//!     let mut random = Random::new(seed);
+//!     let mut heights = Tally::new();
+//!     for _ in 0..1000 {
+//!         heights.add(random.draw(Normal(170.0, 10.0)));
+//!     }
 //!     Ok::<_, Error>([("mean", heights.mean()), ("tallest tenth", heights.quantile(0.9))])
 //! })?;
 //! assert!(outcomes.interval("mean", 0.99).unwrap().contains(170.0));
 //! # Ok::<(), Error>(())
 //! ```
 
-mod histogram;
-mod interval;
-mod measures;
-mod replications;
-mod resource;
+mod experiments;
+#[cfg(feature = "plot")]
+mod plot;
+mod recording;
+pub(crate) mod sharing;
+mod timetable;
 
-pub use interval::Interval;
-pub use measures::{Counter, Level, Tally};
-pub use replications::{Outcomes, Replications};
-pub use resource::{Acquire, Free, GaveUp, Granted, ResetMeasures, Resource};
+pub use experiments::{Interval, Outcomes, Precision, Replications, Sweep};
+#[cfg(feature = "plot")]
+pub use plot::Figure;
+pub use recording::Measurable;
+pub use sharing::{
+    Acquire, Assign, Container, Filter, Free, FreeUnits, GaveUp, Granted, Observers, Offer, Preempted, Put,
+    Refused, Resource, SetCapacity, Store, Stored, Take, Variable, Withdraw,
+};
+pub use timetable::Timetable;
 
+pub use crate::base::measures::{Counter, Level, ResetMeasures, Tally};
+pub use crate::base::random::Stream;
 pub use crate::base::random::shapes::{
-    Beta, Binomial, Gamma, LogNormal, Normal, Poisson, Seconds, Triangular, Weibull, Weighted,
+    Beta, Binomial, Empirical, Gamma, Interpolated, LogNormal, Minutes, Normal, Poisson, Seconds, Triangular,
+    Weibull, Weighted, hours, minutes, seconds,
 };

@@ -4,6 +4,7 @@
 //! object's slot and generation. Draws by other objects, and new kinds, cannot disturb it.
 
 pub(crate) mod shapes;
+mod stream;
 mod ziggurat;
 
 use std::fmt::Debug;
@@ -11,6 +12,7 @@ use std::ops::{Range, RangeInclusive};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+pub use stream::Stream;
 
 use crate::base::hash::{GAMMA, fold, mix};
 use crate::base::{Id, Ids, time};
@@ -132,8 +134,11 @@ uniform_floats!(f32, f64);
 impl Uniform for Duration {
     #[inline]
     fn between(low: Self, high: Self, inclusive: bool, random: &mut Random) -> Option<Self> {
-        let most = time::nanos(high - low) - u64::from(!inclusive);
-        Some(low + Self::from_nanos(random.up_to(most)))
+        let width = high - low;
+        let Ok(nanos) = u64::try_from(width.as_nanos()) else {
+            return Some(low + long_duration(width.as_secs_f64() * random.unit()).min(width));
+        };
+        Some(low + Self::from_nanos(random.up_to(nanos - u64::from(!inclusive))))
     }
 }
 
@@ -171,7 +176,19 @@ impl Distribution<f64> for Exponential<f64> {
 impl Distribution<Duration> for Exponential<Duration> {
     #[inline]
     fn draw(&self, random: &mut Random) -> Option<Duration> {
-        let nanos = time::nanos(self.0) as f64 * ziggurat::exponential(random);
+        let Self(mean) = *self;
+        let factor = ziggurat::exponential(random);
+        let mean_nanos = time::nanos(mean);
+        let nanos = mean_nanos as f64 * factor;
+        if mean_nanos == u64::MAX || nanos >= u64::MAX as f64 {
+            return Some(long_duration(mean.as_secs_f64() * factor));
+        }
         Some(Duration::from_nanos(nanos as u64))
     }
+}
+
+/// A duration that may have more nanoseconds than a `u64` holds. It saturates.
+#[cold]
+fn long_duration(seconds: f64) -> Duration {
+    Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX)
 }

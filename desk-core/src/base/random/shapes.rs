@@ -1,8 +1,11 @@
 //! The distributions of simulation. Each is drawn with `libm`, so its draws are the same in every build.
 
+use std::fmt::Debug;
 use std::time::Duration;
 
-use super::{Distribution, Random, ziggurat};
+use serde::{Deserialize, Serialize};
+
+use super::{Distribution, Random, long_duration, ziggurat};
 use crate::base::math::{exp, ln, pow};
 
 fn is_positive(value: f64) -> bool {
@@ -36,6 +39,16 @@ fn normal(random: &mut Random) -> f64 {
 /// The log-normal distribution: a positive number whose logarithm has this mean and standard deviation.
 #[derive(Clone, Copy, Debug)]
 pub struct LogNormal(pub f64, pub f64);
+
+impl LogNormal {
+    /// The log-normal distribution whose values, not their logarithms, have this mean and standard deviation.
+    pub fn with_mean(mean: f64, deviation: f64) -> Self {
+        let variation = deviation / mean;
+        let log_variance = ln(1.0 + variation * variation);
+        // A negative deviation stays negative, so that a draw refuses it.
+        Self(ln(mean) - log_variance / 2.0, log_variance.sqrt().copysign(deviation))
+    }
+}
 
 impl Distribution<f64> for LogNormal {
     fn draw(&self, random: &mut Random) -> Option<f64> {
@@ -203,12 +216,86 @@ impl Distribution<usize> for Weighted<'_> {
     }
 }
 
+/// One of these observed values, each with the same probability.
+#[derive(Clone, Copy, Debug)]
+pub struct Empirical<'a, T>(pub &'a [T]);
+
+impl<T: Clone + Debug> Distribution<T> for Empirical<'_, T> {
+    fn draw(&self, random: &mut Random) -> Option<T> {
+        let Self(values) = *self;
+        let index = (0..values.len()).draw(random)?;
+        Some(values[index].clone())
+    }
+}
+
+/// A continuous distribution through observed values. Each gap between two neighbouring values is equally
+/// likely, and the draw is uniform within the gap.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Interpolated {
+    sorted: Vec<f64>,
+}
+
+impl Interpolated {
+    /// From values in any order. To draw from it, there must be at least two, and all must be finite.
+    pub fn new(values: impl IntoIterator<Item = f64>) -> Self {
+        let mut sorted: Vec<f64> = values.into_iter().collect();
+        sorted.sort_by(f64::total_cmp);
+        Self { sorted }
+    }
+}
+
+impl Distribution<f64> for &Interpolated {
+    fn draw(&self, random: &mut Random) -> Option<f64> {
+        let [least, .., greatest] = self.sorted[..] else { return None };
+        // Sorting puts infinities and NaNs at the ends.
+        if !least.is_finite() || !greatest.is_finite() {
+            return None;
+        }
+        let upper = (1..self.sorted.len()).draw(random)?;
+        (self.sorted[upper - 1]..=self.sorted[upper]).draw(random)
+    }
+}
+
+/// This many seconds, to the nearest nanosecond. A number below zero counts as zero, and one that is too
+/// large for a `Duration` gives `Duration::MAX`.
+///
+/// # Panics
+/// If `count` is NaN.
+#[inline]
+pub fn seconds(count: f64) -> Duration {
+    assert!(!count.is_nan(), "a duration cannot be NaN");
+    let nanos = (count * 1e9).round();
+    if nanos < u64::MAX as f64 { Duration::from_nanos(nanos as u64) } else { long_duration(count) }
+}
+
+/// This many minutes. See [`seconds`].
+pub fn minutes(count: f64) -> Duration {
+    seconds(60.0 * count)
+}
+
+/// This many hours. See [`seconds`].
+pub fn hours(count: f64) -> Duration {
+    seconds(3600.0 * count)
+}
+
 /// A duration, from a distribution of seconds. A draw below zero counts as zero.
 #[derive(Clone, Copy, Debug)]
 pub struct Seconds<D>(pub D);
 
 impl<D: Distribution<f64>> Distribution<Duration> for Seconds<D> {
+    #[inline]
     fn draw(&self, random: &mut Random) -> Option<Duration> {
-        self.0.draw(random).map(|seconds| Duration::from_nanos((seconds * 1e9).round() as u64))
+        self.0.draw(random).filter(|count| !count.is_nan()).map(seconds)
+    }
+}
+
+/// A duration, from a distribution of minutes. A draw below zero counts as zero.
+#[derive(Clone, Copy, Debug)]
+pub struct Minutes<D>(pub D);
+
+impl<D: Distribution<f64>> Distribution<Duration> for Minutes<D> {
+    #[inline]
+    fn draw(&self, random: &mut Random) -> Option<Duration> {
+        self.0.draw(random).filter(|count| !count.is_nan()).map(minutes)
     }
 }

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 pub use steps::Steps;
 
 use super::{Context, Object};
-use crate::storage::Timer;
+use crate::storage::{Message, Timer};
 
 /// An object's position in one of its kind's [sequences](crate::Kind::sequence).
 ///
@@ -91,3 +91,16 @@ impl Sequence {
 /// The message of a sequence's timer.
 #[derive(Clone, Serialize, Deserialize)]
 struct Advance;
+
+/// Takes a message back to its sender, because no sequence was waiting for it any more.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Unclaimed<M>(pub M);
+
+/// Stands in for the kind's own handler for a message that only its sequences wait for. A sender that has
+/// given something away with the message, as a resource has, gets it back.
+pub(super) fn stray<T: Object, M: Message>(_: &mut T, message: M, cx: &mut Context<T>) {
+    cx.count_unhandled(cx.id(), std::any::type_name::<M>());
+    if cx.handles::<Unclaimed<M>>(cx.sender()) {
+        cx.reply(Unclaimed(message));
+    }
+}

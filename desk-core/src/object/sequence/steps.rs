@@ -12,6 +12,8 @@ type Query<T, V> = Box<dyn Fn(&T, &Context<T>) -> V + Send + Sync>;
 type Action<T> = Box<dyn Fn(&mut T, &mut Context<T>) + Send + Sync>;
 /// Gets an `Option<M>` from which to take the message, or `None` after a timeout.
 type Answer<T> = Box<dyn Fn(&mut T, Option<&mut dyn Any>, &mut Context<T>) + Send + Sync>;
+/// Makes the kind offer one type of message to its sequences.
+type Listen<T> = fn(&mut Kind<T>, &'static str, Arc<[Program<T>]>);
 
 pub(super) enum Step<T> {
     Run(Action<T>),
@@ -55,8 +57,7 @@ impl<T> Step<T> {
 pub(super) struct Awaited<T> {
     pub message: TypeId,
     pub name: &'static str,
-    /// Makes the kind offer messages of this type to its sequences.
-    pub listen: fn(&mut Kind<T>, &'static str, Arc<[Program<T>]>),
+    pub listen: Listen<T>,
 }
 
 /// The steps of a [`Sequence`](crate::Sequence), top to bottom. Waits are measured on the object's own

@@ -1,0 +1,63 @@
+//! Lends the current [`Turn`] to the code of a process for the length of one poll.
+//!
+//! A future outlives every handler call, so it cannot hold a reference to a context. The reference is kept in a
+//! thread-local variable instead. This file has all the `unsafe` code of processes.
+//!
+//! Invariant: `CURRENT` is `None`, or points to a turn that a running call of [`lend`] on this thread borrows
+//! mutably and that no running call of [`with`] is using.
+
+#![expect(unsafe_code, reason = "a reference is passed through `Future::poll`, which has no room for one")]
+
+use std::any::TypeId;
+use std::cell::Cell;
+use std::ptr::NonNull;
+
+use super::Process;
+use super::turn::Turn;
+
+#[derive(Clone, Copy)]
+struct Loan {
+    turn: NonNull<()>,
+    process: TypeId,
+}
+
+thread_local! {
+    static CURRENT: Cell<Option<Loan>> = const { Cell::new(None) };
+}
+
+/// Puts the earlier value of `CURRENT` back when it is dropped, also while unwinding.
+struct Restore(Option<Loan>);
+
+impl Drop for Restore {
+    #[inline]
+    fn drop(&mut self) {
+        CURRENT.set(self.0);
+    }
+}
+
+/// Calls `poll`, during which [`with`] can reach `turn`.
+#[inline]
+pub(super) fn lend<P: Process, R>(turn: &mut Turn<'_, '_, P>, poll: impl FnOnce() -> R) -> R {
+    let loan = Loan { turn: NonNull::from(turn).cast(), process: TypeId::of::<P>() };
+    let _restore = Restore(CURRENT.replace(Some(loan)));
+    poll()
+}
+
+/// Calls `work`, during which [`with`] reaches no turn.
+#[inline]
+pub(super) fn hide(work: impl FnOnce()) {
+    let _restore = Restore(CURRENT.take());
+    work();
+}
+
+/// Calls `work` with the turn that is lent, or returns `None` if no turn of a `P` is.
+#[inline]
+pub(super) fn with<P: Process, R>(work: impl FnOnce(&mut Turn<'_, '_, P>) -> R) -> Option<R> {
+    let taken = Restore(CURRENT.take());
+    let loan = taken.0.filter(|loan| loan.process == TypeId::of::<P>())?;
+    // SAFETY: by the invariant, the turn is alive and `lend` is not touching it. The type id shows that it is
+    // a `Turn<P>`. `CURRENT` is empty until `work` ends, so a nested call cannot make a second reference.
+    // `work` must accept any lifetimes, so it can neither keep a reference nor store a shorter one in the turn.
+    let turn = unsafe { loan.turn.cast::<Turn<'_, '_, P>>().as_mut() };
+    Some(work(turn))
+}

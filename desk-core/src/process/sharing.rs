@@ -1,0 +1,216 @@
+//! Waits for the units of a resource, the items of a store and the contents of a container.
+
+use std::any::type_name;
+use std::fmt;
+use std::pin::Pin;
+use std::task::{self, Poll, ready};
+use std::time::Duration;
+
+use super::log::Step;
+use super::state::Awaited;
+use super::turn::check_of;
+use super::waits::Wait;
+use super::{Proc, Process};
+use crate::base::error::short_name;
+use crate::base::{Id, Time};
+use crate::stats::sharing::claims::{Claim, Confirm, Outcome};
+use crate::stats::{Acquire, Container, Put, Take};
+use crate::storage::Message;
+
+/// A request to a [`Resource`](crate::stats::Resource). Awaiting it gives the [`Held`] units.
+#[must_use = "nothing is requested until it is awaited"]
+pub struct Acquiring<P: Process> {
+    p: Proc<P>,
+    resource: Id,
+    request: Acquire,
+    /// The wait and the time at which it began, once the request has been sent.
+    sent: Option<(Wait<P>, Time)>,
+}
+
+/// Units of a resource. They are released when this is dropped, so bind it to a name such as `_desk`: a
+/// plain `_` drops it at once.
+#[must_use = "the units are released as soon as this is dropped"]
+pub struct Held<P: Process> {
+    wait: Wait<P>,
+    waited: Duration,
+}
+
+/// Why a process did not get the units that it asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum NotServed {
+    /// Its patience ran out.
+    GaveUp,
+    /// The queue was at its [limit](crate::stats::Resource::queue_limit).
+    QueueFull,
+}
+
+impl<P: Process> Acquiring<P> {
+    /// See [`Acquire::priority`].
+    pub fn priority(self, priority: i32) -> Self {
+        Self { request: self.request.priority(priority), ..self }
+    }
+
+    /// See [`Acquire::units`].
+    pub fn units(self, units: u32) -> Self {
+        Self { request: self.request.units(units), ..self }
+    }
+
+    /// See [`Acquire::without_preempting`].
+    pub fn without_preempting(self) -> Self {
+        Self { request: self.request.without_preempting(), ..self }
+    }
+
+    /// Gives up after waiting this long, or at once if the queue is full.
+    pub async fn within(self, patience: Duration) -> Result<Held<P>, NotServed> {
+        Self { request: self.request.patience(patience), ..self }.unless_full().await
+    }
+
+    /// Gives up at once if the queue is full. Without this or [`within`](Self::within), that is an error.
+    pub async fn unless_full(mut self) -> Result<Held<P>, NotServed> {
+        std::future::poll_fn(|context| self.poll_answer(context)).await
+    }
+
+    fn poll_answer(&mut self, context: &mut task::Context) -> Poll<Result<Held<P>, NotServed>> {
+        let p = self.p;
+        let (wait, _) = self.sent.get_or_insert_with(|| {
+            (p.claim(Step::Acquire, self.resource, self.request, "a `Resource`"), p.now())
+        });
+        let outcome = ready!(Pin::new(wait).poll(context));
+        let (wait, since) = self.sent.take().expect("the request was sent above");
+        if outcome == Outcome::Done {
+            return Poll::Ready(Ok(Held { wait, waited: p.now() - since }));
+        }
+        wait.close();
+        Poll::Ready(Err(if outcome == Outcome::Refused { NotServed::QueueFull } else { NotServed::GaveUp }))
+    }
+}
+
+impl<P: Process> Future for Acquiring<P> {
+    type Output = Held<P>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut task::Context) -> Poll<Held<P>> {
+        let answer = ready!(self.poll_answer(context));
+        Poll::Ready(answer.unwrap_or_else(|_| {
+            self.p.fail("the resource's queue is full; acquire it with `.unless_full()` or `.within(..)`")
+        }))
+    }
+}
+
+impl<P: Process> Held<P> {
+    /// How long the request was in the queue.
+    pub fn waited(&self) -> Duration {
+        self.waited
+    }
+
+    /// Keeps the units until the process ends, however often it runs [again](Proc::again).
+    pub fn keep(self) {
+        self.wait.close();
+    }
+}
+
+impl<P: Process> fmt::Debug for Acquiring<P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Acquiring").field("request", &self.request).finish_non_exhaustive()
+    }
+}
+
+impl<P: Process> fmt::Debug for Held<P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Held").field("waited", &self.waited).finish_non_exhaustive()
+    }
+}
+
+impl<P: Process> Proc<P> {
+    /// Asks a [`Resource`](crate::stats::Resource) for one unit. Processes that ask in the same round with
+    /// the same priority are served in the order of their creation.
+    pub fn acquire(self, resource: Id) -> Acquiring<P> {
+        Acquiring { p: self, resource, request: Acquire::new(), sent: None }
+    }
+
+    /// Puts an item into a [`Store`](crate::stats::Store), as soon as there is room. If the wait is withdrawn,
+    /// the item is not stored.
+    pub async fn put<T: Message>(self, store: Id, item: T) {
+        self.put_with(store, Put::item(item)).await;
+    }
+
+    /// Takes the first item out of a [`Store`](crate::stats::Store), as soon as there is one.
+    pub async fn take<T: Message>(self, store: Id) -> T {
+        self.take_with(store, Take::any()).await
+    }
+
+    /// Adds to a [`Container`], as soon as there is room for the whole amount.
+    pub async fn fill(self, container: Id, amount: f64) {
+        self.put_with(container, Put::amount(amount)).await;
+    }
+
+    /// Takes from a [`Container`], as soon as it holds the whole amount.
+    pub async fn drain(self, container: Id, amount: f64) {
+        self.drain_with(container, Take::amount(amount)).await;
+    }
+
+    /// As [`put`](Self::put) or [`fill`](Self::fill), with a priority.
+    pub async fn put_with<T: Message>(self, part: Id, put: Put<T>) {
+        let mut wait = self.claim(Step::Put, part, put, "a store or a container of that type");
+        (&mut wait).await;
+        self.confirm(part, wait);
+    }
+
+    /// As [`drain`](Self::drain), with a priority.
+    pub async fn drain_with(self, container: Id, take: Take<f64>) {
+        self.turn(|turn| {
+            if !turn.cx.is::<Container>(container) {
+                turn.cx.fail(format!("it drains {container}, which is not a `Container`; check the id"));
+            }
+        });
+        let mut wait = self.claim(Step::Take, container, take, "a `Container`");
+        (&mut wait).await;
+        self.confirm(container, wait);
+    }
+
+    /// As [`take`](Self::take), with a filter or a priority.
+    pub async fn take_with<T: Message, F: Message>(self, store: Id, take: Take<F>) -> T {
+        self.turn(|turn| {
+            if !turn.cx.handles::<Put<T>>(store) || turn.cx.is::<Container>(store) {
+                let item = short_name(type_name::<T>());
+                turn.cx
+                    .fail(format!("it takes from {store}, which is not a store of `{item}`; check the id"));
+            }
+        });
+        let mut wait = self.claim(Step::Take, store, take, "a store with that type of filter");
+        (&mut wait).await;
+        let start = self.turn(|turn| turn.state.log.values.len());
+        self.confirm(store, wait);
+        self.turn(|turn| turn.read_value(start))
+    }
+
+    /// Sends a request to a part, which should be what `expected` says.
+    fn claim<R: Message>(self, step: Step, part: Id, request: R, expected: &str) -> Wait<P> {
+        self.begin(step, check_of(&(part, &request)), |turn, ticket| {
+            if !turn.cx.handles::<Claim<R>>(part) {
+                turn.cx.fail(format!("it calls {step} on {part}, which is not {expected}; check the id"));
+            }
+            // The part may be gone, or only too new to be read. Watching it tells the two apart.
+            if !turn.cx.exists(part) {
+                turn.cx.watch(part);
+            }
+            turn.cx.send(part, Claim { ticket, seniority: turn.state.seniority, request });
+            Awaited::Queue(part)
+        })
+    }
+
+    /// Completes the transfer that `part` has offered. An item that comes with it is added to the log.
+    fn confirm(self, part: Id, wait: Wait<P>) {
+        let ticket = wait.ticket;
+        wait.close();
+        self.turn(|turn| {
+            turn.step(Step::Confirm, ticket, |turn| {
+                if let Some(Awaited::Item(_, encoded)) = turn.state.remove_wait(ticket) {
+                    turn.state.log.values.extend_from_slice(&encoded);
+                }
+                turn.cx.send(part, Confirm(ticket));
+                0
+            })
+        });
+    }
+}

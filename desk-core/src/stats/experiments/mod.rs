@@ -1,0 +1,24 @@
+//! Experiments: running a model many times, and saying how precise the results are.
+//!
+//! Invariant: a run is a function of its scenario and its seed alone, and the seeds are fixed before any run
+//! starts. Results therefore do not depend on the number of threads.
+
+mod interval;
+mod outcomes;
+mod precision;
+mod replications;
+mod sweep;
+mod table;
+
+pub use interval::Interval;
+pub use outcomes::Outcomes;
+pub use precision::Precision;
+pub use replications::Replications;
+pub use sweep::Sweep;
+
+use crate::base::{Error, Fault, Time};
+
+/// A mistake in how an experiment is set up.
+fn mistake(message: String) -> Error {
+    Error::new(Fault::Game { message }, Time::ZERO, None)
+}
