@@ -55,6 +55,8 @@ mod world;
 pub mod governor;
 pub mod stats;
 
+pub mod process;
+
 /// Shared with `desk-gpu`, and no part of the API.
 #[doc(hidden)]
 pub use base::CostAverage;

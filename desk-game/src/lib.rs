@@ -33,7 +33,7 @@ pub use desk_core::{
     Call, Cause, Chain, Chance, Context, Digest, Distribution, Door, Effect, Error as WorldError,
     Exponential, Fault, Gone, Group, Id, Ids, Journal, Kind, KindStats, Message, Object, Paced, Pending,
     Pool, Random, Rate, RealTime, Save, Sequence, Snapshot, Stats, Step, Steps, Time, Timer, World,
-    WorldBuilder, governor, math, schedule, stats, tasks,
+    WorldBuilder, governor, math, process, schedule, stats, tasks,
 };
 pub use desk_gpu::{Backend, Error as GpuError, Filter, Gpu, Placed, Portable, Shader, draw, wave};
 #[doc(no_inline)]

@@ -13,6 +13,7 @@ const CORE: Layers = &[
     &["object"],
     &["world", "history"],
     &["governor", "stats"],
+    &["process"],
 ];
 const GPU: Layers = &[&["base"], &["device"], &["placement"], &["draw"], &["filter", "wave"]];
 const GAME: Layers = &[&["base"], &["parts"], &["app", "bridges"], &["runtime"]];

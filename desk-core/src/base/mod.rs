@@ -9,6 +9,7 @@ pub(crate) mod hash;
 pub(crate) mod id;
 pub(crate) mod lock;
 pub mod math;
+pub(crate) mod measures;
 pub(crate) mod random;
 pub(crate) mod time;
 pub(crate) mod trace;

@@ -66,7 +66,7 @@ impl<T: Object> Kind<T> {
     ) {
         let known = self.outline.messages.iter().position(|message| message.type_id == TypeId::of::<M>());
         let at = known.unwrap_or_else(|| {
-            self.on(name, |_, _: M, _| {});
+            self.on(name, super::sequence::stray::<T, M>);
             self.code.handlers.len() - 1
         });
         let own = self.code.handlers.remove(at);

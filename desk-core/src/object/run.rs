@@ -96,6 +96,7 @@ impl<T: Object> Rows<'_, T> {
             if let Some(rate) = rate {
                 cx.sample_at(rate);
             }
+            cx.await_warm_up();
             object.spawned(&mut cx);
             cx.end(start, object);
         }

@@ -4,6 +4,7 @@
 //! appended to the world's in event order, so it makes no difference which thread ran a handler.
 
 use super::{Alarm, CallRecord, Effect, Event, LifeEvent, Timers};
+use crate::base::measures::Observation;
 use crate::base::time::Grid;
 use crate::base::{Group, Id};
 
@@ -47,6 +48,8 @@ pub(crate) struct RoundOutput {
     pub births: Vec<LifeEvent>,
     pub changes: Vec<Change>,
     pub effects: Vec<Effect>,
+    /// Changes to the named measures, which the world has yet to add to them.
+    pub observations: Vec<Observation>,
     /// The timers of objects whose slot is past the end of the timer column, by slot.
     pub first_timers: Vec<(u32, Timers)>,
     /// The sampling rates that objects have chosen, by slot.
@@ -76,6 +79,7 @@ impl RoundOutput {
         self.births.append(&mut later.births);
         self.changes.append(&mut later.changes);
         self.effects.append(&mut later.effects);
+        self.observations.append(&mut later.observations);
         self.first_timers.append(&mut later.first_timers);
         self.rates.append(&mut later.rates);
         self.call_records.append(&mut later.call_records);

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use super::{CallKind, CallRecord, Catalog, Handling, IdAllocator, Relations};
 use crate::base::error::Culprit;
+use crate::base::measures::Measures;
 use crate::base::trace::{Call, Step};
 use crate::base::{Error, Fault, Id, Time};
 
@@ -20,6 +21,8 @@ pub(crate) struct Settings {
 pub(crate) struct RoundState {
     pub now: Time,
     pub microstep: u32,
+    /// Whether the running round has more than one message or timer.
+    pub is_shared: bool,
     pub pool: crate::tasks::pool::Pool,
     pub keep_steps: bool,
     /// Whether each call leaves a [`CallRecord`], for steps, for causes or for both.
@@ -31,6 +34,8 @@ pub(crate) struct RoundState {
     pub settings: Settings,
     pub catalog: Arc<Catalog>,
     pub relations: Relations,
+    /// Up to date between calls. During a run, the latest observations are still in the output.
+    pub measures: Measures,
     pub allocators: Vec<Mutex<IdAllocator>>,
     /// For each kind, the shortest delay in nanoseconds of a message to another object, or `u64::MAX`.
     pub shortest_delays: Vec<AtomicU64>,

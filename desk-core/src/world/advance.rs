@@ -76,6 +76,7 @@ impl World {
 
     fn run(&mut self, limit: Time, once: bool) -> Result<(), Error> {
         let outcome = self.run_rounds(limit, once).inspect_err(|error| self.failure = Some(error.clone()));
+        self.round_state.measures.absorb(&mut self.output.observations);
         if !self.output.call_records.is_empty() {
             self.log_calls();
         }
@@ -163,6 +164,9 @@ impl World {
         if !self.output.births.is_empty() || !self.output.changes.is_empty() {
             self.end_round()?;
         }
+        if self.output.observations.len() >= STRETCH {
+            self.round_state.measures.absorb(&mut self.output.observations);
+        }
         if self.output.call_records.len() >= STRETCH {
             self.log_calls();
         }
@@ -187,9 +191,11 @@ impl World {
         let _span =
             tracing::trace_span!("round", time = round_state.now.as_nanos(), round_state.microstep).entered();
         round.sort(tables);
-        executor.run(round, stores, tables, round_state, output, |output| {
-            agenda.take_from(output, round_state)
-        })?;
+        round_state.is_shared = round.events.len() > 1;
+        let outcome = executor
+            .run(round, stores, tables, round_state, output, |output| agenda.take_from(output, round_state));
+        round_state.is_shared = false;
+        outcome?;
         round.clear(tables);
         Ok(())
     }

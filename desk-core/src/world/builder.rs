@@ -8,6 +8,7 @@ use std::time::Duration;
 use super::{Agenda, Inbox, World};
 use crate::base::hash::TypeMap;
 use crate::base::lock::lock;
+use crate::base::measures::Measures;
 use crate::base::time::nanos;
 use crate::base::{Error, Fault, Id, Time};
 use crate::format::SavedKind;
@@ -25,6 +26,7 @@ pub struct WorldBuilder {
     kinds: Vec<Registered>,
     settings: Settings,
     start: Time,
+    warm_up: Time,
     pool: Option<Pool>,
     parallel_threshold: Duration,
     order: Order,
@@ -57,6 +59,7 @@ impl Default for WorldBuilder {
                 max_objects: 1 << 22,
             },
             start: Time::ZERO,
+            warm_up: Time::ZERO,
             pool: None,
             order: Order::default(),
             splits: true,
@@ -77,6 +80,13 @@ impl WorldBuilder {
     /// Seeds every object's random stream. The default is 0.
     pub fn seed(mut self, seed: u64) -> Self {
         self.settings.seed = seed;
+        self
+    }
+
+    /// Leaves the time before `end` out of all measures: the named ones, and those of every object that
+    /// handles [`ResetMeasures`](crate::stats::ResetMeasures). A loaded world keeps the warm-up of its save.
+    pub fn warm_up(mut self, end: Time) -> Self {
+        self.warm_up = end;
         self
     }
 
@@ -145,7 +155,10 @@ impl WorldBuilder {
     /// Checks the kinds' definitions and makes the world.
     pub fn build(self) -> Result<World, Error> {
         let start = self.start;
-        self.assemble().map_err(|fault| Error::new(fault, start, None))
+        let measures = Measures::starting(start, self.warm_up);
+        let mut world = self.assemble().map_err(|fault| Error::new(fault, start, None))?;
+        world.round_state.measures = measures;
+        Ok(world)
     }
 
     /// Puts the kinds of a save first, in its order.
@@ -241,6 +254,8 @@ impl World {
             round_state: RoundState {
                 now: start,
                 microstep: 0,
+                is_shared: false,
+                measures: Measures::default(),
                 pool: executor.pool.clone(),
                 keep_steps: false,
                 records_calls: false,
@@ -273,6 +288,7 @@ impl World {
             kinds: self.kinds.to_vec(),
             settings: self.round_state.settings,
             start: Time::ZERO,
+            warm_up: Time::ZERO,
             pool: Some(self.pool().clone()),
             parallel_threshold: Duration::from_nanos(self.executor.threshold),
             order: self.executor.planner.order,

@@ -140,6 +140,11 @@ impl World {
         self.round_state.catalog.kind_of::<T>().map_or(0, |kind| self.round_state.relations.count(kind))
     }
 
+    /// How many objects have been spawned whose `spawned` hooks have yet to run.
+    pub(crate) fn unborn_count(&self) -> usize {
+        self.agenda.births.len()
+    }
+
     /// Whether the object `id` is there.
     pub fn exists(&self, id: Id) -> bool {
         self.stores.get(id.kind()).is_some_and(|store| store.contains(id))

@@ -3,6 +3,7 @@
 mod call_records;
 mod life;
 mod lookahead;
+mod modelling;
 mod pace;
 mod read;
 mod sample;

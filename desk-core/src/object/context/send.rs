@@ -88,7 +88,7 @@ impl<T: Object> Context<'_, T> {
     }
 
     #[cold]
-    fn count_unhandled(&mut self, target: Id, message: &'static str) {
+    pub(in crate::object) fn count_unhandled(&mut self, target: Id, message: &'static str) {
         if self.view.round_state.settings.strict {
             self.view.round_state.catalog.unhandled(target, message).raise();
         }

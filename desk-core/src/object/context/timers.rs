@@ -77,7 +77,7 @@ impl<T: Object> Context<'_, T> {
 
     /// Lets a paused timer count on from where it stopped. Returns `false` if it is not paused.
     pub fn resume(&mut self, timer: Timer) -> bool {
-        let Some(record) = self.record(timer).filter(|record| record.is_paused()) else { return false };
+        let Some(record) = self.timer_record(timer).filter(|record| record.is_paused()) else { return false };
         let left = record.remaining(self.now(), self.own_pace());
         self.rearm(timer, left)
     }
@@ -85,7 +85,7 @@ impl<T: Object> Context<'_, T> {
     /// How long a running or paused timer has left, or `None` if it has ended. A wait of more than about
     /// 584 years from time zero is not counted down, and gives `Duration::MAX`.
     pub fn remaining(&self, timer: Timer) -> Option<Duration> {
-        self.record(timer).map(|record| record.remaining(self.now(), self.own_pace()))
+        self.timer_record(timer).map(|record| record.remaining(self.now(), self.own_pace()))
     }
 
     #[inline]
@@ -120,7 +120,7 @@ impl<T: Object> Context<'_, T> {
         if self.owns(timer) { self.own_timers().get_mut(timer.count) } else { None }
     }
 
-    fn record(&self, timer: Timer) -> Option<&TimerRecord> {
+    fn timer_record(&self, timer: Timer) -> Option<&TimerRecord> {
         if self.owns(timer) { self.existing_timers()?.get(timer.count) } else { None }
     }
 
