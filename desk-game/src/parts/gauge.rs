@@ -1,7 +1,7 @@
 //! Values that change continuously, with no sampling.
 //!
 //! Invariant: between two changes a gauge moves in one direction only. So it passes each mark at most once,
-//! and needs only one timer for each mark.
+//! and needs only one timer for each mark. Once a mark is reached, its message is sent whatever happens next.
 
 use std::time::Duration;
 
@@ -225,15 +225,18 @@ impl<M: Message> Gauge<M> {
 
     /// Moves, sets or cancels a mark's timer after a change, and returns the timer to keep.
     fn reschedule<T: Object>(&self, mark: &Mark<M>, old_value: f64, cx: &mut Context<T>) -> Timer {
-        let timer = mark.timer;
+        let mut timer = mark.timer;
         let was_reached = mark.is_reached_at(old_value);
-        if was_reached && cx.remaining(timer) == Some(Duration::ZERO) {
-            // The mark was reached in this instant, and its message is still to come.
+        if was_reached && mark.is_reached_at(self.from) {
+            // The mark's message has been handled, or is about to be.
             return timer;
         }
-        let stays_reached = was_reached && mark.is_reached_at(self.from);
-        let delay = if stays_reached { None } else { self.time_to_reach(mark, cx.now()) };
-        let Some(delay) = delay else {
+        if was_reached && cx.remaining(timer).is_some() {
+            // The mark was reached in this instant, and its message is still to come. That timer is left to
+            // fire, and the next time that the mark is reached needs another.
+            timer = Timer::default();
+        }
+        let Some(delay) = self.time_to_reach(mark, cx.now()) else {
             cx.cancel(timer);
             return timer;
         };

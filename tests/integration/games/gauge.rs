@@ -126,3 +126,72 @@ fn a_gauges_messages_agree_with_polling_it() {
     }
     assert!(crossings > 300, "{crossings}");
 }
+
+#[test]
+fn a_mark_whose_message_is_still_to_come_is_armed_again_by_a_jump_back() {
+    use Change::{Add, Rate};
+    assert_eq!(
+        marks(&[(0, Rate(-10.0)), (1000, Add(-90.0)), (1000, Add(50.0))]),
+        "1 empty, 1 low, 3.5 low, 6 empty"
+    );
+    assert_eq!(marks(&[(0, Add(-90.0)), (0, Add(50.0)), (0, Rate(0.0))]), "0 empty, 0 low");
+}
+
+/// Drinks its one potion when its health falls to 20.
+#[derive(Clone, Serialize, Deserialize)]
+struct Knight {
+    health: Gauge<String>,
+    has_potion: bool,
+}
+
+impl Object for Knight {
+    fn define(kind: &mut Kind<Self>) {
+        kind.on("hit", |knight, damage: f64, cx| knight.health.add(-damage, cx));
+        kind.on("mark", |knight, mark: String, cx| {
+            if mark == "hurt" && knight.has_potion {
+                knight.has_potion = false;
+                knight.health.set(50.0, cx);
+            }
+            cx.emit(mark);
+        });
+    }
+
+    fn spawned(&mut self, cx: &mut Context<Self>) {
+        self.health.set_rate(-10.0, cx);
+    }
+}
+
+#[test]
+fn a_gauge_that_is_healed_between_two_marks_of_one_hit_tells_the_lower_mark_again() {
+    let builder = World::builder().kind::<Knight>();
+    let mut world = builder.clone().build().unwrap();
+    let health =
+        Gauge::new(100.0).within(0.0, 100.0).falls_to(20.0, "hurt".into()).falls_to(0.0, "down".into());
+    let knight = world.spawn(Knight { health, has_potion: true }).unwrap();
+    world.door().send(knight, Time::from_secs(1), 500.0);
+    assert_eq!(marks_until(&mut world, 2000), ["1 hurt", "1 down"]);
+
+    let mut loaded = builder.load(&world.save().unwrap()).unwrap();
+    assert_eq!(marks_until(&mut loaded, 99_000), ["4 hurt", "6 down"]);
+}
+
+#[test]
+fn bursts_of_jumps_tell_each_mark_as_often_as_it_is_passed() {
+    for seed in 0..200 {
+        let mut random = Random::new(seed);
+        let mut changes = Vec::new();
+        let mut expected = Vec::new();
+        let mut level = 50.0_f64;
+        for _ in 0..12 {
+            let jump = f64::from(random.draw(-80..80));
+            let next_level = (level + jump).clamp(0.0, 100.0);
+            changes.push((0, Change::Add(jump)));
+            expected.extend(marks_between(level, next_level).iter().map(|mark| format!("0 {mark}")));
+            level = next_level;
+        }
+        let mut told = marks_until(&mut tank(&changes), 1000);
+        told.sort();
+        expected.sort();
+        assert_eq!(told, expected, "seed {seed}");
+    }
+}
