@@ -12,6 +12,10 @@ const NODES_PER_SAMPLE: u64 = 1000;
 const TILES_AHEAD: usize = 16;
 /// A ghost catches the player within this many tiles.
 const REACH: f64 = 0.6;
+/// The memory that all the ordinary searches may take together.
+const FAST_SEARCH_BYTES: usize = 128 << 20;
+/// On a larger map, an ordinary search would leave most of its memory unused.
+const FAST_SEARCH_TILES: usize = 1 << 20;
 
 /// Walks the last path that it found while it searches for the next.
 #[derive(Clone, Serialize, Deserialize)]
@@ -94,15 +98,22 @@ impl Keeper {
             cx.despawn_other(id);
         }
         let Some(maze) = cx.single::<Maze>() else { return };
-        for _ in cx.population::<Ghost>()..count {
+        for number in cx.population::<Ghost>()..count {
             cx.spawn(Ghost {
                 at: maze.lair.as_dvec2(),
                 speed: cx.random(3.0..11.0),
                 ahead: Vec::new(),
-                search: Search::new(Moves::Four),
+                search: new_search(number, &maze.map),
             });
         }
     }
+}
+
+/// An ordinary search is faster, but takes 8 bytes for each tile of the map. So only the first ghosts get one.
+fn new_search(ghost_number: usize, map: &TileMap) -> Search {
+    let tiles = (map.region().width() * map.region().height()) as usize;
+    let has_room = tiles <= FAST_SEARCH_TILES && ghost_number < FAST_SEARCH_BYTES / (8 * tiles);
+    if has_room { Search::new(Moves::Four) } else { Search::compact(Moves::Four) }
 }
 
 impl Object for Keeper {

@@ -35,6 +35,11 @@ pub struct Flags {
 
 /// The game.
 pub fn game(flags: Flags, options: &mut Options) -> Result<Game> {
+    for (flag, path) in [("--map", &flags.map), ("--scen", &flags.scen)] {
+        if let Some(path) = path {
+            options.files.reads(flag, path);
+        }
+    }
     let map = match &flags.map {
         Some(path) => TileMap::load(path)?,
         None => maze::generate(options.seed)?,
@@ -44,7 +49,7 @@ pub fn game(flags: Flags, options: &mut Options) -> Result<Game> {
         options.headless = true;
         options.seconds = Some(Duration::ZERO);
     }
-    // Each ghost's search takes 8 bytes a tile, and all of them may take 8 GB.
+    // A compact search of the whole map takes about half a byte a tile, so the ghosts stay under 1 GB.
     let most = ((1 << 30) / (map.region().width() * map.region().height())).min(MOST);
     if flags.ghosts > most {
         return Err(Error::other(format!(
@@ -52,6 +57,10 @@ pub fn game(flags: Flags, options: &mut Options) -> Result<Game> {
         )));
     }
     let maze = Maze::new(map);
+    if !maze.map.is_open(maze.start) && queries.is_none() {
+        return Err(Error::other("the map has no open tile"));
+    }
+    let mut overview = picture::Overview::default();
     Ok(Game::new("ghosts")
         .spawn(Player::new(maze.start))
         .spawn(maze)
@@ -61,7 +70,7 @@ pub fn game(flags: Flags, options: &mut Options) -> Result<Game> {
         .dial(Dial::population::<Ghost>(1, flags.ghosts, most))
         // A ghost that thinks a little late does no harm, and a crowd must not make one frame last for ever.
         .catch_up(Duration::from_millis(34))
-        .draw(picture::draw)
+        .draw(move |view, canvas| picture::draw(view, canvas, &mut overview))
         .report(move |view, report| {
             report.set("ghosts", view.population::<Ghost>());
             report.set("caught", view.single::<Player>().map_or(0, |player| player.caught));

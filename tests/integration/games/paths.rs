@@ -3,9 +3,10 @@
 use std::collections::{HashMap, VecDeque};
 use std::f64::consts::SQRT_2;
 
+use desk_examples::{flags, ghosts};
 use desk_game::draw::{Colour, Image};
 use desk_game::paths::{Flow, Moves, Progress, Query, Search, TileMap};
-use desk_game::{Chance, IVec2, Pool, Random, ivec2};
+use desk_game::{Chance, IVec2, Options, Pool, Random, Time, World, ivec2};
 
 use crate::support::needs;
 
@@ -45,9 +46,9 @@ fn path_length(map: &TileMap, path: &[IVec2], moves: Moves) -> f64 {
 #[test]
 fn on_random_changing_maps_an_interrupted_search_finds_a_legal_shortest_path() {
     let mut found = 0;
-    for (seed, moves) in (0..8).zip([Moves::Four, Moves::Eight].into_iter().cycle()) {
+    for (seed, moves) in (0..16).zip([Moves::Four, Moves::Eight].into_iter().cycle()) {
         let mut random = Random::new(seed);
-        let mut search = Search::new(moves);
+        let mut search = if seed < 8 { Search::new(moves) } else { Search::compact(moves) };
         let mut map = TileMap::from_fn(23, 17, |_| random.draw(Chance(0.75))).unwrap();
         // One search is used so often that its ceiling of costs has to start over.
         let queries = if seed == 1 { 2200 } else { 100 };
@@ -72,7 +73,7 @@ fn on_random_changing_maps_an_interrupted_search_finds_a_legal_shortest_path() {
             found += 1;
         }
     }
-    assert!(found > 800, "{found}");
+    assert!(found > 1000, "{found}");
 }
 
 #[test]
@@ -87,6 +88,9 @@ fn all_published_lengths_are_matched() {
         count += queries.len();
         Pool::default().for_each(queries.chunks(200), |queries| {
             let mut search = Search::default();
+            let query = queries[0];
+            let compact_length = Search::compact(Moves::Eight).find(&map, query.start, query.goal);
+            assert_eq!(compact_length, search.find(&map, query.start, query.goal), "{query:?}");
             for query in queries {
                 let length = search.find(&map, query.start, query.goal).unwrap_or(0.0);
                 assert!((length - query.length).abs() <= 0.01, "{query:?} of {scenario:?} gave {length}");
@@ -169,4 +173,55 @@ fn a_flow_leads_from_every_tile_as_a_search_does() {
             assert!((walked - length.unwrap_or(0.0)).abs() < 1e-9, "seed {seed}, {tile}");
         }
     }
+}
+
+#[test]
+fn a_compact_search_takes_memory_only_for_what_it_explores() {
+    let map = TileMap::from_fn(1024, 1024, |tile| tile.x != 50 || tile.y > 60).unwrap();
+    let mut search = Search::compact(Moves::Four);
+    let used = allocation_counter::measure(|| {
+        assert_eq!(search.find(&map, ivec2(0, 0), ivec2(100, 0)), Some(222.0));
+    });
+    assert!(search.nodes() > 3000, "{}", search.nodes());
+    assert!(used.bytes_max < 64_000, "{used:?}");
+}
+
+/// The ghosts on the generated maze, on one thread, so that all their memory is counted.
+fn crowd(count: u32, options: &str) -> World {
+    let mut options = Options::parse(format!("--threads 1 {options}").split_whitespace()).unwrap();
+    let game = ghosts::game(flags(&format!("--ghosts {count}")), &mut options).unwrap();
+    game.into_world(options).unwrap()
+}
+
+#[test]
+fn each_further_ghost_of_a_crowd_takes_a_few_kilobytes() {
+    let bytes = |count| {
+        let one_sample = || crowd(count, "").advance_to(Time::from_millis(17)).unwrap();
+        allocation_counter::measure(one_sample).bytes_max
+    };
+    // An ordinary search takes 64 KiB on this maze, and the first 2,048 ghosts have one.
+    let each = (bytes(2400) - bytes(2100)) / 300;
+    assert!((500..8000).contains(&each), "{each}");
+}
+
+#[test]
+fn ghosts_on_a_large_map_are_saved_small_and_are_deterministic() {
+    let ghosts = super::process::Example::new("ghosts", "--map large.map --ghosts 4");
+    let open_row = ".".repeat(1100) + "\n";
+    let pillars = ".@".repeat(550) + "\n";
+    let map = "height 1000\nwidth 1100\nmap\n".to_owned() + &(pillars + &open_row).repeat(500);
+    std::fs::write(ghosts.path("large.map"), map).unwrap();
+
+    ghosts.run("--seconds 0.02 --save save");
+    let save = desk_game::Save::read(ghosts.path("save")).unwrap();
+    assert_eq!(save.time(), Time::from_millis(20));
+    // The map takes 1.1 MB, and an ordinary search would take as much again for each ghost.
+    assert!(ghosts.path("save").metadata().unwrap().len() < 1_500_000);
+    assert_eq!(ghosts.digest("--load save --seconds 0.2"), ghosts.digest("--seconds 0.2 --threads 1"));
+}
+
+#[test]
+fn ghosts_have_the_digest_of_the_first_release_on_every_platform() {
+    let ghosts = super::process::Example::new("ghosts", "--ghosts 3");
+    assert_eq!(ghosts.digest("--seconds 20"), "c52c2152ce97b009");
 }

@@ -3,6 +3,7 @@
 //! A [`Search`] finds one path with A*, and can be interrupted. A [`Flow`] finds the paths from every tile to
 //! one goal. Both add up whole-number costs, so their results are the same on every machine.
 
+mod compact;
 mod flow;
 mod map;
 mod moving_ai;

@@ -8,6 +8,7 @@ use glam::{IVec2, ivec2};
 use serde::{Deserialize, Serialize};
 
 use super::TileMap;
+use super::compact::{CompactNodes, Expanded};
 use super::steps::{self, Moves, STEPS};
 
 /// A bucket spans a cost of 2^21, which is about an eighth of a tile.
@@ -32,7 +33,8 @@ pub enum Progress {
 }
 
 /// A search for a shortest path. It can be kept in an object and saved half way, and allocates nothing
-/// once it has been used on a map of the same size. It takes 8 bytes for each tile.
+/// once it has been used on a map of the same size. It takes 8 bytes for each tile of the map, unless it is
+/// [compact](Self::compact).
 ///
 /// ```
 /// use desk_game::ivec2;
@@ -65,6 +67,9 @@ pub struct Search {
     /// The number of the current bucket, not wrapped around the ring.
     bucket: u64,
     nodes: u64,
+    /// A compact search keeps its nodes here, and leaves `tiles` and `buckets` empty.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    compact: Option<Box<CompactNodes>>,
 }
 
 /// What a search knows of a tile, packed in one word. From the high bits down: the headroom, whether the
@@ -103,6 +108,13 @@ impl Search {
         Self { moves, ..Self::default() }
     }
 
+    /// A search for a very large map, or for one of very many searchers. It takes about half a byte for each
+    /// tile that it explores, and nothing for the rest of the map. It is several times slower, and allocates as
+    /// it goes. Of several shortest paths, it may find a different one.
+    pub fn compact(moves: Moves) -> Self {
+        Self { compact: Some(Box::default()), ..Self::new(moves) }
+    }
+
     /// Drops the last search and begins another.
     pub fn begin(&mut self, map: &TileMap, start: IVec2, goal: IVec2) {
         self.start = start;
@@ -113,9 +125,15 @@ impl Search {
         self.nodes = 0;
         self.forget_nodes(map);
 
-        if map.is_open(start) && map.is_open(goal) {
-            self.progress = Progress::Searching;
-            self.bucket = self.moves.estimate(goal, start) >> BUCKET_BITS;
+        if !map.is_open(start) || !map.is_open(goal) {
+            return;
+        }
+        self.progress = Progress::Searching;
+        let estimate = self.moves.estimate(goal, start);
+        if let Some(compact) = &mut self.compact {
+            compact.open(goal, 0, estimate, 0);
+        } else {
+            self.bucket = estimate >> BUCKET_BITS;
             let index = self.index(goal);
             self.tiles[index] = Node::open(self.ceiling, 0);
             self.buckets[self.bucket as usize % BUCKETS].push(goal.as_u16vec2().into());
@@ -123,7 +141,10 @@ impl Search {
     }
 
     fn forget_nodes(&mut self, map: &TileMap) {
-        if self.tiles.len() != map.exits.len() {
+        if let Some(compact) = &mut self.compact {
+            compact.reset(map);
+            self.ceiling = 0;
+        } else if self.tiles.len() != map.exits.len() {
             // Fresh zeroed memory costs nothing until it is touched.
             self.tiles = vec![0; map.exits.len()];
             self.ceiling = 0;
@@ -140,12 +161,39 @@ impl Search {
     /// Expands up to `nodes` more nodes. If the map has changed, the search first begins again.
     pub fn run(&mut self, map: &TileMap, nodes: u64) -> Progress {
         let has_begun = self.ceiling > 0;
-        let has_map_changed = self.print != map.fingerprint || self.tiles.len() != map.exits.len();
-        if has_begun && has_map_changed {
+        if has_begun && !self.was_begun_on(map) {
             self.begin(map, self.start, self.goal);
         }
 
         let until = self.nodes.saturating_add(nodes);
+        if self.compact.is_some() {
+            self.run_compact(map, until);
+        } else {
+            self.run_buckets(map, until);
+        }
+        self.progress
+    }
+
+    fn was_begun_on(&self, map: &TileMap) -> bool {
+        let tiles = self.compact.as_ref().map_or(self.tiles.len(), |compact| compact.map_tiles());
+        self.print == map.fingerprint && tiles == map.exits.len()
+    }
+
+    fn run_compact(&mut self, map: &TileMap, until: u64) {
+        let Some(compact) = &mut self.compact else { return };
+        while self.progress == Progress::Searching && self.nodes < until {
+            match compact.expand(map, self.moves, self.start) {
+                Expanded::Tile => self.nodes += 1,
+                Expanded::Target(cost) => {
+                    self.nodes += 1;
+                    self.progress = Progress::Found(steps::length(cost));
+                }
+                Expanded::Nothing => self.progress = Progress::Unreachable,
+            }
+        }
+    }
+
+    fn run_buckets(&mut self, map: &TileMap, until: u64) {
         let offsets = steps::offsets(self.width);
         while self.progress == Progress::Searching && self.nodes < until {
             match self.buckets[self.bucket as usize % BUCKETS].pop() {
@@ -153,7 +201,6 @@ impl Search {
                 None => self.next_bucket(map),
             }
         }
-        self.progress
     }
 
     /// Closes a tile, and opens each neighbour that it reaches by a shorter way than was known.
@@ -225,7 +272,10 @@ impl Search {
         if tile == self.goal {
             return None;
         }
-        let node = Node(*self.tiles.get(self.index(tile))?);
-        Some(tile - node.step())
+        let step = match &self.compact {
+            Some(compact) => compact.step_into(tile)?,
+            None => Node(*self.tiles.get(self.index(tile))?).step(),
+        };
+        Some(tile - step)
     }
 }
