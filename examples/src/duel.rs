@@ -1,12 +1,11 @@
 //! Two players over UDP, with rollback. A click throws a stone, and the recoil is the only way to move.
 
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use desk_game::net::{Buttons, Netplay};
+use desk_game::net::{self, Buttons, Netplay};
 use desk_game::prelude::*;
-use desk_game::{Options, Random, Result};
+use desk_game::{Random, Result, Save};
 
 use crate::panel;
 
@@ -16,12 +15,12 @@ const COLOURS: [Colour; 2] = [Colour::hex(0x4dabf7), Colour::hex(0xff922b)];
 /// Two players over UDP. Start it twice: with --player 0 and with --player 1.
 #[derive(Clone, Debug, clap::Args)]
 pub struct Flags {
-    /// Which of the two this is. Without it, one player practises under GGRS's sync test
+    /// Which of the two players this is. Without it, one player practises under GGRS's sync test
     #[arg(long, value_name = "0|1", value_parser = clap::value_parser!(u16).range(..2))]
     player: Option<u16>,
-    /// The address of each player, in order
+    /// The address of each player, in order: 192.168.1.5:7000, [::1]:7000 or localhost:7000
     #[arg(long, value_name = "HOST:PORT", num_args = 2, default_values = ["127.0.0.1:7000", "127.0.0.1:7001"])]
-    peers: Vec<SocketAddr>,
+    peers: Vec<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -43,28 +42,42 @@ struct Ouch;
 #[derive(Clone, Serialize, Deserialize)]
 struct Spent;
 
+/// A body that collides with everything but the other bodies of the same player.
+fn body_of(player: u16, disc: Disc) -> Body {
+    let own_layer = 1 << player;
+    Body::new(disc.layers(own_layer, !own_layer))
+}
+
 impl Fighter {
+    fn new(player: u16) -> Self {
+        let at = dvec2(20.0 * f64::from(player) - 10.0, 0.0);
+        let disc = Disc::new(at, 0.9).material(Material::new(0.8, 0.0));
+        Self { player, body: body_of(player, disc), wounds: 0 }
+    }
+
     fn throw(&mut self, press: Press, cx: &mut Context<Self>) {
         if cx.sender().source() != Some(self.player) || press.button != Button::MouseLeft {
             return;
         }
         let at = self.body.position(cx);
-        let (way, own) = ((press.at - at).normalize_or(DVec2::X), 1 << self.player);
-        let stone = Disc::new(at, 0.2).velocity(18.0 * way).material(Material::ELASTIC).layers(own, !own);
-        cx.spawn(Stone { player: self.player, body: Body::new(stone) });
+        let way = (press.at - at).normalize_or(DVec2::X);
+        let stone = Disc::new(at, 0.2).velocity(18.0 * way).material(Material::ELASTIC);
+        cx.spawn(Stone { player: self.player, body: body_of(self.player, stone) });
         self.body.push(-6.0 * way, cx);
+    }
+
+    fn touch(&mut self, contact: Contact, cx: &mut Context<Self>) {
+        if cx.is::<Stone>(contact.other) {
+            self.wounds += 1;
+            cx.despawn_other(contact.other);
+            cx.emit(Ouch);
+        }
     }
 }
 
 impl Object for Fighter {
     fn define(kind: &mut Kind<Self>) {
-        kind.named("fighter").on("press", Self::throw).on("contact", |fighter, contact: Contact, cx| {
-            if cx.is::<Stone>(contact.other) {
-                fighter.wounds += 1;
-                cx.despawn_other(contact.other);
-                cx.emit(Ouch);
-            }
-        });
+        kind.named("fighter").on("press", Self::throw).on("contact", Self::touch);
     }
 
     fn spawned(&mut self, cx: &mut Context<Self>) {
@@ -86,41 +99,55 @@ impl Object for Stone {
 /// The game.
 pub fn game(flags: Flags, options: &mut Options) -> Result<Game> {
     let player = flags.player.unwrap_or(0);
-    let mut net = if flags.player.is_some() {
-        Netplay::udp(player.into(), &flags.peers)?
-    } else {
-        Netplay::sync_test()?
-    };
-    // This script is outside the world, so that its clicks have to cross the network.
-    let mut random = Random::new(options.seed ^ u64::from(player + 1) << 32);
-    for click in (0..2400).filter(|_| options.headless) {
-        let aim = dvec2(if player == 0 { 10.0 } else { -10.0 }, random.draw(-1.0..1.0));
-        net.send(
-            Time::from_nanos(250_000_000 * click + random.draw(0..250_000_000)),
-            Buttons::Press(Press::new(Button::MouseLeft, aim)),
-        );
-    }
-    let fighter = |player: u16| {
-        let disc =
-            Disc::new(dvec2(20.0 * f64::from(player) - 10.0, 0.0), 0.9).material(Material::new(0.8, 0.0));
-        Fighter { player, body: Body::new(disc.layers(1 << player, !(1 << player))), wounds: 0 }
-    };
-    let heard = Arc::new(AtomicU32::new(0));
-    let counted = Arc::clone(&heard);
-    Ok(Game::new(format!("duel, player {player}"))
+    let hits_heard = Arc::new(AtomicU32::new(0));
+    let hits_reported = Arc::clone(&hits_heard);
+    let game = Game::new(format!("duel, player {player}"))
         .spawn(Space::new().wall(Wall::rect(-ARENA, ARENA)))
-        .spawn(fighter(0))
-        .spawn(fighter(1))
+        .spawn(Fighter::new(0))
+        .spawn(Fighter::new(1))
         .kind::<Stone>()
-        .online(net)
         .lasts(Duration::from_secs(5))
-        .on_effect(move |Ouch, _| _ = heard.fetch_add(1, Relaxed))
+        .on_effect(move |Ouch, _| {
+            hits_heard.fetch_add(1, Relaxed);
+        })
         .draw(draw)
         .report(move |view, report| {
             let wounds: Vec<_> = view.all::<Fighter>().map(|(_, fighter)| fighter.wounds).collect();
-            report.set("wounds", wounds).set("hits_heard", counted.load(Relaxed));
+            report.set("wounds", wounds).set("hits_heard", hits_reported.load(Relaxed));
             Ok(())
-        }))
+        });
+    // A journal holds both players' clicks, so a replay needs no port.
+    if options.replay.is_some() {
+        return Ok(game);
+    }
+
+    let mut net = match flags.player {
+        Some(player) => Netplay::udp(player.into(), &net::resolve(&flags.peers)?)?,
+        None => Netplay::sync_test()?,
+    };
+    if options.headless {
+        queue_clicks(&mut net, player, options)?;
+    }
+    Ok(game.online(net))
+}
+
+/// The script: ten minutes of clicks at the other side. It is outside the world, so that its clicks have to
+/// cross the network.
+fn queue_clicks(net: &mut Netplay, player: u16, options: &Options) -> Result {
+    const NANOS_PER_CLICK: u64 = 250_000_000;
+    let played = match &options.load {
+        Some(path) => Save::read(path)?.time(),
+        None => Time::ZERO,
+    };
+    let mut random = Random::new(options.seed ^ (u64::from(player + 1) << 32));
+    for click in 0..2400 {
+        let aim = dvec2(if player == 0 { 10.0 } else { -10.0 }, random.draw(-1.0..1.0));
+        let stamp = Time::from_nanos(NANOS_PER_CLICK * click + random.draw(0..NANOS_PER_CLICK));
+        if stamp > played {
+            net.send(stamp, Buttons::Press(Press::new(Button::MouseLeft, aim)));
+        }
+    }
+    Ok(())
 }
 
 fn draw(view: &View, canvas: &mut Canvas) {
@@ -134,10 +161,6 @@ fn draw(view: &View, canvas: &mut Canvas) {
         canvas.circle(body.position(view), body.radius(), COLOURS[usize::from(*player)]);
         canvas.text(wounds.to_string(), body.position(view), Text::new(Colour::BLACK).size(22.0).centred());
     }
-    panel::draw(
-        view,
-        canvas,
-        &[],
-        if view.now() == Time::ZERO { "waiting for the other player" } else { "click: throw a stone" },
-    );
+    let help = if view.now() == Time::ZERO { "waiting for the other player" } else { "click: throw a stone" };
+    panel::draw(view, canvas, &[], help);
 }
