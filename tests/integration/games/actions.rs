@@ -53,3 +53,14 @@ fn actions_have_exact_times_follow_their_bindings_and_end_with_the_focus() {
     assert_eq!(lines.try_iter().collect::<Vec<_>>(), expected);
     assert_eq!(serde_json::to_string(&bindings).unwrap(), r#"[["j","Down"]]"#);
 }
+
+#[test]
+fn a_binding_to_an_upper_case_letter_is_that_letters_key() {
+    let bindings = Bindings::new([('j', Button::Key('W'))]);
+    let (mut rig, lines) = jumping_game(&bindings);
+    rig.wait(1).signal(Signal::Press(Button::Key('w'))).wait(99);
+    assert_eq!(lines.try_iter().collect::<Vec<_>>(), ["0.001 s j"]);
+
+    bindings.rebind('d', &[Button::Key('w')]);
+    assert_eq!(bindings.buttons(&'j'), []);
+}

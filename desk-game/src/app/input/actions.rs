@@ -39,12 +39,15 @@ impl<A: Message + PartialEq> Bindings<A> {
     /// held now still ends when the button that started it is released.
     pub fn rebind(&self, action: A, buttons: &[Button]) {
         let mut pairs = self.pairs();
-        pairs.retain(|(known, button)| *known != action && !buttons.contains(button));
+        let is_taken = |bound: Button| buttons.iter().any(|button| button.normalised() == bound.normalised());
+        pairs.retain(|(known, button)| *known != action && !is_taken(*button));
         pairs.extend(buttons.iter().map(|&button| (action.clone(), button)));
     }
 
     fn actions(&self, button: Button) -> Vec<A> {
-        self.pairs().iter().filter(|(_, bound)| *bound == button).map(|(action, _)| action.clone()).collect()
+        let pairs = self.pairs();
+        let bound = pairs.iter().filter(|(_, bound)| bound.normalised() == button.normalised());
+        bound.map(|(action, _)| action.clone()).collect()
     }
 
     fn pairs(&self) -> MutexGuard<'_, Vec<(A, Button)>> {

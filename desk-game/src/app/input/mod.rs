@@ -27,6 +27,7 @@ pub(crate) fn offer<M: Message>(world: &World, stamp: Time, message: M) {
 #[expect(missing_docs, reason = "each is named after its key")]
 pub enum Button {
     /// The key that types this lower-case letter, digit or sign on a US keyboard, whatever the layout.
+    /// [`Bindings`] also take an upper-case letter.
     Key(char),
     /// F1 and so on.
     Function(u8),
@@ -50,6 +51,23 @@ pub enum Button {
     WheelUp,
     /// One notch of the wheel downwards. It is released at once.
     WheelDown,
+    Home,
+    End,
+    PageUp,
+    PageDown,
+    Insert,
+    /// The key of the numeric pad that types this digit, or one of `+ - * / .`.
+    Numpad(char),
+}
+
+impl Button {
+    /// The button as a window reports it. Keys have no case, so `Key('W')` stands for `Key('w')`.
+    pub(crate) fn normalised(self) -> Self {
+        match self {
+            Self::Key(key) => Self::Key(key.to_ascii_lowercase()),
+            other => other,
+        }
+    }
 }
 
 /// The button's name as a menu would show it: `N`, `F5`, `Space`.
@@ -58,6 +76,7 @@ impl fmt::Display for Button {
         match self {
             Self::Key(key) => key.to_uppercase().fmt(f),
             Self::Function(number) => write!(f, "F{number}"),
+            Self::Numpad(key) => write!(f, "Numpad {key}"),
             other => fmt::Debug::fmt(other, f),
         }
     }
