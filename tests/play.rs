@@ -3,11 +3,20 @@
 use desk_examples::{billiards, grenade, shockwave};
 use desk_game::run;
 
+mod hello {
+    include!(concat!(env!("OUT_DIR"), "/hello.rs"));
+
+    pub fn run() -> ExitCode {
+        main()
+    }
+}
+
 fn main() -> std::process::ExitCode {
     match std::env::var("GAME").as_deref() {
         Ok("billiards") => run(billiards::game),
         Ok("duel") => run(desk_examples::duel::game),
         Ok("ghosts") => run(desk_examples::ghosts::game),
+        Ok("hello") => hello::run(),
         Ok("shockwave") => run(shockwave::game),
         Ok("towers") => run(desk_examples::towers::game),
         Ok("queueing") => desk_examples::run_tool(desk_examples::queueing::run),

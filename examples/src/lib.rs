@@ -14,13 +14,19 @@ pub mod server;
 pub mod shockwave;
 pub mod towers;
 
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::Parser;
+use desk_game::{Error, Pool, Report, Result};
+
 /// Reads a game's own flags from text, as tests and benchmarks give them.
 ///
 /// # Panics
-/// If they are wrong.
+/// If the flags are wrong.
 pub fn flags<F: clap::Args>(text: &str) -> F {
-    let matches = F::augment_args(clap::Command::new("game").no_binary_name(true))
-        .try_get_matches_from(text.split_whitespace());
+    let command = F::augment_args(clap::Command::new("game").no_binary_name(true));
+    let matches = command.try_get_matches_from(text.split_whitespace());
     matches.and_then(|matches| F::from_arg_matches(&matches)).unwrap_or_else(|error| panic!("{error}"))
 }
 
@@ -32,32 +38,41 @@ fn between(least: f64, most: f64) -> impl Fn(&str) -> Result<f64, String> + Clon
     }
 }
 
-/// The `main` of an example that is no game: reads its flags and `--json`, and prints its report or error.
-pub fn run_tool<F: clap::Args>(
-    run: impl FnOnce(F) -> desk_game::Result<desk_game::Report>,
-) -> std::process::ExitCode {
-    use std::io::Write;
+#[derive(Parser)]
+struct ToolCommandLine<F: clap::Args> {
+    #[command(flatten)]
+    own: F,
+    /// Print the report as one line of JSON
+    #[arg(long)]
+    json: bool,
+}
 
-    #[derive(clap::Parser)]
-    struct CommandLine<F: clap::Args> {
-        #[command(flatten)]
-        own: F,
-        /// Print the report as one line of JSON
-        #[arg(long)]
-        json: bool,
-    }
-    let CommandLine { own, json } = <CommandLine<F> as clap::Parser>::parse();
-    let text = run(own).map(|report| if json { report.to_json() + "\n" } else { report.to_string() });
-    match text.and_then(|text| std::io::stdout().write_all(text.as_bytes()).map_err(desk_game::Error::other))
-    {
-        Ok(()) => std::process::ExitCode::SUCCESS,
+/// The `main` of an example that is not a game: reads its flags and `--json`, and prints its report or error.
+pub fn run_tool<F: clap::Args>(run: impl FnOnce(F) -> Result<Report>) -> ExitCode {
+    let ToolCommandLine { own, json } = match ToolCommandLine::<F>::try_parse() {
+        Ok(command_line) => command_line,
+        Err(help) if !help.use_stderr() => help.exit(),
+        Err(refusal) => {
+            // The refusal quotes the bad flag, and an `Error` makes that safe to print.
+            eprint!("{}", Error::other(&refusal));
+            std::process::exit(refusal.exit_code());
+        }
+    };
+    match run(own).and_then(|report| print(&report, json)) {
+        Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");
-            std::process::ExitCode::FAILURE
+            ExitCode::FAILURE
         }
     }
 }
 
-fn pool(threads: Option<u16>) -> desk_game::Pool {
-    threads.map_or_else(Default::default, |threads| desk_game::Pool::new(threads.into()))
+fn print(report: &Report, is_json: bool) -> Result {
+    let text = if is_json { report.to_json() + "\n" } else { report.to_string() };
+    std::io::stdout().write_all(text.as_bytes()).map_err(Error::other)
+}
+
+/// A pool of this many threads, or of one for each core.
+fn pool(threads: Option<u16>) -> Pool {
+    threads.map_or_else(Pool::default, |threads| Pool::new(threads.into()))
 }

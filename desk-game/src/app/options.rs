@@ -8,9 +8,10 @@ use clap::builder::{BoolishValueParser, RangedU64ValueParser};
 use clap::{Args, FromArgMatches};
 use desk_core::{Pool, Rate, Time};
 
-use crate::base::{Error, Result};
+use crate::base::files::Access;
+use crate::base::{Error, Files, Result};
 
-/// How to run a game. Each field is a flag of the runner.
+/// How to run a game. Each field but [`files`](Self::files) is a flag of the runner.
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(about = None, long_about = None, next_help_heading = "Options of every game")]
 #[non_exhaustive]
@@ -98,6 +99,10 @@ pub struct Options {
     /// Print the report as one line of JSON
     #[arg(long, global = true)]
     pub json: bool,
+
+    /// The files that the game's own flags name. They are checked before the run, along with those above.
+    #[arg(skip)]
+    pub files: Files,
 }
 
 /// How a frame's work is spread over threads.
@@ -134,6 +139,27 @@ impl Options {
         let command = Self::augment_args(clap::Command::new("game").no_binary_name(true));
         let matches = command.try_get_matches_from(flags).map_err(Error::other)?;
         Self::from_arg_matches(&matches).map_err(Error::other)
+    }
+
+    /// Fails if an output cannot be written, or would overwrite another of the run's files.
+    pub(crate) fn check_files(&self) -> Result {
+        if self.load.is_some() && self.replay.is_some() {
+            return Err(Error::other("--load cannot be used with --replay, whose journal has its own start"));
+        }
+        let mut files = self.files.clone();
+        for (flag, path, access) in [
+            ("--load", &self.load, Access::Load),
+            ("--replay", &self.replay, Access::Read),
+            ("--record", &self.record, Access::Write),
+            ("--save", &self.save, Access::Save),
+            ("--trace", &self.trace, Access::Write),
+            ("--screenshot", &self.screenshot, Access::Write),
+        ] {
+            if let Some(path) = path {
+                files.add(flag, path, access);
+            }
+        }
+        files.check()
     }
 
     /// Whether the run follows the wall clock and draws frames.

@@ -3,10 +3,13 @@
 mod actions;
 #[cfg(feature = "bevy")]
 mod bevy;
+mod flag_pairs;
 mod gauge;
 mod netplay;
+mod outputs;
 mod paths;
 mod polling;
+mod process;
 #[cfg(feature = "rapier")]
 mod rigid;
 mod server;

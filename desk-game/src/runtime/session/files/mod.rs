@@ -1,0 +1,91 @@
+//! A run's files: where its world comes from (`origin`), saves and loads on the way, and what it writes at
+//! its end (`outputs`).
+//!
+//! Invariant: every output is checked before the first event, and is attempted at the end whatever else has
+//! failed.
+
+mod origin;
+mod outputs;
+
+use desk_core::{Save, Time};
+pub(super) use origin::{Origin, open};
+
+use super::stage::Stage;
+use crate::app::Options;
+use crate::app::acoustics::Listener;
+use crate::app::game::OnLoad;
+use crate::base::Result;
+
+// The names of what the runner attaches to a save.
+const START: &str = "desk.start";
+const WAVE: &str = "desk.wave";
+
+const HISTORY_BYTES: usize = 256 << 20;
+const INSPECTED_CALLS: usize = 200_000;
+const TRACED_CALLS: usize = 400_000;
+const TRACED_TASK_GRAPHS: usize = 2000;
+
+impl Stage {
+    pub fn save(&mut self) -> Result<Save> {
+        // The wave comes first, because it may still put fronts in the door.
+        let wave = self.listener.as_mut().map(|listener| listener.remember());
+        let mut save = self.world.save()?;
+        save.attach(START, &self.start)?;
+        if let Some(wave) = &wave {
+            save.attach(WAVE, wave)?;
+        }
+        for hook in &mut self.on_saves {
+            hook(&self.world, &mut save)?;
+        }
+        Ok(save)
+    }
+
+    /// Replaces the world and its wave. After an error, both are unchanged.
+    pub fn load(&mut self, save: &Save, hooks: &mut [OnLoad], options: &Options) -> Result {
+        let Origin { world, wave, start, .. } = Origin::loaded(self.builder.clone(), save, hooks)?;
+        if let Some(acoustics) = self.acoustics.clone() {
+            self.listener = Some(Listener::new(acoustics, wave, &world, self.gpu.clone())?);
+        }
+        if self.end < Time::MAX {
+            let time_left = self.end - self.world.now();
+            self.end = (world.now() + time_left).min(Time::MAX);
+        }
+        self.world.replace(world);
+        if let Some(listener) = &mut self.listener {
+            listener.use_door(self.world.door());
+        }
+        self.start = start;
+        self.watch(options, self.is_inspected);
+        Ok(())
+    }
+
+    /// Starts the journal, and whatever else has to be kept from the first event.
+    pub fn begin_files(&mut self, options: &Options) -> Result {
+        if let Some(path) = &options.record {
+            let start = self.save()?;
+            self.world.record(&start, path)?;
+        }
+        self.watch(options, false);
+        Ok(())
+    }
+
+    /// Keeps as much of the past as the options and the inspector need.
+    pub fn watch(&mut self, options: &Options, is_inspected: bool) {
+        self.is_inspected = is_inspected;
+        let needs_history = is_inspected || options.check_determinism;
+        self.world.keep_history(if needs_history { HISTORY_BYTES } else { 0 });
+
+        let is_traced = options.trace.is_some();
+        self.world.keep_timings(is_traced);
+        if is_traced {
+            self.world.keep_causes(TRACED_CALLS);
+            self.world.pool().keep_profiles(TRACED_TASK_GRAPHS);
+        } else if is_inspected {
+            self.world.keep_causes(INSPECTED_CALLS);
+            self.world.pool().keep_profiles(1);
+        } else {
+            self.world.keep_causes(0);
+            self.world.pool().keep_profiles(0);
+        }
+    }
+}
