@@ -13,6 +13,10 @@ fn main() -> Result {
     let out = PathBuf::from(std::env::var("OUT_DIR")?);
     println!("cargo::rerun-if-changed=../docs");
     std::fs::write(out.join("tutorial.rs"), tutorial_program(&root)?)?;
+    println!("cargo::rerun-if-changed=../examples/examples/hello.rs");
+    // `play` includes this example, and an included file cannot have a comment that starts with `//!`.
+    let hello = std::fs::read_to_string(root.join("examples/examples/hello.rs"))?;
+    std::fs::write(out.join("hello.rs"), hello.replace("//!", "//"))?;
     std::fs::write(out.join("manual.rs"), documented_items(&root)?)?;
     Ok(())
 }

@@ -17,7 +17,7 @@ mod bridges;
 mod runtime;
 
 pub use app::{Dial, Game, Loop, Options, Population, Report, Steering, View, acoustics, input, menu};
-pub use base::{Clock, Error, Reader, Result, read_text};
+pub use base::{Clock, Error, Files, Reader, Result, read_text};
 #[cfg(feature = "bevy")]
 pub use bridges::bevy;
 #[cfg(feature = "ggrs")]

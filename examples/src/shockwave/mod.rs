@@ -80,6 +80,10 @@ fn acoustics(flags: &Flags, city: &City) -> Acoustics {
 
 /// The game.
 pub fn game(flags: Flags, options: &mut Options) -> Result<Game> {
+    options.files.reads("--map", &flags.map);
+    if let Some(path) = &flags.csv {
+        options.files.writes("--csv", path);
+    }
     let city = City::open(&flags.map, flags.size)?;
     let acoustics = acoustics(&flags, &city);
     if let Some(steps) = flags.steps {

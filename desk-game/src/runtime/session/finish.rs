@@ -1,4 +1,4 @@
-//! The end of a run: its files and its report.
+//! The screenshot and the report at the end of a run. `files` decides when each is written.
 
 use std::path::Path;
 use std::time::Duration;
@@ -10,25 +10,8 @@ use crate::app::Report;
 use crate::base::Result;
 
 impl Session {
-    /// Ends the run: writes the files that the options ask for, and makes the report.
-    pub fn finish(mut self) -> Result<Report> {
-        self.stage.settle(self.is_cut_short, &mut self.game.on_effects)?;
-        let wall_time = self.clock.now() - self.started;
-
-        self.stage.end_files(&self.options)?;
-        if let Some(path) = self.options.screenshot.clone() {
-            self.write_screenshot(&path)?;
-        }
-
-        let mut report = self.standard_report(wall_time);
-        for mut summary in std::mem::take(&mut self.game.summaries) {
-            summary(&self.view(), &mut report)?;
-        }
-        Ok(report)
-    }
-
     /// Renders on the GPU if there is one that works, and on the CPU otherwise.
-    fn write_screenshot(&mut self, path: &Path) -> Result {
+    pub(super) fn write_screenshot(&mut self, path: &Path) -> Result {
         let picture = self.draw();
         let gpu = self.stage.gpu.clone().or_else(|| Gpu::open().ok());
         let image = match picture.render(gpu.as_ref()) {
@@ -39,7 +22,7 @@ impl Session {
     }
 
     /// The figures that every game reports.
-    fn standard_report(&self, wall_time: Duration) -> Report {
+    pub(super) fn standard_report(&self, wall_time: Duration) -> Report {
         let world = self.world();
         let stats = world.stats();
         let mut report = Report::default();

@@ -34,6 +34,7 @@ pub(super) struct Stage {
     pub first: Option<Save>,
     pub on_saves: Vec<OnSave>,
     pub is_inspected: bool,
+    is_replay: bool,
     pub gpu: Option<Gpu>,
     /// When the game began, on the world's clock.
     pub start: Time,
@@ -81,6 +82,7 @@ impl Stage {
             first,
             on_saves: std::mem::take(&mut game.on_saves),
             is_inspected: false,
+            is_replay: options.replay.is_some(),
             gpu,
             start,
             end,
@@ -199,6 +201,8 @@ impl Stage {
                 listener.apply(&effect)?;
             }
             match effect.get::<Control>() {
+                // A journal knows when its run ended.
+                Some(Control::Quit) if self.is_replay => {}
                 Some(Control::Quit) => {
                     let delay = if self.is_online() { ONLINE_QUIT_DELAY } else { SLICE };
                     self.end = self.end.min(effect.time + delay);
@@ -214,8 +218,10 @@ impl Stage {
     pub fn settle(&mut self, is_cut_short: bool, on_effects: &mut [OnEffect]) -> Result {
         #[cfg(feature = "ggrs")]
         if let Some(mut net) = self.net.take() {
-            let effects = if is_cut_short { Vec::new() } else { net.finish(&mut self.world, self.end)? };
-            self.hand_out(effects, on_effects)?;
+            let finished = if is_cut_short { Ok(Vec::new()) } else { net.finish(&mut self.world, self.end) };
+            let last_effects = net.leave(&mut self.world)?;
+            self.hand_out(finished?, on_effects)?;
+            self.hand_out(last_effects, on_effects)?;
             return Ok(());
         }
         if !is_cut_short {

@@ -23,11 +23,12 @@ pub(super) struct Watcher {
     signals: Signals,
     /// The fraction of a notch that has been scrolled but not yet sent.
     scrolled: f64,
+    keys_down: Vec<KeyCode>,
 }
 
 impl Watcher {
     pub fn new(window: Arc<Window>, signals: Signals) -> Self {
-        let watcher = Self { window, signals, scrolled: 0.0 };
+        let watcher = Self { window, signals, scrolled: 0.0, keys_down: Vec::new() };
         watcher.send_size_and_refresh();
         watcher
     }
@@ -38,7 +39,7 @@ impl Watcher {
                 if let PhysicalKey::Code(code) = event.physical_key
                     && let Some(button) = key(code)
                 {
-                    self.send_button(button, event.state);
+                    self.send_key(code, button, event.state);
                 }
             }
             WindowEvent::MouseInput { state, button, .. } => {
@@ -51,6 +52,7 @@ impl Watcher {
                 self.signals.send(Signal::Pointer(dvec2(position.x, position.y)));
             }
             WindowEvent::Focused(has_focus) => {
+                self.keys_down.clear();
                 let is_minimised = self.window.is_minimized() == Some(true);
                 self.signals.send(Signal::Visible(!is_minimised));
                 self.signals.send(if has_focus { Signal::Exposed } else { Signal::FocusLost });
@@ -71,6 +73,17 @@ impl Watcher {
         let millihertz = self.window.current_monitor().and_then(|monitor| monitor.refresh_rate_millihertz());
         let hertz = f64::from(millihertz.unwrap_or(0)) / 1000.0;
         self.signals.send(Signal::Refresh(Rate::hz(hertz)));
+    }
+
+    /// Two keys may be one button, as the Shift keys are. That button is released with the last of them.
+    fn send_key(&mut self, code: KeyCode, button: Button, state: ElementState) {
+        self.keys_down.retain(|&down| down != code);
+        if state.is_pressed() {
+            self.keys_down.push(code);
+        } else if self.keys_down.iter().any(|&down| key(down) == Some(button)) {
+            return;
+        }
+        self.send_button(button, state);
     }
 
     fn send_button(&self, button: Button, state: ElementState) {
@@ -124,8 +137,24 @@ fn named_key(code: KeyCode) -> Option<Button> {
         KeyCode::ArrowRight => Button::Right,
         KeyCode::ArrowUp => Button::Up,
         KeyCode::ArrowDown => Button::Down,
-        _ => return None,
+        KeyCode::Home => Button::Home,
+        KeyCode::End => Button::End,
+        KeyCode::PageUp => Button::PageUp,
+        KeyCode::PageDown => Button::PageDown,
+        KeyCode::Insert => Button::Insert,
+        _ => return numpad_key(code),
     })
+}
+
+fn numpad_key(code: KeyCode) -> Option<Button> {
+    use KeyCode::*;
+    #[rustfmt::skip]
+    const KEYS: [KeyCode; 15] = [
+        Numpad0, Numpad1, Numpad2, Numpad3, Numpad4, Numpad5, Numpad6, Numpad7, Numpad8, Numpad9,
+        NumpadAdd, NumpadSubtract, NumpadMultiply, NumpadDivide, NumpadDecimal,
+    ];
+    let index = KEYS.iter().position(|&key| key == code)?;
+    "0123456789+-*/.".chars().nth(index).map(Button::Numpad)
 }
 
 fn function_key(code: KeyCode) -> Option<Button> {

@@ -84,6 +84,8 @@ impl Display {
 
         let (sender, inbox) = crossbeam_channel::unbounded();
         let signals = Signals { clock: clock.clone(), sender };
+        let for_interrupt = signals.clone();
+        crate::runtime::runner::interrupt::on_request(move || for_interrupt.quit());
         let pictures = session.feed();
         let mut app = App { title, size, gpu: Some(gpu), signals, pictures, window: None, failure: None };
 
@@ -125,7 +127,9 @@ fn drive(mut session: Session, clock: &Clock, inbox: &Receiver<Stamped>) -> Resu
         for next in inbox.try_iter() {
             session.signal(next.wall, next.signal);
         }
-        session.turn()?;
+        if let Err(error) = session.turn() {
+            return Err(session.abandon(error));
+        }
     }
     session.finish()
 }
