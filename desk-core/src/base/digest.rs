@@ -1,4 +1,7 @@
-//! A hash of any serde value that ignores what is not state: the order of a map, and a NaN's bits.
+//! A hash of any serde value that ignores what is not state: the order of a map or a hash set, and a
+//! NaN's bits.
+//!
+//! Journals hold digests, so a value's digest stays the same from one release to the next.
 
 use std::fmt;
 
@@ -36,6 +39,12 @@ impl Default for Digester {
 }
 
 impl Digest {
+    pub(crate) fn of<T: Serialize + ?Sized>(value: &T) -> Self {
+        let mut digester = Digester::default();
+        digester.add(value);
+        digester.finish()
+    }
+
     pub(crate) fn bits(self) -> u64 {
         self.0
     }
@@ -43,6 +52,8 @@ impl Digest {
 
 /// Closes a sequence, so that `[[1], [2]]` and `[[1, 2], []]` differ.
 const END: u64 = 0x656e_645f_6f66_5f69;
+/// Stands for a field that a struct left out, so that its value cannot pass for the next field's.
+const SKIPPED: u64 = 0x736b_6970_7065_645f;
 
 impl Digester {
     pub fn add<T: Serialize + ?Sized>(&mut self, value: &T) {
@@ -52,7 +63,7 @@ impl Digester {
         }
     }
 
-    /// Adds a value of up to this size. All that are larger count alike, and cost no more.
+    /// Adds a value of up to this size. All larger values count alike, and cost no more to add.
     pub fn add_small<T: Serialize>(&mut self, value: &T, most_bytes: usize) {
         let mut own = Self { most_bytes, ..Self::default() };
         self.add(&value.serialize(&mut own).ok().map(|()| own.hash));
@@ -77,6 +88,18 @@ impl Digester {
         self.word(hash::bytes(name.as_bytes()))?;
         Ok(self)
     }
+
+    fn unordered(&mut self) -> Unordered<'_> {
+        Unordered { entry: Digester { hash: 0, ..*self }, outer: self, hashes: Vec::new() }
+    }
+}
+
+/// Whether `C` is a hash set, or an iterator over a hash table. Serde shows a set as a plain sequence, so
+/// only the type's name reveals that its order is an accident.
+fn is_unordered<C>() -> bool {
+    let name = std::any::type_name::<C>();
+    let outermost = name.split_once('<').map_or(name, |(outermost, _)| outermost);
+    outermost.ends_with("::HashSet") || outermost.starts_with("std::collections::hash::")
 }
 
 macro_rules! words {
@@ -96,9 +119,9 @@ impl<'a> ser::Serializer for &'a mut Digester {
     type SerializeTuple = Self;
     type SerializeTupleStruct = Self;
     type SerializeTupleVariant = Self;
-    type SerializeMap = Entries<'a>;
-    type SerializeStruct = Self;
-    type SerializeStructVariant = Self;
+    type SerializeMap = Unordered<'a>;
+    type SerializeStruct = Fields<'a>;
+    type SerializeStructVariant = Fields<'a>;
 
     words!(serialize_bool: bool, serialize_char: char);
     words!(serialize_i8: i8, serialize_i16: i16, serialize_i32: i32, serialize_i64: i64);
@@ -178,16 +201,39 @@ impl<'a> ser::Serializer for &'a mut Digester {
         self.variant(variant)
     }
 
-    fn serialize_map(self, _: Option<usize>) -> Result<Entries<'a>, fmt::Error> {
-        Ok(Entries { entry: Digester { hash: 0, ..*self }, outer: self, done: Vec::new() })
+    fn collect_seq<C>(self, collection: C) -> fmt::Result
+    where
+        C: IntoIterator<Item: Serialize>,
+    {
+        if is_unordered::<C>() {
+            let mut elements = self.unordered();
+            for element in collection {
+                elements.close_entry_with(&element)?;
+            }
+            return elements.finish();
+        }
+        for element in collection {
+            element.serialize(&mut *self)?;
+        }
+        self.word(END)
     }
 
-    fn serialize_struct(self, _: Name, _: usize) -> Result<Self, fmt::Error> {
-        Ok(self)
+    fn serialize_map(self, _: Option<usize>) -> Result<Unordered<'a>, fmt::Error> {
+        Ok(self.unordered())
     }
 
-    fn serialize_struct_variant(self, _: Name, _: u32, variant: Name, _: usize) -> Result<Self, fmt::Error> {
-        self.variant(variant)
+    fn serialize_struct(self, _: Name, _: usize) -> Result<Fields<'a>, fmt::Error> {
+        Ok(Fields { digester: self, skipped: 0 })
+    }
+
+    fn serialize_struct_variant(
+        self,
+        _: Name,
+        _: u32,
+        variant: Name,
+        _: usize,
+    ) -> Result<Fields<'a>, fmt::Error> {
+        Ok(Fields { digester: self.variant(variant)?, skipped: 0 })
     }
 
     fn is_human_readable(&self) -> bool {
@@ -195,13 +241,13 @@ impl<'a> ser::Serializer for &'a mut Digester {
     }
 }
 
-macro_rules! compounds {
-    ($($trait:ident::$method:ident($($key:ty)?)),*) => {$(
+macro_rules! sequences {
+    ($($trait:ident::$method:ident),*) => {$(
         impl ser::$trait for &mut Digester {
             type Ok = ();
             type Error = fmt::Error;
 
-            fn $method<T: Serialize + ?Sized>(&mut self, $(_: $key,)? value: &T) -> fmt::Result {
+            fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> fmt::Result {
                 value.serialize(&mut **self)
             }
 
@@ -212,23 +258,71 @@ macro_rules! compounds {
     )*};
 }
 
-compounds!(
-    SerializeSeq::serialize_element(),
-    SerializeTuple::serialize_element(),
-    SerializeTupleStruct::serialize_field(),
-    SerializeTupleVariant::serialize_field(),
-    SerializeStruct::serialize_field(Name),
-    SerializeStructVariant::serialize_field(Name)
+sequences!(
+    SerializeSeq::serialize_element,
+    SerializeTuple::serialize_element,
+    SerializeTupleStruct::serialize_field,
+    SerializeTupleVariant::serialize_field
 );
 
-/// Hashes each entry of a map by itself, so that they can be sorted.
-pub(crate) struct Entries<'a> {
-    outer: &'a mut Digester,
-    entry: Digester,
-    done: Vec<u64>,
+/// Hashes a struct's fields without their names, so that renaming one changes nothing.
+///
+/// A field that is left out counts only when a later one is written. So a struct can gain a last field, and
+/// keeps its digest for as long as it leaves that field out.
+pub(crate) struct Fields<'a> {
+    digester: &'a mut Digester,
+    skipped: usize,
 }
 
-impl ser::SerializeMap for Entries<'_> {
+macro_rules! structs {
+    ($($trait:ident),*) => {$(
+        impl ser::$trait for Fields<'_> {
+            type Ok = ();
+            type Error = fmt::Error;
+
+            fn serialize_field<T: Serialize + ?Sized>(&mut self, _: Name, value: &T) -> fmt::Result {
+                for _ in 0..std::mem::take(&mut self.skipped) {
+                    self.digester.word(SKIPPED)?;
+                }
+                value.serialize(&mut *self.digester)
+            }
+
+            fn skip_field(&mut self, _: Name) -> fmt::Result {
+                self.skipped += 1;
+                Ok(())
+            }
+
+            fn end(self) -> fmt::Result {
+                self.digester.word(END)
+            }
+        }
+    )*};
+}
+
+structs!(SerializeStruct, SerializeStructVariant);
+
+/// Hashes each entry of a map or a set by itself, so that the hashes can be sorted.
+pub(crate) struct Unordered<'a> {
+    outer: &'a mut Digester,
+    entry: Digester,
+    hashes: Vec<u64>,
+}
+
+impl Unordered<'_> {
+    fn close_entry_with<T: Serialize + ?Sized>(&mut self, value: &T) -> fmt::Result {
+        value.serialize(&mut self.entry)?;
+        self.hashes.push(std::mem::take(&mut self.entry.hash));
+        Ok(())
+    }
+
+    fn finish(mut self) -> fmt::Result {
+        self.hashes.sort_unstable();
+        self.outer.bytes = self.entry.bytes;
+        self.hashes.serialize(self.outer)
+    }
+}
+
+impl ser::SerializeMap for Unordered<'_> {
     type Ok = ();
     type Error = fmt::Error;
 
@@ -237,28 +331,22 @@ impl ser::SerializeMap for Entries<'_> {
     }
 
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> fmt::Result {
-        value.serialize(&mut self.entry)?;
-        self.done.push(std::mem::take(&mut self.entry.hash));
-        Ok(())
+        self.close_entry_with(value)
     }
 
-    fn end(mut self) -> fmt::Result {
-        self.done.sort_unstable();
-        self.outer.bytes = self.entry.bytes;
-        self.done.serialize(self.outer)
+    fn end(self) -> fmt::Result {
+        self.finish()
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::collections::{BTreeMap, HashMap};
+    use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
     use super::*;
 
     fn of(value: impl Serialize) -> Digest {
-        let mut digester = Digester::default();
-        digester.add(&value);
-        digester.finish()
+        Digest::of(&value)
     }
 
     #[test]
@@ -266,6 +354,33 @@ mod tests {
         let pairs = (0..50).map(|n| (n, n * n));
         assert_eq!(of(pairs.clone().collect::<HashMap<_, _>>()), of(pairs.collect::<BTreeMap<_, _>>()));
         assert_eq!(of(f64::NAN), of(-f64::NAN));
+    }
+
+    #[test]
+    fn a_hash_set_counts_in_any_order_and_other_sequences_in_theirs() {
+        let set = |count| (0..count).collect::<HashSet<u32>>();
+        assert_eq!(of(set(50)), of(set(50)));
+        assert_ne!(of(set(50)), of(set(49)));
+        assert_ne!(of(vec![set(1), set(2)]), of(vec![set(2), set(1)]));
+        assert_ne!(of(vec![1, 2]), of(vec![2, 1]));
+        // A tuple does not go through `collect_seq`, so it shows what a sequence's digest has always been.
+        assert_eq!(of(vec![1, 2]), of((1, 2)));
+        assert_eq!(of(BTreeSet::from([2, 1])), of((1, 2)));
+    }
+
+    #[test]
+    fn a_skipped_field_counts_only_before_a_written_one() {
+        #[derive(Serialize)]
+        struct Purse {
+            #[serde(skip_serializing_if = "Option::is_none")]
+            gold: Option<u32>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            debt: Option<u32>,
+        }
+
+        let rich = of(Purse { gold: Some(5), debt: None });
+        assert_ne!(rich, of(Purse { gold: None, debt: Some(5) }));
+        assert_eq!(rich, of((Some(5),)));
     }
 
     #[test]

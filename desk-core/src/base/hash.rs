@@ -17,18 +17,23 @@ pub(crate) const fn mix(mut x: u64) -> u64 {
     x ^ (x >> 31)
 }
 
+/// Adds a word to a running hash.
 #[inline]
 pub(crate) const fn fold(state: u64, word: u64) -> u64 {
     mix(state.wrapping_add(GAMMA) ^ word)
 }
 
+/// Hashes bytes, eight at a time.
 pub(crate) const fn bytes(bytes: &[u8]) -> u64 {
-    let (mut state, mut word, mut i) = (mix(bytes.len() as u64), 0, 0);
+    let mut state = mix(bytes.len() as u64);
+    let mut word = 0;
+    let mut i = 0;
     while i < bytes.len() {
         word = word << 8 | bytes[i] as u64;
         i += 1;
         if i % 8 == 0 {
-            (state, word) = (fold(state, word), 0);
+            state = fold(state, word);
+            word = 0;
         }
     }
     fold(state, word)

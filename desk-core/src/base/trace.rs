@@ -20,6 +20,7 @@ pub struct Step {
     pub call: Call,
     /// What brought it about, for [`World::why`](crate::World::why).
     pub cause: Cause,
+    /// During the determinism check, a hash of the object after the call and of what it sent.
     pub(crate) hash: u64,
 }
 
@@ -73,7 +74,8 @@ pub enum Call {
 
 impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Self { time, microstep, object, kind, .. }, name) = (self, self.name());
+        let Self { time, microstep, object, kind, .. } = self;
+        let name = self.name();
         write!(f, "{kind}{object} handling `{name}` at {time}, microstep {microstep}")
     }
 }

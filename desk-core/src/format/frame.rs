@@ -1,89 +1,272 @@
-//! What both kinds of file are made of: eight bytes that say which it is, a version, and checked frames.
+//! What both kinds of file are made of: a header, and then *pieces*, each in one or more checked frames.
+//!
+//! Invariant: a piece is given to the caller only when all of its frames are there and their checksums hold.
 
-use std::io::Read;
+use std::fs::File;
+use std::io::{self, BufReader, Read, Write};
 use std::path::Path;
 
-/// The newest format that this release reads, and the one that it writes.
-const VERSION: u32 = 1;
-/// No file is larger.
-pub(super) const MOST_BYTES: u64 = u32::MAX as u64;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::value::{decode, encode};
+
+/// The format that this release writes. It reads all earlier ones too.
+const VERSION: u32 = 2;
+const MAGIC_BYTES: usize = 8;
+const FRAME_HEADER_BYTES: usize = 12;
+/// The most bytes of a file, both as it is stored and uncompressed.
+const MOST_BYTES: u64 = u32::MAX as u64;
+/// The most uncompressed bytes in one frame.
+const FRAME_BYTES: usize = 1 << 20;
+/// A frame that is smaller than this, as most in a journal are, would gain too little from compression.
+const LEAST_COMPRESSED: usize = 256;
+
+/// The flags in the first byte of a frame's payload.
+const IS_COMPRESSED: u8 = 1;
+const IS_CONTINUED: u8 = 2;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Format {
+pub(super) enum FileKind {
     Save,
     Journal,
 }
 
-impl Format {
-    fn magic(self) -> &'static [u8; 8] {
-        if self == Self::Save { b"DESKSAVE" } else { b"DESKJRNL" }
+impl FileKind {
+    fn magic(self) -> &'static [u8; MAGIC_BYTES] {
+        match self {
+            Self::Save => b"DESKSAVE",
+            Self::Journal => b"DESKJRNL",
+        }
     }
 
     fn name(self) -> &'static str {
-        if self == Self::Save { "save" } else { "journal" }
-    }
-
-    pub fn header(self) -> Vec<u8> {
-        [&self.magic()[..], &VERSION.to_le_bytes()].concat()
-    }
-
-    /// Gives what follows the header.
-    pub fn open(self, bytes: &[u8]) -> Result<&[u8], String> {
-        let (name, magic) = (self.name(), &bytes[..bytes.len().min(8)]);
-        if let Some(other) =
-            [Self::Save, Self::Journal].into_iter().find(|&other| other != self && other.magic() == magic)
-        {
-            return Err(format!("it is a {}, not a {name}", other.name()));
-        } else if !self.magic().starts_with(magic) {
-            return Err(format!("it is not a DESK {name}"));
-        }
-        match bytes[magic.len()..]
-            .split_first_chunk()
-            .map(|(version, rest)| (u32::from_le_bytes(*version), rest))
-        {
-            Some((VERSION, rest)) => Ok(rest),
-            Some((version, _)) => Err(format!(
-                "it is in format {version}, and this release reads format {VERSION}; use a newer one"
-            )),
-            None => Err(format!("it is cut short after {} bytes", bytes.len())),
+        match self {
+            Self::Save => "save",
+            Self::Journal => "journal",
         }
     }
 
-    /// Looks at the header and the size before it reads the rest.
-    pub fn read(self, path: &Path) -> Result<Vec<u8>, String> {
-        let (mut file, mut bytes) =
-            (std::fs::File::open(path).map_err(|error| error.to_string())?, Vec::new());
-        (&mut file).take(12).read_to_end(&mut bytes).map_err(|error| error.to_string())?;
-        self.open(&bytes)?;
-        check_size(file.metadata().map_or(0, |about| about.len()))?;
-        file.take(MOST_BYTES).read_to_end(&mut bytes).map_err(|error| error.to_string())?;
-        check_size(bytes.len() as u64).map(|()| bytes)
+    /// Checks a header, and returns the version that it states.
+    fn version_in(self, header: &[u8]) -> Result<u32, Flaw> {
+        let (magic, version) = header.split_at(header.len().min(MAGIC_BYTES));
+        let other = if self == Self::Save { Self::Journal } else { Self::Save };
+        if magic == other.magic() {
+            return Err(Flaw::Other(format!("it is a {}, not a {}", other.name(), self.name())));
+        }
+        if !self.magic().starts_with(magic) {
+            return Err(Flaw::Other(format!("it is not a DESK {}", self.name())));
+        }
+        let version = u32::from_le_bytes(version.try_into().map_err(|_| Flaw::CutShort)?);
+        match version {
+            0 => Err(Flaw::damaged("there is no format 0")),
+            1..=VERSION => Ok(version),
+            _ => Err(Flaw::Other(format!(
+                "it is in format {version}, and this release reads formats 1 to {VERSION}; use a newer one"
+            ))),
+        }
     }
 }
 
-pub(super) fn check_size(bytes: u64) -> Result<(), String> {
-    if bytes <= MOST_BYTES { Ok(()) } else { Err("it is larger than the limit of 4 GiB".to_owned()) }
+/// Why a file cannot be read further.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Flaw {
+    /// A journal can still be used up to here.
+    #[error("it is cut short")]
+    CutShort,
+    #[error("{0}")]
+    Other(String),
+    #[error(transparent)]
+    Io(#[from] io::Error),
 }
 
-/// The length has a checksum of its own, so that a damaged one is not taken for a file that was cut short.
-pub(super) fn put(payload: &[u8], into: &mut Vec<u8>) {
-    let length = (payload.len() as u32).to_le_bytes();
-    into.extend(
-        [length, crc32fast::hash(&length).to_le_bytes(), crc32fast::hash(payload).to_le_bytes()]
-            .as_flattened(),
-    );
-    into.extend(payload);
-}
-
-/// The next frame's payload, or `None` if the bytes end before it does.
-pub(super) fn take<'a>(bytes: &mut &'a [u8]) -> Result<Option<&'a [u8]>, String> {
-    let Some((head, rest)) = bytes.split_first_chunk::<12>() else { return Ok(None) };
-    let word = |index: usize| u32::from_le_bytes(head.as_chunks().0[index]);
-    let damaged = || Err("it is damaged: a checksum is wrong".to_owned());
-    if crc32fast::hash(&head[..4]) != word(1) {
-        return damaged();
+impl Flaw {
+    pub fn damaged(cause: impl std::fmt::Display) -> Self {
+        Self::Other(format!("it is damaged: {cause}"))
     }
-    let Some((payload, rest)) = rest.split_at_checked(word(0) as usize) else { return Ok(None) };
-    *bytes = rest;
-    if crc32fast::hash(payload) == word(2) { Ok(Some(payload)) } else { damaged() }
+}
+
+fn check_size(bytes: u64) -> io::Result<()> {
+    if bytes <= MOST_BYTES { Ok(()) } else { Err(io::Error::other("it is larger than the limit of 4 GiB")) }
+}
+
+pub(super) struct FrameWriter<W> {
+    out: W,
+    /// The size that the file would have without compression, which is never less than its real size.
+    size: u64,
+}
+
+impl<W: Write> FrameWriter<W> {
+    /// Writes the header.
+    pub fn new(mut out: W, kind: FileKind) -> io::Result<Self> {
+        out.write_all(kind.magic())?;
+        out.write_all(&VERSION.to_le_bytes())?;
+        Ok(Self { out, size: (MAGIC_BYTES + size_of::<u32>()) as u64 })
+    }
+
+    pub fn write_value(&mut self, value: &impl Serialize) -> io::Result<()> {
+        let mut piece = Vec::new();
+        encode(value, &mut piece).map_err(io::Error::other)?;
+        self.write_piece(&piece)
+    }
+
+    pub fn write_piece(&mut self, mut piece: &[u8]) -> io::Result<()> {
+        while piece.len() > FRAME_BYTES {
+            let (data, rest) = piece.split_at(FRAME_BYTES);
+            self.write_frame(data, IS_CONTINUED)?;
+            piece = rest;
+        }
+        self.write_frame(piece, 0)
+    }
+
+    fn write_frame(&mut self, data: &[u8], flags: u8) -> io::Result<()> {
+        self.size += (FRAME_HEADER_BYTES + 1 + data.len()) as u64;
+        check_size(self.size)?;
+        let compressed = (data.len() >= LEAST_COMPRESSED).then(|| lz4_flex::compress_prepend_size(data));
+        let payload = match compressed {
+            Some(compressed) if compressed.len() < data.len() => {
+                [&[flags | IS_COMPRESSED], &*compressed].concat()
+            }
+            _ => [&[flags], data].concat(),
+        };
+        // The length has a checksum of its own, so that a damaged one is not taken for a cut.
+        let length = payload.len() as u32;
+        let header = [length, crc32fast::hash(&length.to_le_bytes()), crc32fast::hash(&payload)];
+        self.out.write_all(header.map(u32::to_le_bytes).as_flattened())?;
+        self.out.write_all(&payload)
+    }
+
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+}
+
+/// It reads no further than the pieces that it is asked for, unless it meets a wrong checksum.
+pub(super) struct FrameReader<R> {
+    input: R,
+    kind: FileKind,
+    version: u32,
+    stored_size: u64,
+    uncompressed_size: u64,
+}
+
+impl FrameReader<BufReader<File>> {
+    /// Checks a file's header and its size.
+    pub fn open(path: &Path, kind: FileKind) -> Result<Self, Flaw> {
+        let file = File::open(path)?;
+        let size = file.metadata()?.len();
+        let reader = Self::new(BufReader::new(file), kind)?;
+        check_size(size)?;
+        Ok(reader)
+    }
+}
+
+impl<R: Read> FrameReader<R> {
+    /// Reads the header.
+    pub fn new(input: R, kind: FileKind) -> Result<Self, Flaw> {
+        let mut reader = Self { input, kind, version: 0, stored_size: 0, uncompressed_size: 0 };
+        let header = reader.read_up_to(MAGIC_BYTES + size_of::<u32>())?;
+        reader.version = kind.version_in(&header)?;
+        Ok(reader)
+    }
+
+    pub fn is_first_format(&self) -> bool {
+        self.version == 1
+    }
+
+    pub fn read_value<T: Serialize + DeserializeOwned>(&mut self) -> Result<T, Flaw> {
+        decode(&mut &self.read_piece()?[..]).map_err(Flaw::damaged)
+    }
+
+    pub fn read_piece(&mut self) -> Result<Vec<u8>, Flaw> {
+        if self.is_first_format() {
+            return self.read_payload();
+        }
+        let mut piece = Vec::new();
+        loop {
+            let payload = self.read_payload()?;
+            let Some((&flags @ 0..=3, data)) = payload.split_first() else {
+                return Err(Flaw::damaged("a frame has unknown flags"));
+            };
+            let before = piece.len();
+            if flags & IS_COMPRESSED == 0 {
+                piece.extend(data);
+            } else {
+                piece.extend(decompress(data).ok_or_else(|| Flaw::damaged("a frame does not decompress"))?);
+            }
+            self.uncompressed_size += (piece.len() - before) as u64;
+            check_size(self.uncompressed_size)?;
+            if flags & IS_CONTINUED == 0 {
+                return Ok(piece);
+            }
+        }
+    }
+
+    /// Fails unless the file ends here. A journal may still have zeros, as after a power cut.
+    pub fn expect_end(&mut self) -> Result<(), Flaw> {
+        let is_at_end = match self.kind {
+            FileKind::Save => self.read_up_to(1)?.is_empty(),
+            FileKind::Journal => self.has_only_zeros_left()?,
+        };
+        if is_at_end { Ok(()) } else { Err(Flaw::damaged("there is more after its end")) }
+    }
+
+    fn read_payload(&mut self) -> Result<Vec<u8>, Flaw> {
+        let header = self.read_up_to(FRAME_HEADER_BYTES)?;
+        let (&[length, length_checksum, payload_checksum], _) = header.as_chunks() else {
+            return Err(Flaw::CutShort);
+        };
+        if crc32fast::hash(&length) != u32::from_le_bytes(length_checksum) {
+            return Err(self.wrong_checksum(&header));
+        }
+        let length = u32::from_le_bytes(length) as usize;
+        let payload = self.read_up_to(length)?;
+        if payload.len() < length {
+            return Err(Flaw::CutShort);
+        }
+        if crc32fast::hash(&payload) != u32::from_le_bytes(payload_checksum) {
+            return Err(self.wrong_checksum(&payload));
+        }
+        Ok(payload)
+    }
+
+    /// After a power cut, a file can have its full length and zeros in place of its last writes. So a
+    /// journal whose zeros run from within the `checked` bytes to its end was cut, and is not damaged.
+    fn wrong_checksum(&mut self, checked: &[u8]) -> Flaw {
+        let may_be_cut = self.kind == FileKind::Journal && checked.last() == Some(&0);
+        if may_be_cut && self.has_only_zeros_left().is_ok_and(|has_only_zeros| has_only_zeros) {
+            Flaw::CutShort
+        } else {
+            Flaw::damaged("a checksum is wrong")
+        }
+    }
+
+    fn has_only_zeros_left(&mut self) -> io::Result<bool> {
+        loop {
+            let bytes = self.read_up_to(FRAME_BYTES)?;
+            if bytes.is_empty() {
+                return Ok(true);
+            }
+            if bytes.iter().any(|&byte| byte != 0) {
+                return Ok(false);
+            }
+        }
+    }
+
+    /// Gives fewer bytes only at the end of the input. Its memory grows with what arrives, not with `count`.
+    fn read_up_to(&mut self, count: usize) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::with_capacity(count.min(FRAME_BYTES));
+        self.input.by_ref().take(count as u64).read_to_end(&mut bytes)?;
+        self.stored_size += bytes.len() as u64;
+        check_size(self.stored_size)?;
+        Ok(bytes)
+    }
+}
+
+fn decompress(data: &[u8]) -> Option<Vec<u8>> {
+    let (size, block) = lz4_flex::block::uncompressed_size(data).ok()?;
+    if size > FRAME_BYTES {
+        return None;
+    }
+    lz4_flex::decompress(block, size).ok()
 }

@@ -1,101 +1,73 @@
-//! A save, and then all that came into the world from outside.
+//! Reads a journal: a save, and then all that came into the world from outside.
 //!
-//! Invariant: an entry is with the operating system before any handler sees what it records. So a
-//! journal that ends in a crash leads up to that crash.
+//! The file also holds the runs that a restore or a seek abandoned. Invariant: a [`Journal`] holds only the
+//! run that leads to the file's last record, with its entries in the order of their times.
 
 use std::fmt;
-use std::fs::File;
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::frame::{self, Format};
-use super::{Bytes, Save, SavedInput, decode, encode};
-use crate::base::{Digest, Error, Time};
-
-/// Part of format 1.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) enum Entry {
-    Input(SavedInput),
-    /// Objects that were added from outside. `is_fresh` says that they took no vacant slots.
-    Spawn {
-        time: Time,
-        is_begun: bool,
-        kind: String,
-        is_fresh: bool,
-        objects: Bytes,
-    },
-    /// The run got this far.
-    Reached(Time),
-    Digest(Time, Digest),
-    /// The world went back to this time, and what had happened after it does not count.
-    Rewind(Time),
-    End,
-}
-
-impl Entry {
-    /// The earliest time at which a world holds what this records.
-    pub fn time(&self) -> Time {
-        match *self {
-            Self::Input(SavedInput { lands: time, .. }) | Self::Spawn { time, .. } => time,
-            Self::Reached(time) | Self::Digest(time, _) | Self::Rewind(time) => time,
-            Self::End => Time::ZERO,
-        }
-    }
-}
+use super::frame::{FileKind, Flaw, FrameReader};
+use super::{Entry, Record, Save, first_format};
+use crate::base::{Error, Time};
 
 /// A recorded run, which [`WorldBuilder::replay`](crate::WorldBuilder::replay) plays back.
 #[derive(Clone)]
 pub struct Journal {
     start: Save,
-    pub(crate) entries: Vec<Entry>,
+    pub(crate) entries: Arc<[Entry]>,
+    pub(crate) is_first_format: bool,
     end: Time,
     is_whole: bool,
 }
 
+/// A record, in the tree that the records form.
+enum Node {
+    Start(Box<Save>),
+    Entry(Entry),
+    Reached(Time),
+    Resume { after: usize, time: Time },
+}
+
 impl Journal {
-    /// Reads a file of up to 4 GiB. One whose writer was killed is read up to its last whole entry.
+    /// Reads a file of up to 4 GiB. One whose writer was killed, or lost its power, is read up to its last
+    /// whole entry.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        Format::Journal
-            .read(path)
-            .and_then(|bytes| Self::parse(&bytes, Some(path)))
-            .map_err(|cause| Error::file(Some(path), cause))
-    }
-
-    /// The same from memory.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        Self::parse(bytes, None).map_err(|cause| Error::file(None, cause))
-    }
-
-    fn parse(bytes: &[u8], path: Option<&Path>) -> Result<Self, String> {
-        let mut rest = Format::Journal.open(bytes)?;
-        let start = Save::take(&mut rest, path)?;
-        let mut journal = Self { end: start.time(), start, entries: Vec::new(), is_whole: false };
-        while let Some(mut payload) = frame::take(&mut rest)? {
-            match decode(&mut payload).map_err(|cause| format!("it is damaged: {cause}"))? {
-                Entry::End if rest.is_empty() => journal.is_whole = true,
-                Entry::Rewind(time) if (journal.start.time()..=Time::MAX).contains(&time) => {
-                    journal.entries.truncate(journal.entries.partition_point(|entry| entry.time() <= time));
-                    journal.end = time;
-                }
-                Entry::Rewind(_) => {
-                    return Err("its world was put back to a time before the recording began".to_owned());
-                }
-                entry
-                    if (journal.end..=Time::MAX).contains(&entry.time()) && !matches!(entry, Entry::End) =>
-                {
-                    journal.end = entry.time();
-                    journal.entries.push(entry);
-                }
-                _ => return Err("it is damaged: its entries are out of order".to_owned()),
-            }
-        }
+        let journal = FrameReader::open(path, FileKind::Journal).and_then(Self::read_frames);
+        let mut journal = journal.map_err(|flaw| Error::file(Some(path), flaw.to_string()))?;
+        journal.start.path = Some(path.into());
         Ok(journal)
     }
 
-    /// The world when the recording began.
+    /// Reads the bytes of such a file from memory.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+        Self::read_from(bytes)
+    }
+
+    /// Reads a stream to its end. It makes many small reads, so give it a buffered one.
+    pub fn read_from(input: impl Read) -> Result<Self, Error> {
+        let journal = FrameReader::new(input, FileKind::Journal).and_then(Self::read_frames);
+        journal.map_err(|flaw| Error::file(None, flaw.to_string()))
+    }
+
+    fn read_frames(mut frames: FrameReader<impl Read>) -> Result<Self, Flaw> {
+        let mut nodes = vec![Node::Start(Box::new(Save::read_pieces(&mut frames)?))];
+        let is_whole = loop {
+            match read_node(&mut frames, nodes.len() - 1) {
+                Ok(Some(node)) => nodes.push(node),
+                Ok(None) => break true,
+                Err(Flaw::CutShort) => break false,
+                Err(flaw) => return Err(flaw),
+            }
+        };
+        let Run { start, entries, end } = last_run(nodes)?;
+        Ok(Self { start, entries: entries.into(), is_first_format: frames.is_first_format(), end, is_whole })
+    }
+
+    /// The world when the recording began. If the world was then put back to an earlier time, it is the
+    /// world at that time.
     pub fn start(&self) -> &Save {
         &self.start
     }
@@ -117,32 +89,62 @@ impl fmt::Debug for Journal {
     }
 }
 
-pub(crate) struct Writer {
-    file: File,
-    path: PathBuf,
-    written: u64,
-    waiting: Vec<u8>,
+/// Reads the record after number `previous`. It is `None` if the recording was ended there.
+fn read_node(frames: &mut FrameReader<impl Read>, previous: usize) -> Result<Option<Node>, Flaw> {
+    let record = if frames.is_first_format() {
+        first_format::decode_record(&frames.read_piece()?, previous as u64).map_err(Flaw::damaged)?
+    } else {
+        frames.read_value()?
+    };
+    let node = match record {
+        Record::Entry(entry) => Node::Entry(entry),
+        Record::Reached(time) => Node::Reached(time),
+        Record::Resume { after, time } if after <= previous as u64 => {
+            Node::Resume { after: after as usize, time }
+        }
+        Record::Resume { .. } => return Err(Flaw::damaged("it goes back to an entry that it does not have")),
+        Record::Restart => Node::Start(Box::new(Save::read_pieces(frames)?)),
+        Record::End => return frames.expect_end().map(|()| None),
+    };
+    Ok(Some(node))
 }
 
-impl Writer {
-    pub fn create(path: &Path, start: &Save) -> Result<Self, Error> {
-        let waiting = start.in_format(Format::Journal).map_err(|cause| Error::file(Some(path), cause))?;
-        let file = File::create(path).map_err(|error| Error::file(Some(path), error.to_string()))?;
-        let mut writer = Self { file, path: path.into(), written: 0, waiting };
-        writer.flush().map(|()| writer)
-    }
+struct Run {
+    start: Save,
+    entries: Vec<Entry>,
+    end: Time,
+}
 
-    pub fn add(&mut self, entry: &Entry) {
-        let mut payload = Vec::new();
-        encode(entry, &mut payload).expect("an entry is plain data");
-        frame::put(&payload, &mut self.waiting);
+/// Walks back from the last node to the save that its run began with.
+fn last_run(mut nodes: Vec<Node>) -> Result<Run, Flaw> {
+    let mut entries = Vec::new();
+    let mut times = Vec::new();
+    // What lies between a `Resume` and the node that it names was abandoned, and so was all after its time.
+    let mut latest = Time::NEVER;
+    let start = loop {
+        match nodes.pop().expect("the first node is a start") {
+            Node::Start(save) => break *save,
+            Node::Entry(entry) if entry.time() <= latest => {
+                times.push(entry.time());
+                entries.push(entry);
+            }
+            Node::Reached(time) if time <= latest => times.push(time),
+            Node::Entry(_) | Node::Reached(_) => {}
+            Node::Resume { after, time } => {
+                nodes.truncate(after + 1);
+                nodes.push(Node::Reached(time));
+                latest = latest.min(time);
+            }
+        }
+    };
+    if latest < start.time() {
+        return Err(Flaw::Other("its world was put back to a time before the recording began".to_owned()));
     }
-
-    pub fn flush(&mut self) -> Result<(), Error> {
-        self.written += self.waiting.len() as u64;
-        let waiting = std::mem::take(&mut self.waiting);
-        let written = frame::check_size(self.written)
-            .and_then(|()| self.file.write_all(&waiting).map_err(|error| error.to_string()));
-        written.map_err(|cause| Error::file(Some(&self.path), cause))
+    times.push(start.time());
+    let end = times[0];
+    if !times.is_sorted_by(|later, earlier| later >= earlier) || end > Time::MAX {
+        return Err(Flaw::damaged("its entries are out of order"));
     }
+    entries.reverse();
+    Ok(Run { start, entries, end })
 }

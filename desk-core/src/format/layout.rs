@@ -1,11 +1,11 @@
-//! Format 1 of a save. These types are the format: change one only along with the version, and keep a
-//! way to read the old one.
+//! What a save holds. These types are the format: a released field keeps its name and its meaning, and a
+//! new one has a default, so that older files still load.
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
-use super::Bytes;
+use super::{Bytes, Versions};
 use crate::base::time::Pace;
 use crate::base::{Group, Id, Rate, Time};
 
@@ -16,46 +16,56 @@ pub(crate) struct SavedWorld {
     pub microstep: u32,
     /// Whether a round has run at `now`, or a call has finished it.
     pub is_begun: bool,
-    pub kinds: Vec<SavedKind>,
     pub members: Vec<(Group, Id)>,
     /// Each child, and its parent.
     pub parents: Vec<(Id, Id)>,
     /// The objects whose pace has ever been changed.
     pub paces: Vec<(Id, Pace)>,
-    /// Objects whose `spawned` has yet to run, each with its spawner and the spawner's send count.
-    pub births: Vec<(Id, Id, u64)>,
+    pub births: Vec<SavedBirth>,
     pub births_due: Time,
-    /// Each source of input's send count.
+    /// Each source of input, and its send count.
     pub sources: Vec<(u16, u64)>,
-    /// Inputs that have been handed in and have not landed.
+    /// Inputs that have been handed in and have not landed, in the order of their arrival.
     pub inputs: Vec<SavedInput>,
-    /// Rounds, and cancelled, undeliverable and unhandled events.
-    pub totals: [u64; 4],
+    pub totals: SavedTotals,
+    /// Format 1 holds the last two fields here. Format 2 gives them pieces of their own.
+    #[serde(default, skip_serializing)]
+    pub kinds: Vec<SavedKind>,
+    #[serde(default, skip_serializing)]
     pub attachments: BTreeMap<String, Bytes>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct SavedKind {
     pub name: String,
-    /// Each handler's name, and how many events it has handled. Messages name theirs by position.
-    pub handlers: Vec<(String, u64)>,
+    /// The hash of the name that the kind had when the world began. Digests and random streams use it.
+    #[serde(default)]
+    pub name_hash: Option<u64>,
+    #[serde(default)]
+    pub versions: Versions,
+    /// Timers and events name their handler by its position here.
+    pub handlers: Vec<SavedHandler>,
     pub samples: u64,
     pub stride: u32,
-    /// For each slot: its generation or zero if it is vacant, its send count, and its random stream.
-    pub slots: Vec<(u32, u64, u64)>,
-    /// The next id of each vacant slot, the first to be used last.
+    pub slots: Vec<SavedSlot>,
+    /// The next id of each vacant slot. The last one is used first.
     pub free: Vec<Id>,
-    /// The objects, one after another.
-    pub objects: Bytes,
     pub rates: Vec<Rate>,
-    /// A slot, the position of its rate, and when it was last sampled.
-    pub sampled: Vec<(u32, u32, Time)>,
-    /// A slot, a send count, a handler, when it is due or has left, its period, and whether it is paused.
-    pub timers: Vec<(u32, u64, u16, Time, u64, bool)>,
-    /// When it is due, its target, its sender, the sender's send count, and a handler.
-    pub events: Vec<(Time, Id, Id, u64, u16)>,
+    pub sampled: Vec<SavedSampling>,
+    pub timers: Vec<SavedTimer>,
+    pub events: Vec<SavedEvent>,
+    /// The objects, one after another. Format 2 gives this field and the next pieces of their own.
+    #[serde(default, skip_serializing)]
+    pub objects: Bytes,
     /// The messages of the timers and then of the events, one after another.
+    #[serde(default, skip_serializing)]
     pub messages: Bytes,
+}
+
+impl SavedKind {
+    pub fn has_objects(&self) -> bool {
+        self.slots.iter().any(SavedSlot::is_occupied)
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -69,4 +79,106 @@ pub(crate) struct SavedInput {
     pub kind: String,
     pub handler: String,
     pub message: Bytes,
+}
+
+impl SavedInput {
+    /// In place of a kind: the input despawns its target, and has no handler and no message.
+    pub const DESPAWN: &str = "desk.despawn";
+}
+
+/// Declares a row of a table. It is written as an array, because the names would outweigh the numbers.
+macro_rules! row {
+    ($(#[$about:meta])* $name:ident { $($(#[$field_about:meta])* $field:ident: $type:ty,)* }) => {
+        $(#[$about])*
+        #[derive(Clone, Deserialize)]
+        pub(crate) struct $name {
+            $($(#[$field_about])* pub $field: $type,)*
+        }
+
+        impl Serialize for $name {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                ($(&self.$field,)*).serialize(serializer)
+            }
+        }
+    };
+}
+
+row! {
+    /// The counts that `World::stats` reports.
+    SavedTotals {
+        rounds: u64,
+        cancelled: u64,
+        undeliverable: u64,
+        unhandled: u64,
+    }
+}
+
+row! {
+    /// An object whose `spawned` has yet to run.
+    SavedBirth {
+        id: Id,
+        spawner: Id,
+        /// The spawner's send count.
+        count: u64,
+    }
+}
+
+row! {
+    SavedHandler {
+        name: String,
+        handled: u64,
+        /// The hash of the name that the handler had when the world began. Digests use it.
+        #[serde(default)]
+        name_hash: Option<u64>,
+    }
+}
+
+row! {
+    SavedSlot {
+        /// Zero if the slot is vacant.
+        generation: u32,
+        sends: u64,
+        random: u64,
+    }
+}
+
+impl SavedSlot {
+    pub fn is_occupied(&self) -> bool {
+        self.generation > 0
+    }
+}
+
+row! {
+    /// An object that is being sampled.
+    SavedSampling {
+        slot: u32,
+        /// A position in the kind's `rates`.
+        rate: u32,
+        last_sampled: Time,
+    }
+}
+
+row! {
+    SavedTimer {
+        slot: u32,
+        /// The owner's send count.
+        count: u64,
+        handler: u16,
+        /// When it is due or, if it is paused, how long it has left.
+        due: Time,
+        period: u64,
+        is_paused: bool,
+    }
+}
+
+row! {
+    /// A message in flight.
+    SavedEvent {
+        due: Time,
+        target: Id,
+        sender: Id,
+        /// The sender's send count.
+        count: u64,
+        handler: u16,
+    }
 }

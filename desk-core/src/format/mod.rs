@@ -1,14 +1,29 @@
-//! Saves and journals as bytes. `docs/replay.md` describes both formats.
+//! Saves and journals as bytes. `docs/formats.md` describes them.
+//!
+//! - `value` turns one serde value into MessagePack and back, and `form` adds a kind's versions to that.
+//! - `layout` and `entry` are the types that a save and a journal hold.
+//! - `frame` cuts them into compressed, checked frames, which `save` and `journal` read and write.
+//! - `first_format` migrates the files of format 1.
+//!
+//! Invariant: no file is trusted. A bad one gives an error, and never a panic or a silently different value.
 
+mod entry;
+mod first_format;
+mod form;
 mod frame;
 mod journal;
+mod journal_writer;
 mod layout;
-mod reader;
+mod quote;
 mod save;
 mod value;
 
+pub(crate) use entry::{Change, Entry, Moment, Record, Stage};
+pub(crate) use form::{Form, Loading, Versions};
+pub use form::{Loaded, Rebuilt};
 pub use journal::Journal;
-pub(crate) use journal::{Entry, Writer};
+pub(crate) use journal_writer::JournalWriter;
 pub(crate) use layout::*;
+pub(crate) use quote::quote;
 pub use save::Save;
-pub(crate) use value::{Bytes, decode, encode, show};
+pub(crate) use value::{Bytes, decode, encode, encode_checked, show};

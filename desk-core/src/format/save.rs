@@ -1,18 +1,21 @@
 //! A whole world, apart from the game's code.
 
 use std::fmt;
-use std::io::Write;
+use std::fs::File;
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
+use atomic_write_file::AtomicWriteFile;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
-use super::frame::{self, Format};
-use super::{SavedWorld, decode, encode};
+use super::frame::{FileKind, Flaw, FrameReader, FrameWriter};
+use super::value::{decode_unchecked, encode};
+use super::{SavedKind, SavedWorld, quote};
 use crate::base::{Error, Fault, Time};
 
 /// What [`World::save`](crate::World::save) gives and [`WorldBuilder::load`](crate::WorldBuilder::load)
-/// takes. It knows kinds, handlers and fields by name, so it outlives changes to the game.
+/// takes. It knows kinds, handlers and fields by name, so it still loads after the game has changed.
 #[derive(Clone)]
 pub struct Save {
     pub(crate) world: SavedWorld,
@@ -20,58 +23,108 @@ pub struct Save {
     pub(crate) path: Option<PathBuf>,
 }
 
+/// The first piece of a save, which says what the others are.
+#[derive(Serialize, Deserialize)]
+struct Contents {
+    kinds: u32,
+    attachments: Vec<String>,
+}
+
 impl Save {
     /// Reads a file of up to 4 GiB.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let path = Some(path.as_ref());
-        let read = path.map_or(Ok(Vec::new()), |path| Format::Save.read(path));
-        read.and_then(|bytes| Self::parse(&bytes, path)).map_err(|cause| Error::file(path, cause))
+        let path = path.as_ref();
+        let save = FrameReader::open(path, FileKind::Save).and_then(Self::read_whole);
+        let save = save.map_err(|flaw| Error::file(Some(path), flaw.to_string()))?;
+        Ok(Self { path: Some(path.into()), ..save })
     }
 
-    /// The same from memory.
+    /// Reads the bytes of such a file from memory.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        Self::parse(bytes, None).map_err(|cause| Error::file(None, cause))
+        let save = FrameReader::new(bytes, FileKind::Save).and_then(Self::read_whole);
+        save.map_err(|flaw| Error::file(None, flaw.to_string()))
     }
 
-    fn parse(bytes: &[u8], path: Option<&Path>) -> Result<Self, String> {
-        let mut rest = Format::Save.open(bytes)?;
-        let save = Self::take(&mut rest, path)?;
-        if rest.is_empty() { Ok(save) } else { Err("it is damaged: there is more after its end".to_owned()) }
+    /// Reads one save from a stream, and leaves whatever follows it unread.
+    pub fn read_from(input: impl Read) -> Result<Self, Error> {
+        let save =
+            FrameReader::new(input, FileKind::Save).and_then(|mut frames| Self::read_pieces(&mut frames));
+        save.map_err(|flaw| Error::file(None, flaw.to_string()))
     }
 
-    pub(super) fn take(bytes: &mut &[u8], path: Option<&Path>) -> Result<Self, String> {
-        let mut payload = frame::take(bytes)?.ok_or("it is cut short")?;
-        let world = decode(&mut payload).map_err(|cause| format!("it is damaged: {cause}"))?;
-        Ok(Self { world, path: path.map(Into::into) })
+    fn read_whole(mut frames: FrameReader<impl Read>) -> Result<Self, Flaw> {
+        let save = Self::read_pieces(&mut frames)?;
+        frames.expect_end()?;
+        Ok(save)
     }
 
-    pub(super) fn in_format(&self, format: Format) -> Result<Vec<u8>, String> {
-        let (mut payload, mut bytes) = (Vec::new(), format.header());
-        encode(&self.world, &mut payload)?;
-        frame::put(&payload, &mut bytes);
-        frame::check_size(bytes.len() as u64).map(|()| bytes)
+    pub(super) fn read_pieces(frames: &mut FrameReader<impl Read>) -> Result<Self, Flaw> {
+        if frames.is_first_format() {
+            return Ok(Self { world: frames.read_value()?, path: None });
+        }
+        let contents: Contents = frames.read_value()?;
+        let mut world: SavedWorld = frames.read_value()?;
+        for _ in 0..contents.kinds {
+            let mut kind: SavedKind = frames.read_value()?;
+            kind.objects = frames.read_piece()?.into();
+            kind.messages = frames.read_piece()?.into();
+            world.kinds.push(kind);
+        }
+        for name in contents.attachments {
+            world.attachments.insert(name, frames.read_piece()?.into());
+        }
+        Ok(Self { world, path: None })
     }
 
-    /// What its file would hold.
+    pub(super) fn write_pieces(&self, frames: &mut FrameWriter<impl Write>) -> io::Result<()> {
+        let world = &self.world;
+        let attachments = world.attachments.keys().cloned().collect();
+        frames.write_value(&Contents { kinds: world.kinds.len() as u32, attachments })?;
+        frames.write_value(world)?;
+        for kind in &world.kinds {
+            frames.write_value(kind)?;
+            frames.write_piece(&kind.objects)?;
+            frames.write_piece(&kind.messages)?;
+        }
+        for attachment in world.attachments.values() {
+            frames.write_piece(attachment)?;
+        }
+        Ok(())
+    }
+
+    /// The bytes that its file would hold.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
-        self.in_format(Format::Save).map_err(|cause| Error::file(None, cause))
+        let mut bytes = Vec::new();
+        self.write_to(&mut bytes)?;
+        Ok(bytes)
     }
 
-    /// Writes a file. Whatever was at `path` stays whole until the new one is.
+    /// Writes those bytes to a stream, a frame at a time, and flushes it.
+    pub fn write_to(&self, output: impl Write) -> Result<(), Error> {
+        self.write_whole(output).map_err(|error| Error::file(None, error.to_string()))
+    }
+
+    /// Writes a file. Whatever was at `path` stays whole until the new file is complete.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
-        let write = |bytes: Vec<u8>| {
-            // A link is followed, and a device or a pipe cannot be replaced.
-            let target = path.canonicalize().unwrap_or(path.into());
-            if target.exists() && !target.is_file() {
-                return std::fs::write(target, bytes);
-            }
-            let mut file = atomic_write_file::AtomicWriteFile::open(target)?;
-            file.write_all(&bytes).and_then(|()| file.commit())
-        };
-        let written =
-            self.in_format(Format::Save).and_then(|bytes| write(bytes).map_err(|error| error.to_string()));
-        written.map_err(|cause| Error::file(Some(path), cause))
+        self.replace_file(path).map_err(|error| Error::file(Some(path), error.to_string()))
+    }
+
+    fn replace_file(&self, path: &Path) -> io::Result<()> {
+        // A link is followed. A device or a pipe cannot be replaced, so it is written in place.
+        let target = path.canonicalize().unwrap_or(path.into());
+        if target.exists() && !target.is_file() {
+            return self.write_whole(File::create(target)?);
+        }
+        let mut file = AtomicWriteFile::open(target)?;
+        self.write_whole(&mut file)?;
+        file.commit()
+    }
+
+    fn write_whole(&self, output: impl Write) -> io::Result<()> {
+        let mut frames = FrameWriter::new(output, FileKind::Save)?;
+        self.write_pieces(&mut frames)?;
+        frames.flush()
     }
 
     /// The time on the world's clock.
@@ -83,15 +136,16 @@ impl Save {
     pub fn attach(&mut self, name: &str, value: &impl Serialize) -> Result<(), Error> {
         let mut bytes = Vec::new();
         encode(value, &mut bytes)
-            .map_err(|cause| self.error(format!("`{name}` cannot be saved: {cause}")))?;
+            .map_err(|cause| self.error(format!("{} cannot be saved: {cause}", quote(name))))?;
         self.world.attachments.insert(name.to_owned(), bytes.into());
         Ok(())
     }
 
     /// What was [attached](Self::attach) with this name, if anything.
     pub fn attachment<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, Error> {
-        let value = self.world.attachments.get(name).map(|bytes| decode(&mut &bytes[..])).transpose();
-        value.map_err(|cause| self.error(format!("`{name}` cannot be loaded: {cause}")))
+        let Some(bytes) = self.world.attachments.get(name) else { return Ok(None) };
+        let value = decode_unchecked(bytes);
+        value.map(Some).map_err(|cause| self.error(format!("{} cannot be loaded: {cause}", quote(name))))
     }
 
     pub(crate) fn error(&self, cause: String) -> Error {

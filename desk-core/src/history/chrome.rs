@@ -1,15 +1,21 @@
-//! The remembered calls in Chrome's trace format, which Perfetto opens.
+//! Writes the remembered calls in Chrome's trace format, which Perfetto opens.
 
 use std::collections::{BTreeSet, HashMap};
-use std::io::{BufWriter, Write};
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::base::{Cause, Error, Id};
+use crate::base::{Cause, Error, Id, Step};
 use crate::storage::{CallKind, CallRecord};
 use crate::world::World;
+
+/// The format groups tracks into numbered processes.
+const CALLS: u32 = 1;
+const TASKS: u32 = 2;
+const PLANNED_TASKS: u32 = 3;
 
 impl World {
     /// Starts or stops timing each call that is [kept](Self::keep_causes), for
@@ -20,97 +26,142 @@ impl World {
 
     /// Writes the calls that were kept and timed: a track for each thread, and an arrow from each cause.
     pub fn write_trace(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        let written = std::fs::File::create(&path).and_then(|file| self.trace_to(&mut BufWriter::new(file)));
-        written.map_err(|error| Error::file(Some(path.as_ref()), error.to_string()))
+        let path = path.as_ref();
+        let written = File::create(path).and_then(|file| self.trace_to(&mut BufWriter::new(file)));
+        written.map_err(|error| Error::file(Some(path), error.to_string()))
     }
 
-    /// Each graph that the pool [kept](crate::Pool::keep_profiles): its tasks in one process, its plan in
-    /// another.
-    fn trace_graphs(&self, out: &mut impl Write) -> std::io::Result<()> {
-        let Some(epoch) = self.round_state.epoch else { return Ok(()) };
-        for profile in self.pool().profiles() {
-            for task in &profile.tasks {
-                let before: Vec<_> = task.successors.iter().map(|&next| &profile.tasks[next].name).collect();
-                let (actual, about) = (
-                    task.ran.map(|(worker, start)| (worker, start, task.took)),
-                    json!({ "critical": task.is_critical, "before": before }),
-                );
-                for (process, (thread, start, length)) in [(2, actual), (3, task.planned)]
-                    .into_iter()
-                    .filter_map(|(process, bar)| Some((process, bar?)))
-                {
-                    let [start, length] =
-                        [profile.began - epoch + start, length].map(|time| time.as_secs_f64() * 1e6);
-                    writeln!(
-                        out,
-                        "{},",
-                        json!({ "ph": "X", "pid": process, "tid": thread, "ts": start, "dur": length, "name": task.name, "cat": "task", "args": about })
-                    )?;
-                }
-            }
-        }
-        [(2, "tasks"), (3, "tasks as planned")].into_iter().try_for_each(|(process, name)| {
-            writeln!(
-                out,
-                "{},",
-                json!({ "ph": "M", "pid": process, "name": "process_name", "args": { "name": name } })
-            )
-        })
-    }
-
-    fn trace_to(&self, out: &mut impl Write) -> std::io::Result<()> {
-        let micros = |nanos: u64| nanos as f64 / 1000.0;
-        // For each object, the send count from which each call was the cause.
-        let (mut senders, mut threads) = (HashMap::<Id, Vec<(u64, &CallRecord)>>::new(), BTreeSet::new());
-        write!(out, "{{\"displayTimeUnit\":\"ns\",\"traceEvents\":[")?;
-        for (number, call_record) in self
-            .history
-            .causes
-            .call_records
-            .iter()
-            .enumerate()
-            .filter(|(_, call_record)| call_record.took > 0 || call_record.what == CallKind::Because)
-        {
-            let calls = senders
-                .get(&call_record.cause.sender)
-                .filter(|_| call_record.cause.count != Cause::SAMPLING)
-                .map_or(&[][..], Vec::as_slice);
-            let cause = calls[..calls.partition_point(|call| call.0 <= call_record.cause.count)]
-                .last()
-                .map(|call| call.1);
-            let Some(step) = self.round_state.step(call_record) else {
-                senders
-                    .entry(call_record.object)
-                    .or_default()
-                    .extend(cause.map(|cause| (call_record.first, cause)));
-                continue;
-            };
-            senders.entry(call_record.object).or_default().push((call_record.first, call_record));
-            threads.insert(call_record.thread);
-            let name = format!("{}: {}", step.kind, step.name());
-            let about = json!({ "object": self.name(call_record.object), "seconds": call_record.time.as_secs_f64(), "microstep": call_record.microstep, "calls": call_record.calls });
-            // DevTools draws an arrow only between slices of its own category.
-            let slice = json!({ "ph": "X", "pid": 1, "tid": call_record.thread, "ts": micros(call_record.began), "dur": micros(call_record.took.into()), "name": name, "cat": "call", "args": about });
-            writeln!(out, "{slice},")?;
-            for (phase, end) in cause.into_iter().flat_map(|cause| [("s", cause), ("f", call_record)]) {
-                let arrow = json!({ "ph": phase, "bp": "e", "id": number, "pid": 1, "tid": end.thread, "ts": micros(end.began), "name": "cause", "cat": "call" });
-                writeln!(out, "{arrow},")?;
-            }
-        }
+    fn trace_to(&self, out: &mut impl Write) -> io::Result<()> {
+        write!(out, r#"{{"displayTimeUnit":"ns","traceEvents":["#)?;
+        let threads = self.trace_calls(out)?;
         self.trace_graphs(out)?;
         for thread in threads {
             let name = if thread == 0 { "world".to_owned() } else { format!("worker {thread}") };
-            writeln!(
-                out,
-                "{},",
-                json!({ "ph": "M", "pid": 1, "tid": thread, "name": "thread_name", "args": { "name": name } })
-            )?;
+            let track = json!({ "ph": "M", "pid": CALLS, "tid": thread, "name": "thread_name", "args": { "name": name } });
+            writeln!(out, "{track},")?;
         }
-        writeln!(
-            out,
-            "{}]}}",
-            json!({ "ph": "M", "pid": 1, "name": "process_name", "args": { "name": "DESK" } })
-        )?;
+        writeln!(out, "{}]}}", process_name(CALLS, "DESK"))?;
         out.flush()
     }
+
+    /// Writes a slice for each timed call, and an arrow from its cause. Returns the threads that ran them.
+    fn trace_calls(&self, out: &mut impl Write) -> io::Result<BTreeSet<u16>> {
+        let mut senders = Senders::default();
+        let mut threads = BTreeSet::new();
+        for (number, record) in self.history.causes.records.iter().enumerate() {
+            let cause = senders.find(record.cause);
+            if record.what == CallKind::Because
+                && let Some(cause) = cause
+            {
+                senders.add(record, cause);
+            }
+            let Some(step) = self.round_state.step(record).filter(|_| record.took > 0) else { continue };
+            senders.add(record, record);
+            threads.insert(record.thread);
+            writeln!(out, "{},", self.call_slice(record, &step))?;
+            if let Some(cause) = cause {
+                writeln!(out, "{},", arrow_end(number, "s", cause))?;
+                writeln!(out, "{},", arrow_end(number, "f", record))?;
+            }
+        }
+        Ok(threads)
+    }
+
+    fn call_slice(&self, record: &CallRecord, step: &Step) -> Value {
+        json!({
+            "ph": "X",
+            "pid": CALLS,
+            "tid": record.thread,
+            "ts": micros(record.began),
+            "dur": micros(record.took.into()),
+            "name": format!("{}: {}", step.kind, step.name()),
+            "cat": "call",
+            "args": {
+                "object": self.name(record.object),
+                "seconds": record.time.as_secs_f64(),
+                "microstep": record.microstep,
+                "calls": record.calls,
+            },
+        })
+    }
+
+    /// Writes each graph that the pool [kept](crate::Pool::keep_profiles): its tasks as they ran, and as they
+    /// were planned.
+    fn trace_graphs(&self, out: &mut impl Write) -> io::Result<()> {
+        let Some(epoch) = self.round_state.epoch else { return Ok(()) };
+        for profile in self.pool().profiles() {
+            for task in &profile.tasks {
+                let successors: Vec<_> =
+                    task.successors.iter().map(|&next| &profile.tasks[next].name).collect();
+                let slice = |process: u32, worker: usize, start: Duration, length: Duration| {
+                    json!({
+                        "ph": "X",
+                        "pid": process,
+                        "tid": worker,
+                        "ts": (profile.began - epoch + start).as_secs_f64() * 1e6,
+                        "dur": length.as_secs_f64() * 1e6,
+                        "name": task.name,
+                        "cat": "task",
+                        "args": { "critical": task.is_critical, "before": successors },
+                    })
+                };
+                if let Some((worker, start)) = task.ran {
+                    writeln!(out, "{},", slice(TASKS, worker, start, task.took))?;
+                }
+                if let Some((worker, start, length)) = task.planned {
+                    writeln!(out, "{},", slice(PLANNED_TASKS, worker, start, length))?;
+                }
+            }
+        }
+        writeln!(out, "{},", process_name(TASKS, "tasks"))?;
+        writeln!(out, "{},", process_name(PLANNED_TASKS, "tasks as planned"))
+    }
+}
+
+/// For each object, the calls that caused its sends, by rising send count.
+#[derive(Default)]
+struct Senders<'a> {
+    by_object: HashMap<Id, Vec<Sends<'a>>>,
+}
+
+struct Sends<'a> {
+    from_count: u64,
+    caused_by: &'a CallRecord,
+}
+
+impl<'a> Senders<'a> {
+    /// What the object of `record` sends from there on is due to the call `caused_by`.
+    fn add(&mut self, record: &CallRecord, caused_by: &'a CallRecord) {
+        self.by_object.entry(record.object).or_default().push(Sends { from_count: record.first, caused_by });
+    }
+
+    /// Samples get no arrow, since there would be one for each.
+    fn find(&self, cause: Cause) -> Option<&'a CallRecord> {
+        let all = self.by_object.get(&cause.sender).filter(|_| cause.count != Cause::SAMPLING)?;
+        let earlier = &all[..all.partition_point(|sends| sends.from_count <= cause.count)];
+        Some(earlier.last()?.caused_by)
+    }
+}
+
+fn micros(nanos: u64) -> f64 {
+    nanos as f64 / 1000.0
+}
+
+/// `phase` is "s" where the arrow starts, and "f" where it finishes.
+fn arrow_end(number: usize, phase: &str, record: &CallRecord) -> Value {
+    json!({
+        "ph": phase,
+        "bp": "e",
+        "id": number,
+        "pid": CALLS,
+        "tid": record.thread,
+        "ts": micros(record.began),
+        "name": "cause",
+        // DevTools draws an arrow only between slices of its own category.
+        "cat": "call",
+    })
+}
+
+fn process_name(process: u32, name: &str) -> Value {
+    json!({ "ph": "M", "pid": process, "name": "process_name", "args": { "name": name } })
 }

@@ -1,6 +1,7 @@
 //! Looking into a world without knowing its types.
 
 use crate::base::{Cause, Id, Time};
+use crate::storage::Tag;
 use crate::world::World;
 
 /// A message or a timer that has yet to be handled.
@@ -9,7 +10,7 @@ use crate::world::World;
 pub struct Pending {
     /// When it is due, or `None` for a timer that is paused.
     pub time: Option<Time>,
-    /// For whom.
+    /// The object that will handle it.
     pub target: Id,
     /// The name of its handler.
     pub name: &'static str,
@@ -22,44 +23,18 @@ pub struct Pending {
 impl World {
     /// The first `most` messages and timers that are pending: for one object, or for all.
     pub fn pending(&self, of: Option<Id>, most: usize) -> Vec<Pending> {
-        let name =
-            |target: Id, handler: usize| self.round_state.catalog.kinds[target.kind()].messages[handler].name;
-        let mut found: Vec<_> = self
-            .agenda
-            .events()
-            .filter(|event| of.is_none_or(|id| event.target == id))
-            .map(|event| {
-                let (target, cause) =
-                    (event.target, Cause { sender: event.sender, count: event.tag.count() });
-                Pending {
-                    time: Some(event.time),
-                    target,
-                    name: name(target, event.tag.handler()),
-                    is_timer: false,
-                    cause,
+        let mut found = self.pending_messages(of);
+        match of {
+            Some(id) => self.add_pending_timers(id, &mut found),
+            None => {
+                for id in (0..self.stores.len()).flat_map(|kind| self.ids_of_kind(kind)) {
+                    self.add_pending_timers(id, &mut found);
                 }
-            })
-            .collect();
-        let owners: Vec<_> = of.map_or_else(
-            || self.round_state.catalog.kinds.iter().flat_map(|kind| self.ids(kind.name)).collect(),
-            |id| vec![id],
-        );
-        for target in owners.into_iter().filter(|&id| self.exists(id)) {
-            let timers = self.tables[target.kind()]
-                .timers
-                .get(target.slot() as usize)
-                .into_iter()
-                .flat_map(|timers| timers.iter());
-            found.extend(timers.map(|timer| {
-                let (time, cause) = (
-                    Some(timer.due).filter(|_| !timer.is_paused()),
-                    Cause { sender: target, count: timer.tag.count() },
-                );
-                Pending { time, target, name: name(target, timer.tag.handler()), is_timer: true, cause }
-            }));
+            }
         }
-        let order =
-            |it: &Pending| (it.time.unwrap_or(Time::NEVER), it.target, it.cause.sender, it.cause.count);
+        let order = |pending: &Pending| {
+            (pending.time.unwrap_or(Time::NEVER), pending.target, pending.cause.sender, pending.cause.count)
+        };
         if most < found.len() {
             found.select_nth_unstable_by_key(most, order);
             found.truncate(most);
@@ -68,12 +43,45 @@ impl World {
         found
     }
 
+    fn pending_messages(&self, of: Option<Id>) -> Vec<Pending> {
+        let events = self.agenda.events().filter(|event| of.is_none_or(|id| event.target == id));
+        let pending = events.map(|event| Pending {
+            time: Some(event.time),
+            target: event.target,
+            name: self.handler_name(event.target, event.tag),
+            is_timer: false,
+            cause: Cause { sender: event.sender, count: event.tag.count() },
+        });
+        pending.collect()
+    }
+
+    fn add_pending_timers(&self, owner: Id, found: &mut Vec<Pending>) {
+        if !self.exists(owner) {
+            return;
+        }
+        let Some(timers) = self.tables[owner.kind()].timers.get(owner.slot() as usize) else { return };
+        found.extend(timers.iter().map(|timer| Pending {
+            time: (!timer.is_paused()).then_some(timer.due),
+            target: owner,
+            name: self.handler_name(owner, timer.tag),
+            is_timer: true,
+            cause: Cause { sender: owner, count: timer.tag.count() },
+        }));
+    }
+
+    fn handler_name(&self, target: Id, tag: Tag) -> &'static str {
+        self.round_state.catalog.kinds[target.kind()].messages[tag.handler()].name
+    }
+
     /// The objects of the kind with this name, in id order.
     pub fn ids(&self, kind: &str) -> impl Iterator<Item = Id> + use<'_> {
         let kind = self.round_state.catalog.kinds.iter().position(|known| known.name == kind);
-        kind.into_iter().flat_map(move |kind| {
-            (0..self.tables[kind].counters.len() as u32).filter_map(move |slot| self.stores[kind].id_at(slot))
-        })
+        kind.into_iter().flat_map(|kind| self.ids_of_kind(kind))
+    }
+
+    pub(super) fn ids_of_kind(&self, kind: usize) -> impl Iterator<Item = Id> {
+        let slots = 0..self.tables[kind].counters.len() as u32;
+        slots.filter_map(move |slot| self.stores[kind].id_at(slot))
     }
 
     /// An object as errors name it, such as `grenade#3`.

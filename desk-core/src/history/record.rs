@@ -1,134 +1,198 @@
-//! Writes down what comes in from outside: to a journal, and to the timeline if there is one.
+//! Writes a world's journal.
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::base::{Error, Id, Time};
-use crate::format::{Entry, Save, Writer};
+use super::state::next_serial;
+use crate::base::{Error, Time};
+use crate::format::{Bytes, Entry, JournalWriter, Record, Save, Stage};
 use crate::world::World;
-use crate::world::door::Input;
 
 /// A digest visits everything, so this many events for each object and pending event lie between two.
 const WORK_PER_DIGEST: u64 = 200;
+/// A journal that is cut off still reaches to within this time of its world's last work.
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 
-pub(crate) struct Recorder {
-    writer: Writer,
-    /// The work done at the last digest, and the work and the time at the last entry.
-    digested: u64,
-    noted: (u64, Time),
+/// A point in a journal that the world can come back to.
+#[derive(Clone, Copy)]
+pub(super) struct JournalPlace {
+    /// The serial of the recording.
+    recording: u64,
+    /// The number of the last record that leads there.
+    record: u64,
+    /// The time of the save with which that run began.
+    start: Time,
+}
+
+pub(super) struct Recorder {
+    writer: JournalWriter,
+    path: Option<PathBuf>,
+    serial: u64,
+    /// The time of the save with which the present run began.
+    start: Time,
+    /// Those of the first save, which any later save repeats.
+    attachments: BTreeMap<String, Bytes>,
+    work_at_last_digest: u64,
+    work_at_last_record: u64,
+    time_at_last_record: Time,
 }
 
 impl World {
-    /// Starts to write a journal, as the world runs. `start` is a [save](Self::save) of this moment, with
-    /// anything attached that a replay will need.
+    /// Starts to write a journal to a file, as the world runs. `start` is a [save](Self::save) of this
+    /// moment, with anything attached that a replay will need.
+    ///
+    /// If the journal cannot be written, as on a full disk, the recording stops. The call that was running
+    /// finishes its work and returns that error, and the world can go on.
     pub fn record(&mut self, start: &Save, path: impl AsRef<Path>) -> Result<(), Error> {
-        self.stop_recording()?;
-        if start.time() != self.now() || start.world.totals[0] != self.rounds {
-            return Err(Error::file(
-                Some(path.as_ref()),
-                "the save is not of this moment; take it just before".to_owned(),
-            ));
-        }
-        let (writer, work) = (Writer::create(path.as_ref(), start)?, self.work());
-        self.history.recorder = Some(Recorder { writer, digested: work, noted: (work, self.now()) });
-        Ok(())
+        let path = path.as_ref();
+        self.begin_recording(start, Some(path), || Ok(Box::new(File::create(path)?)))
     }
 
-    /// Ends the journal with a last digest. One that is never ended still replays.
-    pub fn stop_recording(&mut self) -> Result<(), Error> {
-        self.leave_past()?;
-        let Some(mut recorder) = self.history.recorder.take() else { return Ok(()) };
-        let is_settled = self.failure.is_none()
-            && self.open > self.now()
-            && self.next_deadline().is_none_or(|next| next > self.now());
-        recorder.writer.add(&if is_settled {
-            Entry::Digest(self.now(), self.digest())
-        } else {
-            Entry::Reached(self.failed_or_now())
-        });
-        recorder.writer.add(&Entry::End);
-        recorder.writer.flush()
+    /// As [`record`](Self::record), to any stream. It is flushed before handlers see what was written.
+    pub fn record_to(&mut self, start: &Save, output: impl Write + Send + 'static) -> Result<(), Error> {
+        self.begin_recording(start, None, || Ok(Box::new(output)))
     }
 
-    fn failed_or_now(&self) -> Time {
-        self.failure.as_ref().map_or(self.now(), |failure| failure.time().max(self.now()))
-    }
-
-    pub(crate) fn is_recording(&self) -> bool {
-        self.history.recorder.is_some() || self.history.timeline.is_some()
-    }
-
-    fn write_down(&mut self, entry: Entry) {
-        self.history.recorder.iter_mut().for_each(|recorder| recorder.writer.add(&entry));
-        self.history.timeline.iter_mut().for_each(|timeline| timeline.add(entry.clone()));
-    }
-
-    pub(crate) fn flush_journal(&mut self) -> Result<(), Error> {
-        self.history.recorder.as_mut().map_or(Ok(()), |recorder| recorder.writer.flush())
-    }
-
-    pub(crate) fn record_input(&mut self, lands: Time, input: &Input) -> Result<(), Error> {
-        let saved = self.save_input(lands, input).map_err(|cause| Error::file(None, cause))?;
-        saved.into_iter().for_each(|saved| self.write_down(Entry::Input(saved)));
-        Ok(())
-    }
-
-    pub(crate) fn record_spawns(
+    fn begin_recording(
         &mut self,
-        kind: usize,
-        ids: impl Iterator<Item = Id>,
-        is_fresh: bool,
+        start: &Save,
+        path: Option<&Path>,
+        open: impl FnOnce() -> io::Result<Box<dyn Write + Send>>,
     ) -> Result<(), Error> {
-        if !self.is_recording() {
-            return Ok(());
+        if start.time() != self.now() || start.world.totals.rounds != self.rounds {
+            return Err(Error::file(path, "the save is not of this moment; take it just before".to_owned()));
         }
-        let (name, mut objects) = (self.round_state.catalog.kinds[kind].name, Vec::new());
-        for id in ids {
-            self.stores[kind]
-                .encode(id.slot(), &mut objects)
-                .map_err(|cause| Error::file(None, format!("kind `{name}` cannot be saved: {cause}")))?;
-        }
-        let (time, is_begun) = (self.now(), self.open > self.now());
-        self.write_down(Entry::Spawn {
-            time,
-            is_begun,
-            kind: name.to_owned(),
-            is_fresh,
-            objects: objects.into(),
+        self.stop_recording()?;
+        // `start` may lack an object that was spawned since, or be the older file that this world came from.
+        let attachments = start.world.attachments.clone();
+        let start = self.save_with(attachments.clone())?;
+        let writer = open().and_then(|output| JournalWriter::new(output, &start));
+        self.history.recorder = Some(Recorder {
+            writer: writer.map_err(|error| Error::file(path, error.to_string()))?,
+            path: path.map(Into::into),
+            serial: next_serial(),
+            start: self.now(),
+            attachments,
+            work_at_last_digest: self.work(),
+            work_at_last_record: self.work(),
+            time_at_last_record: self.now(),
         });
-        self.flush_journal()
+        Ok(())
     }
 
-    /// After each advance, whether or not it failed.
-    pub(crate) fn record_progress(&mut self) -> Result<(), Error> {
-        let Some(Recorder { digested, noted, .. }) = self.history.recorder else { return Ok(()) };
+    fn save_with(&mut self, attachments: BTreeMap<String, Bytes>) -> Result<Save, Error> {
+        let mut save = self.save()?;
+        save.world.attachments = attachments;
+        Ok(save)
+    }
+
+    /// Ends the journal with a last digest. A journal that is never ended still replays.
+    pub fn stop_recording(&mut self) -> Result<(), Error> {
+        self.before_change()?;
+        if self.history.recorder.is_some() {
+            let last = self.digest_record().unwrap_or_else(|| self.reached_record());
+            self.write_journal(|writer| {
+                writer.add(&last)?;
+                writer.add(&Record::End)?;
+                writer.flush()
+            });
+            self.history.recorder = None;
+        }
+        self.report()
+    }
+
+    /// `None` unless the world has finished its instant, as a replay will have when it compares.
+    fn digest_record(&self) -> Option<Record> {
+        let is_settled = self.failure.is_none() && self.moment().stage == Stage::Finished;
+        is_settled.then(|| Record::Entry(Entry::Digest(self.now(), self.digest())))
+    }
+
+    fn reached_record(&self) -> Record {
+        let failed_at = self.failure.as_ref().map_or(Time::ZERO, Error::time);
+        Record::Reached(self.now().max(failed_at))
+    }
+
+    /// Uses the writer, if there is one. A failure ends the recording.
+    fn write_journal(&mut self, write: impl FnOnce(&mut JournalWriter) -> io::Result<()>) {
+        let Some(recorder) = &mut self.history.recorder else { return };
+        if let Err(error) = write(&mut recorder.writer) {
+            let error = Error::file(recorder.path.as_deref(), error.to_string());
+            self.abandon_recording(error);
+        }
+    }
+
+    fn abandon_recording(&mut self, error: Error) {
+        self.history.recorder = None;
+        self.history.unreported.get_or_insert(error);
+    }
+
+    pub(super) fn record_entry(&mut self, entry: Entry) {
+        self.write_journal(|writer| writer.add(&Record::Entry(entry)));
+    }
+
+    pub(super) fn flush_journal(&mut self) {
+        self.write_journal(JournalWriter::flush);
+    }
+
+    /// Writes how far the world has got, when that is worth a record.
+    pub(super) fn record_progress(&mut self) {
+        let Some(recorder) = &self.history.recorder else { return };
         let work = self.work();
-        let entry = if self.failure.is_some() {
-            Entry::Reached(self.failed_or_now())
-        } else if work >= digested + WORK_PER_DIGEST * self.bulk().max(5) {
-            Entry::Digest(self.now(), self.digest())
-        } else if work > noted.0 && self.now() >= noted.1 + Duration::from_millis(250) {
-            Entry::Reached(self.now())
-        } else {
-            return Ok(());
-        };
         let now = self.now();
-        if let Some(recorder) = &mut self.history.recorder {
-            recorder.writer.add(&entry);
-            (recorder.digested, recorder.noted) =
-                (if matches!(entry, Entry::Digest(..)) { work } else { digested }, (work, now));
+        let is_digest_due = work >= recorder.work_at_last_digest + WORK_PER_DIGEST * self.bulk().max(5);
+        let has_gone_on =
+            work > recorder.work_at_last_record && now >= recorder.time_at_last_record + PROGRESS_INTERVAL;
+        let digest = if is_digest_due { self.digest_record() } else { None };
+        if digest.is_none() && !has_gone_on && self.failure.is_none() {
+            return;
         }
-        self.flush_journal()
+        if let Some(recorder) = &mut self.history.recorder {
+            recorder.work_at_last_record = work;
+            recorder.time_at_last_record = now;
+            if digest.is_some() {
+                recorder.work_at_last_digest = work;
+            }
+        }
+        let record = digest.unwrap_or_else(|| self.reached_record());
+        self.write_journal(|writer| writer.add(&record));
+        self.flush_journal();
     }
 
-    /// The world has gone back, and goes on from here: what had followed is struck out.
-    pub(crate) fn forget_future(&mut self) -> Result<(), Error> {
-        let (now, work) = (self.now(), self.work());
-        self.history.timeline.iter_mut().for_each(|timeline| timeline.forget_after(now));
-        if let Some(recorder) = &mut self.history.recorder {
-            recorder.writer.add(&Entry::Rewind(now));
-            (recorder.digested, recorder.noted) = (recorder.digested.min(work), (work, now));
+    /// The end of the journal so far.
+    pub(super) fn journal_place(&self) -> Option<JournalPlace> {
+        let recorder = self.history.recorder.as_ref()?;
+        Some(JournalPlace {
+            recording: recorder.serial,
+            record: recorder.writer.last_record(),
+            start: recorder.start,
+        })
+    }
+
+    /// The world has jumped to `place`. If the journal has not been there, it starts again from a save.
+    pub(super) fn follow_in_journal(&mut self, place: Option<JournalPlace>) {
+        let work = self.work();
+        let now = self.now();
+        let Some(recorder) = &mut self.history.recorder else { return };
+        recorder.work_at_last_digest = recorder.work_at_last_digest.min(work);
+        recorder.work_at_last_record = work;
+        recorder.time_at_last_record = now;
+        match place.filter(|place| place.recording == recorder.serial && place.start <= now) {
+            Some(place) => {
+                recorder.start = place.start;
+                self.write_journal(|writer| writer.add(&Record::Resume { after: place.record, time: now }));
+            }
+            None => {
+                recorder.start = now;
+                let attachments = recorder.attachments.clone();
+                match self.save_with(attachments) {
+                    Ok(start) => self.write_journal(|writer| writer.restart(&start)),
+                    Err(error) => self.abandon_recording(error),
+                }
+            }
         }
-        self.flush_journal()
+        self.flush_journal();
     }
 }

@@ -1,135 +1,210 @@
 //! From a world to a save.
+//!
+//! Invariant: every object and message in a save has been read back, and came back with the same digest.
 
 use std::any::Any;
 use std::collections::BTreeMap;
 
 use crate::base::lock::lock;
-use crate::base::{Error, Time};
-use crate::format::{Save, SavedInput, SavedKind, SavedWorld};
-use crate::storage::Event;
+use crate::base::{Error, Id, Time};
+use crate::format::{
+    Bytes, Save, SavedBirth, SavedEvent, SavedHandler, SavedInput, SavedKind, SavedSampling, SavedSlot,
+    SavedTimer, SavedTotals, SavedWorld,
+};
+use crate::storage::{Event, Tag};
 use crate::world::World;
-use crate::world::door::Input;
+use crate::world::door::{Despawn, Input};
 
 impl World {
     /// The whole world: objects, messages in flight, timers, sampling phases, random streams, and inputs
-    /// that have yet to land. Loading it and going on equals never having stopped.
+    /// that have yet to land. Loading it and going on equals never having stopped. A replay's save holds
+    /// nothing that its journal has yet to play.
+    ///
+    /// It fails, and names the field, if a value would not load as it is now.
     pub fn save(&mut self) -> Result<Save, Error> {
         self.prepare()?;
-        let mut events: Vec<_> = self.agenda.events().collect();
-        events.sort_unstable_by_key(|event| event.key());
-        let mut events = &events[..];
-        let kind = |kind| {
-            let own = events
-                .split_off(..events.partition_point(|event| event.target.kind() == kind))
-                .unwrap_or_default();
-            self.save_kind(kind, own).map_err(|cause| {
-                format!("kind `{}` cannot be saved: {cause}", self.round_state.catalog.kinds[kind].name)
-            })
-        };
-        let kinds = (0..self.stores.len()).map(kind).collect::<Result<_, _>>();
-        let inputs = self
-            .inbox
-            .waiting()
-            .filter_map(|(lands, input)| self.save_input(lands, input).transpose())
-            .collect::<Result<_, _>>();
-        let (event_counts, relations) = (self.output.event_counts, &self.round_state.relations);
-        let world = SavedWorld {
+        let world = self.save_world().map_err(|cause| Error::file(None, cause))?;
+        Ok(Save { world, path: None })
+    }
+
+    fn save_world(&self) -> Result<SavedWorld, String> {
+        let relations = &self.round_state.relations;
+        let counts = self.output.event_counts;
+        let births = self.agenda.births.iter();
+        let mut inputs = Vec::new();
+        for (lands, input) in self.inbox.waiting() {
+            inputs.extend(self.save_input(lands, input)?);
+        }
+        Ok(SavedWorld {
             seed: self.seed(),
             now: self.now(),
             microstep: self.round_state.microstep,
             is_begun: self.open > self.now(),
-            kinds: kinds.map_err(|cause| Error::file(None, cause))?,
             members: relations.memberships().collect(),
             parents: relations.parents().collect(),
             paces: relations.paces.iter().map(|(id, pace)| (*id, *pace)).collect(),
-            births: self.agenda.births.iter().map(|birth| (birth.id, birth.by, birth.count)).collect(),
+            births: births
+                .map(|birth| SavedBirth { id: birth.id, spawner: birth.by, count: birth.count })
+                .collect(),
             births_due: self.agenda.births_due,
             sources: self.inbox.counts.clone().into_iter().collect(),
-            inputs: inputs.map_err(|cause| Error::file(None, cause))?,
-            totals: [self.rounds, event_counts.cancelled, event_counts.undeliverable, event_counts.unhandled],
+            inputs,
+            totals: SavedTotals {
+                rounds: self.rounds,
+                cancelled: counts.cancelled,
+                undeliverable: counts.undeliverable,
+                unhandled: counts.unhandled,
+            },
+            kinds: self.save_kinds()?,
             attachments: BTreeMap::new(),
-        };
-        Ok(Save { world, path: None })
-    }
-
-    fn save_kind(&self, kind: usize, events: &[&Event]) -> Result<SavedKind, String> {
-        let (info, store, tables) =
-            (&self.round_state.catalog.kinds[kind], &self.stores[kind], &self.tables[kind]);
-        let (mut objects, mut messages, mut rates) = (Vec::new(), Vec::new(), BTreeMap::new());
-        let (mut slots, mut sampled, mut timers) = (Vec::new(), Vec::new(), Vec::new());
-        for (slot, counters) in (0..).zip(&tables.counters) {
-            slots.push((
-                store.id_at(slot).map_or(0, |id| id.generation()),
-                counters.sends,
-                counters.random.get(),
-            ));
-            store.encode(slot, &mut objects)?;
-            if let Some((grid, since)) = tables.cohorts.of(slot) {
-                let next = rates.len() as u32;
-                sampled.push((slot, *rates.entry(grid).or_insert(next), since));
-            }
-            for timer in tables.timers.get(slot as usize).into_iter().flat_map(|timers| timers.iter()) {
-                timers.push((
-                    slot,
-                    timer.tag.count(),
-                    timer.tag.handler() as u16,
-                    timer.due,
-                    timer.period,
-                    timer.is_paused(),
-                ));
-                (info.messages[timer.tag.handler()].encode)(&*timer.payload, &mut messages)?;
-            }
-        }
-        for (event, payload) in events.iter().filter_map(|event| Some((event, event.payload.as_ref()?))) {
-            (info.messages[event.tag.handler()].encode)(&**payload, &mut messages)?;
-        }
-        let mut rates: Vec<_> = rates.into_iter().collect();
-        rates.sort_unstable_by_key(|(_, position)| *position);
-        Ok(SavedKind {
-            name: info.name.to_owned(),
-            handlers: info
-                .messages
-                .iter()
-                .zip(&tables.handled)
-                .map(|(message, count)| (message.name.to_owned(), *count))
-                .collect(),
-            samples: tables.samples,
-            stride: tables.cohorts.stride(),
-            slots,
-            free: lock(&self.round_state.allocators[kind]).free.clone(),
-            objects: objects.into(),
-            rates: rates.into_iter().map(|(grid, _)| grid.rate()).collect(),
-            sampled,
-            timers,
-            events: events
-                .iter()
-                .map(|it| (it.time, it.target, it.sender, it.tag.count(), it.tag.handler() as u16))
-                .collect(),
-            messages: messages.into(),
         })
     }
 
-    /// `None` if no kind handles it, so that it can change nothing.
-    pub(crate) fn save_input(&self, lands: Time, input: &Input) -> Result<Option<SavedInput>, String> {
-        let (&Input { stamp, source, target, .. }, kinds) = (input, &self.round_state.catalog.kinds);
-        let payload: &dyn Any = &*input.payload;
-        let mut takers = target.and_then(|target| kinds.get(target.kind())).into_iter().chain(kinds);
-        let Some((kind, &handler)) =
-            takers.find_map(|kind| Some((kind, kind.handlers.get(&payload.type_id())?)))
-        else {
+    fn save_kinds(&self) -> Result<Vec<SavedKind>, String> {
+        let mut events: Vec<_> = self.agenda.events().collect();
+        events.sort_unstable_by_key(|event| event.key());
+        let mut rest = &events[..];
+        let mut kinds = Vec::new();
+        for kind in 0..self.stores.len() {
+            let (own, later) = rest.split_at(rest.partition_point(|event| event.target.kind() == kind));
+            rest = later;
+            let mut saved = self.save_outline(kind);
+            self.save_slots(kind, &mut saved)?;
+            self.save_sampling(kind, &mut saved);
+            self.save_timers(kind, &mut saved)?;
+            self.save_events(kind, own, &mut saved)?;
+            kinds.push(saved);
+        }
+        Ok(kinds)
+    }
+
+    /// A kind with no objects and nothing pending.
+    fn save_outline(&self, kind: usize) -> SavedKind {
+        let info = &self.round_state.catalog.kinds[kind];
+        let tables = &self.tables[kind];
+        let handlers = info.messages.iter().zip(&tables.handled).map(|(message, &handled)| SavedHandler {
+            name: message.name.to_owned(),
+            handled,
+            name_hash: Some(message.name_hash),
+        });
+        SavedKind {
+            name: info.name.to_owned(),
+            name_hash: Some(info.name_hash),
+            versions: self.stores[kind].versions(),
+            handlers: handlers.collect(),
+            samples: tables.samples,
+            stride: tables.cohorts.stride(),
+            slots: Vec::with_capacity(tables.counters.len()),
+            free: lock(&self.round_state.allocators[kind]).free.clone(),
+            rates: Vec::new(),
+            sampled: Vec::new(),
+            timers: Vec::new(),
+            events: Vec::new(),
+            objects: Bytes::new(),
+            messages: Bytes::new(),
+        }
+    }
+
+    fn save_slots(&self, kind: usize, saved: &mut SavedKind) -> Result<(), String> {
+        for (slot, counters) in (0..).zip(&self.tables[kind].counters) {
+            let id = self.stores[kind].id_at(slot);
+            let generation = id.map_or(0, |id| id.generation());
+            saved.slots.push(SavedSlot { generation, sends: counters.sends, random: counters.random.get() });
+            if let Some(id) = id {
+                self.save_object(id, &mut saved.objects)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn save_object(&self, id: Id, into: &mut Vec<u8>) -> Result<(), String> {
+        let encoded = self.stores[id.kind()].encode(id.slot(), into);
+        encoded.map_err(|cause| format!("{} cannot be saved: {cause}", self.name(id)))
+    }
+
+    fn save_sampling(&self, kind: usize, saved: &mut SavedKind) {
+        let mut positions = BTreeMap::new();
+        for slot in 0..saved.slots.len() as u32 {
+            let Some((grid, last_sampled)) = self.tables[kind].cohorts.of(slot) else { continue };
+            let rate = *positions.entry(grid).or_insert_with(|| {
+                saved.rates.push(grid.rate());
+                saved.rates.len() as u32 - 1
+            });
+            saved.sampled.push(SavedSampling { slot, rate, last_sampled });
+        }
+    }
+
+    fn save_timers(&self, kind: usize, saved: &mut SavedKind) -> Result<(), String> {
+        for (slot, timers) in (0..).zip(&self.tables[kind].timers) {
+            for timer in timers.iter() {
+                saved.timers.push(SavedTimer {
+                    slot,
+                    count: timer.tag.count(),
+                    handler: timer.tag.handler() as u16,
+                    due: timer.due,
+                    period: timer.period,
+                    is_paused: timer.is_paused(),
+                });
+                self.save_message(kind, timer.tag, &*timer.payload, &mut saved.messages)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn save_events(&self, kind: usize, events: &[&Event], saved: &mut SavedKind) -> Result<(), String> {
+        for event in events {
+            let Some(payload) = &event.payload else { continue };
+            saved.events.push(SavedEvent {
+                due: event.time,
+                target: event.target,
+                sender: event.sender,
+                count: event.tag.count(),
+                handler: event.tag.handler() as u16,
+            });
+            self.save_message(kind, event.tag, &**payload, &mut saved.messages)?;
+        }
+        Ok(())
+    }
+
+    fn save_message(
+        &self,
+        kind: usize,
+        tag: Tag,
+        message: &dyn Any,
+        into: &mut Vec<u8>,
+    ) -> Result<(), String> {
+        let info = &self.round_state.catalog.kinds[kind];
+        let handler = &info.messages[tag.handler()];
+        (handler.encode)(message, into).map_err(|cause| {
+            format!("a message `{}` for kind `{}` cannot be saved: {cause}", handler.name, info.name)
+        })
+    }
+
+    /// `None` if no kind handles the input, so that it can change nothing.
+    pub(super) fn save_input(&self, lands: Time, input: &Input) -> Result<Option<SavedInput>, String> {
+        let saved = |kind: &str, handler: &str, message: Bytes| SavedInput {
+            lands,
+            stamp: input.stamp,
+            source: input.source,
+            target: input.target,
+            kind: kind.to_owned(),
+            handler: handler.to_owned(),
+            message,
+        };
+        if input.message().is::<Despawn>() {
+            return Ok(Some(saved(SavedInput::DESPAWN, "", Bytes::new())));
+        }
+        let kinds = &self.round_state.catalog.kinds;
+        let message_type = input.message().type_id();
+        let own_kind = input.target.and_then(|target| kinds.get(target.kind()));
+        let mut candidates = own_kind.into_iter().chain(kinds);
+        let Some(kind) = candidates.find(|kind| kind.handlers.contains_key(&message_type)) else {
             return Ok(None);
         };
-        let (handler, mut message) = (&kind.messages[usize::from(handler)], Vec::new());
-        (handler.encode)(payload, &mut message)
+        let handler = &kind.messages[usize::from(kind.handlers[&message_type])];
+        let mut message = Bytes::new();
+        (handler.encode)(input.message(), &mut message)
             .map_err(|cause| format!("the input `{}` cannot be saved: {cause}", handler.name))?;
-        Ok(Some(SavedInput {
-            lands,
-            stamp,
-            source,
-            target,
-            kind: kind.name.to_owned(),
-            handler: handler.name.to_owned(),
-            message: message.into(),
-        }))
+        Ok(Some(saved(kind.name, handler.name, message)))
     }
 }

@@ -1,203 +1,196 @@
-//! Seeking to any past time: a snapshot from before it, and the inputs since.
+//! The past in memory: all entries since some moment, and snapshots along the way.
 //!
-//! Invariant: the first snapshot and the entries after it lead to every later state. Other snapshots only
-//! make that quicker, and are thinned out to stay within the budget.
+//! Invariant: the first mark and the entries after it lead to the present. The other marks only make a seek
+//! quicker, and are thinned out to stay within the budget.
+//!
+//! Each entry is a link that points to the one before it. A user's snapshot holds the last link that led to
+//! it, so it keeps its own past alive, and a restore can put back entries that were abandoned.
 
-use std::ops::RangeInclusive;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Snapshot;
-use crate::base::digest::Digester;
-use crate::base::{Error, Fault, Time};
-use crate::format::Entry;
-use crate::world::World;
+use super::record::JournalPlace;
+use crate::base::lock::lock;
+use crate::format::{Change, Entry, Moment};
 
-/// Events between two snapshots, for each object and pending event.
-const WORK_PER_SNAPSHOT: u64 = 16;
-
-#[derive(Clone)]
-pub(crate) struct Mark {
-    pub snapshot: Snapshot,
-    /// How many of the entries it holds the effect of.
-    pub entries: usize,
-    work: u64,
-    bytes: usize,
+pub(super) struct Link {
+    /// It counts up by one along any chain.
+    number: usize,
+    /// `None` for the link with which a timeline starts.
+    entry: Option<Entry>,
+    /// Where the journal stood just before the entry.
+    pub journal_place: Option<JournalPlace>,
+    /// It is cut when the timeline forgets what lies before this link.
+    previous: Mutex<Option<Arc<Link>>>,
 }
 
-pub(crate) struct Timeline {
-    budget: usize,
-    pub(crate) marks: Vec<Mark>,
-    pub(crate) entries: Vec<Entry>,
-    entry_bytes: usize,
-    /// The furthest time, while the world stands at an earlier one.
-    pub(crate) present: Option<Time>,
-}
-
-fn weigh(entry: &Entry) -> usize {
-    size_of::<Entry>()
-        + match entry {
-            Entry::Input(input) => input.kind.len() + input.handler.len() + input.message.len(),
-            Entry::Spawn { kind, objects, .. } => kind.len() + objects.len(),
-            _ => 0,
-        }
-}
-
-impl Timeline {
-    pub(crate) fn add(&mut self, entry: Entry) {
-        self.entry_bytes += weigh(&entry);
-        self.entries.push(entry);
+impl Link {
+    fn first() -> Arc<Self> {
+        Arc::new(Self { number: 0, entry: None, journal_place: None, previous: Mutex::new(None) })
     }
 
-    pub(crate) fn forget_after(&mut self, time: Time) {
-        self.marks.retain(|mark| mark.snapshot.time() <= time);
-        let kept = self.entries.partition_point(|entry| entry.time() <= time);
-        self.entry_bytes -= self.entries.drain(kept..).map(|entry| weigh(&entry)).sum::<usize>();
-        self.present = None;
+    fn take_previous(&mut self) -> Option<Arc<Self>> {
+        self.previous.get_mut().unwrap_or_else(PoisonError::into_inner).take()
     }
 
     fn bytes(&self) -> usize {
-        self.entry_bytes + self.marks.iter().map(|mark| mark.bytes).sum::<usize>()
+        let on_heap = match &self.entry {
+            Some(Entry::Input(input)) => input.kind.len() + input.handler.len() + input.message.len(),
+            Some(Entry::Change(_, Change::Spawn { kind, objects, .. })) => kind.len() + objects.len(),
+            _ => 0,
+        };
+        size_of::<Self>() + on_heap
     }
+}
 
-    /// Drops the snapshot whose gap would be smallest for its age, or else the oldest stretch of time.
-    fn thin(&mut self) {
-        while self.bytes() > self.budget && self.marks.len() > 1 {
-            let (marks, last) = (&self.marks, self.marks.len() - 1);
-            let gap = |at: usize| {
-                (marks[at + 1].work - marks[at - 1].work) as f64
-                    / (1 + marks[last].work - marks[at].work) as f64
-            };
-            match (1..last)
-                .min_by(|a, b| gap(*a).total_cmp(&gap(*b)))
-                .filter(|_| self.entry_bytes < self.budget / 2)
-            {
-                Some(at) => drop(self.marks.remove(at)),
-                None => {
-                    self.marks.remove(0);
-                    let gone = self.marks[0].entries;
-                    self.entry_bytes -= self.entries.drain(..gone).map(|entry| weigh(&entry)).sum::<usize>();
-                    self.marks.iter_mut().for_each(|mark| mark.entries -= gone);
-                }
-            }
+impl Drop for Link {
+    /// Drops the chain in a loop, since a long one would overflow the stack.
+    fn drop(&mut self) {
+        let mut next = self.take_previous();
+        while let Some(mut link) = next.and_then(Arc::into_inner) {
+            next = link.take_previous();
         }
     }
 }
 
-impl World {
-    /// From now on, keeps what [`seek`](Self::seek) needs in about this many bytes, or with zero stops.
-    /// One snapshot is kept however large it is.
-    pub fn keep_history(&mut self, bytes: usize) {
-        if bytes == 0 {
-            // A journal that cannot be written says so at its next entry.
-            let _ = self.leave_past();
-        }
-        let timeline = self.history.timeline.take().unwrap_or(Timeline {
-            budget: 0,
-            marks: Vec::new(),
-            entries: Vec::new(),
-            entry_bytes: 0,
-            present: None,
-        });
-        self.history.timeline = (bytes > 0).then_some(Timeline { budget: bytes, ..timeline });
-        self.extend_timeline();
+/// A snapshot that the timeline took.
+pub(super) struct Mark {
+    pub snapshot: Snapshot,
+    pub moment: Moment,
+    /// The position of the last link that led to it.
+    pub position: usize,
+    pub work: u64,
+    pub bytes: usize,
+}
+
+/// The world has been sought back, and the timeline still holds what followed.
+pub(super) struct Past {
+    /// The furthest moment that the world has reached.
+    pub present: Moment,
+    /// The position of the last link that the world now holds.
+    pub position: usize,
+}
+
+pub(super) struct Timeline {
+    pub budget: usize,
+    pub marks: Vec<Mark>,
+    /// Never empty. The first link's entry is older than the first mark, and is not played.
+    links: Vec<Arc<Link>>,
+    /// The memory of the links after the first.
+    link_bytes: usize,
+    pub past: Option<Past>,
+}
+
+impl Timeline {
+    pub fn new(budget: usize) -> Self {
+        Self { budget, marks: Vec::new(), links: vec![Link::first()], link_bytes: 0, past: None }
     }
 
-    /// The times that [`seek`](Self::seek) can reach, and about how many bytes that takes.
-    pub fn history(&self) -> Option<(RangeInclusive<Time>, usize)> {
-        let timeline = self.history.timeline.as_ref()?;
-        Some((
-            timeline.marks.first()?.snapshot.time()..=timeline.present.unwrap_or(self.now()),
-            timeline.bytes(),
-        ))
+    /// Forgets everything. The next mark starts the timeline again.
+    pub fn clear(&mut self) {
+        *self = Self::new(self.budget);
     }
 
-    pub(crate) fn extend_timeline(&mut self) {
-        let Some(timeline) = self
-            .history
-            .timeline
-            .as_ref()
-            .filter(|timeline| self.failure.is_none() && timeline.present.is_none())
-        else {
-            return;
+    pub fn bytes(&self) -> usize {
+        self.link_bytes + self.marks.iter().map(|mark| mark.bytes).sum::<usize>()
+    }
+
+    /// The position of the last link that the world holds.
+    pub fn position(&self) -> usize {
+        self.past.as_ref().map_or(self.links.len() - 1, |past| past.position)
+    }
+
+    pub fn link(&self, position: usize) -> Option<&Arc<Link>> {
+        self.links.get(position)
+    }
+
+    /// The position of the last link whose entry is no later than `moment`'s time.
+    pub fn position_at(&self, moment: Moment) -> usize {
+        self.links[1..].partition_point(|link| link.entry.iter().all(|entry| entry.time() <= moment.time))
+    }
+
+    /// The entries that lead from one position to a later one.
+    pub fn entries(&self, from: usize, to: usize) -> Arc<[Entry]> {
+        self.links[from + 1..=to].iter().filter_map(|link| link.entry.clone()).collect()
+    }
+
+    pub fn add(&mut self, entry: Entry, journal_place: Option<JournalPlace>) {
+        let last = &self.links[self.links.len() - 1];
+        let previous = Mutex::new(Some(Arc::clone(last)));
+        self.push(Arc::new(Link { number: last.number + 1, entry: Some(entry), journal_place, previous }));
+    }
+
+    fn push(&mut self, link: Arc<Link>) {
+        self.link_bytes += link.bytes();
+        self.links.push(link);
+    }
+
+    /// Makes the present a state that stands at `moment`, and that `last` was the last link to lead to.
+    /// The timeline is left empty if it does not lead there.
+    pub fn go_to(&mut self, last: Option<&Arc<Link>>, moment: Moment) {
+        self.past = None;
+        let Some((shared, branch)) = last.and_then(|last| self.find_branch(last)) else {
+            return self.clear();
         };
-        let (work, entries) = (self.work(), timeline.entries.len());
-        let is_due = |last: &Mark| {
-            work >= last.work + WORK_PER_SNAPSHOT * self.bulk().max(64)
-                || entries >= last.entries + (timeline.budget / 1024).max(1)
-        };
-        if !timeline.marks.last().is_none_or(is_due) {
-            return;
+        // A mark after the last shared link may be further on than the point where the two runs part.
+        let parting = branch.last().and_then(|link| link.entry.as_ref()).map_or(moment, Entry::moment);
+        self.marks
+            .retain(|mark| mark.position < shared || (mark.position == shared && mark.moment <= parting));
+        if self.marks.is_empty() {
+            return self.clear();
         }
-        // What an object holds on the heap shows only when it is walked.
-        let mut digester = Digester::default();
-        for (store, tables) in self.stores.iter().zip(&self.tables) {
-            (0..tables.counters.len() as u32).for_each(|slot| store.digest(slot, &mut digester));
-        }
-        let mark = Mark {
-            snapshot: self.snapshot(),
-            entries,
-            work,
-            bytes: 1024 + digester.bytes() + 80 * self.bulk() as usize,
-        };
-        if let Some(timeline) = &mut self.history.timeline {
-            timeline.marks.push(mark);
-            timeline.thin();
+        self.link_bytes -= self.links.drain(shared + 1..).map(|link| link.bytes()).sum::<usize>();
+        for link in branch.into_iter().rev() {
+            self.push(link);
         }
     }
 
-    /// Puts the world as it was at `time`, releasing no effects. It can seek forwards again until it is
-    /// advanced or changed, which strikes out what had followed.
-    pub fn seek(&mut self, time: Time) -> Result<(), Error> {
-        let reach = self.history().map(|(times, _)| times).filter(|times| times.contains(&time));
-        let Some((reach, mut timeline)) =
-            reach.and_then(|reach| Some((reach, self.history.timeline.take()?)))
-        else {
-            return Err(Error::new(Fault::OutOfHistory { requested: time }, self.now(), None));
-        };
-        let mark = &timeline.marks[timeline.marks.partition_point(|mark| mark.snapshot.time() <= time) - 1];
-        let (recorder, replay, waiting) =
-            (self.history.recorder.take(), self.history.replay.take(), self.inbox.set_aside());
-        self.put_back(&mark.snapshot.state());
-        let entries =
-            &timeline.entries[mark.entries..timeline.entries.partition_point(|entry| entry.time() <= time)];
-        let outcome = self
-            .play(entries, Time::MAX)
-            .map_err(|cause| Error::file(None, cause))
-            .and_then(|()| self.run_quietly(time));
-        self.inbox.take_back(waiting, self.open);
-        timeline.present = Some(*reach.end());
-        (self.history.timeline, self.history.recorder, self.history.replay) =
-            (Some(timeline), recorder, replay);
-        outcome
+    /// The position of the last link that `last`'s chain shares with this timeline, and the chain's later
+    /// links, from `last` backwards.
+    fn find_branch(&self, last: &Arc<Link>) -> Option<(usize, Vec<Arc<Link>>)> {
+        let mut branch = Vec::new();
+        let mut link = Arc::clone(last);
+        loop {
+            let position = link.number.checked_sub(self.links[0].number)?;
+            if self.links.get(position).is_some_and(|own| Arc::ptr_eq(own, &link)) {
+                return Some((position, branch));
+            }
+            let previous = lock(&link.previous).clone()?;
+            branch.push(std::mem::replace(&mut link, previous));
+        }
     }
 
-    /// Advances, and drops the effects on the way so that they do not pile up.
-    pub(crate) fn run_quietly(&mut self, time: Time) -> Result<(), Error> {
-        let (start, steps) = (self.now(), self.round_state.keep_steps.then(|| self.take_steps()));
-        for part in 1..=16 {
-            let until = if part == 16 { time } else { start + (time - start) / 16 * part };
-            let outcome = self.pass_stops(until).and_then(|()| self.finish(until));
-            self.output.effects.clear();
-            outcome?;
+    pub fn add_mark(&mut self, mark: Mark) {
+        self.marks.push(mark);
+        if self.marks.len() == 1 {
+            self.forget_before_first_mark();
         }
-        steps.into_iter().for_each(|steps| self.history.causes.steps = steps);
-        Ok(())
+        while self.bytes() > self.budget && self.marks.len() > 1 {
+            let least_useful = self.least_useful_mark().filter(|_| self.link_bytes < self.budget / 2);
+            self.marks.remove(least_useful.unwrap_or(0));
+            self.forget_before_first_mark();
+        }
     }
 
-    /// Before anything changes a world that has been sought back.
-    #[inline]
-    pub(crate) fn leave_past(&mut self) -> Result<(), Error> {
-        let Some(timeline) = self.history.timeline.as_mut().filter(|timeline| timeline.present.is_some())
-        else {
-            return Ok(());
+    /// The inner mark whose removal would leave the smallest gap for its age.
+    fn least_useful_mark(&self) -> Option<usize> {
+        let marks = &self.marks;
+        let last = marks.len() - 1;
+        let relative_gap = |at: usize| {
+            let gap = marks[at + 1].work - marks[at - 1].work;
+            let age = 1 + marks[last].work - marks[at].work;
+            gap as f64 / age as f64
         };
-        if let Some(replay) = &mut self.history.replay {
-            // A replay has only one future.
-            let later = timeline.entries.partition_point(|entry| entry.time() <= self.round_state.now);
-            let (later, end, mut rest) =
-                (timeline.entries[later..].to_vec(), replay.end, std::mem::take(&mut replay.stops));
-            self.play(&later, end).map_err(|cause| Error::file(None, cause))?;
-            self.history.replay.iter_mut().for_each(|replay| replay.stops.append(&mut rest));
+        (1..last).min_by(|&a, &b| relative_gap(a).total_cmp(&relative_gap(b)))
+    }
+
+    fn forget_before_first_mark(&mut self) {
+        let forgotten = self.marks[0].position;
+        self.link_bytes -= self.links[1..=forgotten].iter().map(|link| link.bytes()).sum::<usize>();
+        self.links.drain(..forgotten);
+        *lock(&self.links[0].previous) = None;
+        for mark in &mut self.marks {
+            mark.position -= forgotten;
         }
-        self.forget_future()
     }
 }

@@ -1,7 +1,7 @@
 //! The digest of a world.
 //!
-//! It covers all that decides what happens next, and nothing else: not the layout of the queues,
-//! ended timers, costs, inputs that have yet to land, or how many have.
+//! The digest covers all that decides what happens next, and nothing else. It leaves out the layout of the
+//! queues, ended timers, costs, inputs that have yet to land, and the count of those that have landed.
 
 use super::World;
 use crate::base::Digest;
@@ -33,22 +33,20 @@ impl World {
     }
 
     fn digest_kind(&self, kind: usize, digester: &mut Digester) {
-        let (store, tables) = (&self.stores[kind], &self.tables[kind]);
-        // So that registering a kind that is never used changes nothing.
+        let store = &self.stores[kind];
+        let tables = &self.tables[kind];
+        // Registering a kind that is never used must not change the digest.
         if tables.counters.is_empty() && tables.cohorts.stride() == 1 {
             return;
         }
-        let name = self.round_state.catalog.kinds[kind].name;
-        digester.add(&(name, tables.cohorts.stride(), &lock(&self.round_state.allocators[kind]).free));
+        let name_hash = self.round_state.catalog.kinds[kind].name_hash;
+        digester.add(&(name_hash, tables.cohorts.stride(), &lock(&self.round_state.allocators[kind]).free));
         for (slot, counters) in (0..).zip(&tables.counters) {
-            digester.add(&(
-                store.id_at(slot),
-                counters.sends,
-                counters.random.get(),
-                tables.cohorts.of(slot),
-            ));
+            let sampling = tables.cohorts.of(slot);
+            digester.add(&(store.id_at(slot), counters.sends, counters.random.get(), sampling));
             store.digest(slot, digester);
-            for record in tables.timers.get(slot as usize).into_iter().flat_map(|timers| timers.iter()) {
+            let Some(timers) = tables.timers.get(slot as usize) else { continue };
+            for record in timers.iter() {
                 digester.add(&(record.due, record.period, record.is_paused()));
                 self.digest_message(kind, record.tag, &*record.payload, digester);
             }
@@ -57,7 +55,7 @@ impl World {
 
     fn digest_message(&self, kind: usize, tag: Tag, message: &dyn std::any::Any, digester: &mut Digester) {
         let info = &self.round_state.catalog.kinds[kind].messages[tag.handler()];
-        digester.add(&(tag.count(), info.name));
+        digester.add(&(tag.count(), info.name_hash));
         (info.digest)(message, digester);
     }
 }

@@ -304,6 +304,7 @@ fn a_trace_has_a_track_for_each_worker_and_an_arrow_from_each_cause() {
 }
 
 #[test]
+#[cfg(feature = "window")]
 fn the_inspector_opens_on_f1_scrubs_takes_its_own_clicks_and_keeps_nothing_when_closed() {
     let (mut rig, mut wall) =
         (Rig::new(grenade::game(flags(""), &mut Options::default()).unwrap(), ""), Duration::ZERO);

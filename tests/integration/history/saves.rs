@@ -199,7 +199,7 @@ fn a_cut_damaged_foreign_oversized_or_newer_file_is_refused() {
         (refusal(&whole, whole.len() - 1), "cut short"),
         (refusal(&whole, whole.len() + 1), "damaged"),
         (refusal(&changed(99), whole.len()), "checksum"),
-        (refusal(&changed(8), whole.len()), "format 3"),
+        (refusal(b"DESKSAVE\x03\0\0\0", 12), "format 3"),
         (refusal(b"GIF89a", 6), "not a DESK save"),
         (refusal(b"DESKJRNL", 99), "a journal, not a save"),
         (refusal(&whole, 5 << 30), "4 GiB"),
@@ -212,23 +212,41 @@ fn a_cut_damaged_foreign_oversized_or_newer_file_is_refused() {
     );
 }
 
-/// Changes a few bytes inside the frames, and puts the checksums right again.
-fn mutated(bytes: &[u8], random: &mut Random) -> Vec<u8> {
-    let (mut bytes, mut at) = (bytes.to_vec(), 12);
-    while at < bytes.len() {
-        let length = u32::from_le_bytes(bytes[at..at + 4].try_into().unwrap()) as usize;
-        let (head, payload) = bytes[at..at + 12 + length].split_at_mut(12);
-        for _ in 0..random.draw(0..if at == 12 { 3 } else { 2 }) * random.draw(0..2) {
-            // Small numbers matter most, and names least.
-            let place = std::iter::repeat_with(|| random.draw(0..length))
-                .take(9)
-                .min_by_key(|&place| payload[place].is_ascii_lowercase())
-                .unwrap();
-            payload[place] =
-                [0, 1, 2, 0x7f, 0xff, payload[place] ^ 1, random.draw(0..=255)][random.draw(0..7)];
-        }
-        head[8..].copy_from_slice(&crc32fast::hash(payload).to_le_bytes());
-        at += 12 + length;
+/// The payloads of a file's frames, uncompressed. Each starts with its flags.
+fn payloads(file: &[u8]) -> Vec<Vec<u8>> {
+    let mut payloads = Vec::new();
+    let mut rest = &file[12..];
+    while let Some((header, after)) = rest.split_first_chunk::<12>() {
+        let length = u32::from_le_bytes(header[..4].try_into().unwrap());
+        let (payload, later) = after.split_at(length as usize);
+        let flags = payload[0];
+        let data = &payload[1..];
+        let data =
+            if flags & 1 == 0 { data.to_vec() } else { lz4_flex::decompress_size_prepended(data).unwrap() };
+        payloads.push([&[flags & !1], &data[..]].concat());
+        rest = later;
+    }
+    payloads
+}
+
+/// Changes a byte or two inside the frames, and puts the checksums right again.
+fn mutated(file: &[u8], random: &mut Random) -> Vec<u8> {
+    let mut payloads = payloads(file);
+    for _ in 0..random.draw(1..3) {
+        let frame = random.draw(0..payloads.len());
+        let payload = &mut payloads[frame];
+        // Small numbers matter most, and names least.
+        let places = std::iter::repeat_with(|| random.draw(0..payload.len())).take(9);
+        let place = places.min_by_key(|&place| payload[place].is_ascii_lowercase()).unwrap();
+        payload[place] = [0, 1, 2, 0x7f, 0xff, payload[place] ^ 1, random.draw(0..=255)][random.draw(0..7)];
+    }
+    let mut bytes = file[..12].to_vec();
+    for payload in payloads {
+        let length = (payload.len() as u32).to_le_bytes();
+        bytes.extend(length);
+        bytes.extend(crc32fast::hash(&length).to_le_bytes());
+        bytes.extend(crc32fast::hash(&payload).to_le_bytes());
+        bytes.extend(payload);
     }
     bytes
 }
