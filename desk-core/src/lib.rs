@@ -64,7 +64,7 @@ pub use base::{
     Call, Cause, Chance, Digest, Distribution, Error, Exponential, Fault, Group, Id, Ids, Random, Rate, Step,
     Time, math,
 };
-pub use format::{Journal, Save};
+pub use format::{Journal, Loaded, Rebuilt, Save};
 pub use governor::real_time::RealTime;
 #[cfg(feature = "proptest")]
 pub use history::testing;
@@ -72,7 +72,7 @@ pub use history::{Chain, Pending, Snapshot};
 pub use object::{Context, Kind, Object, Sequence, Steps};
 pub use storage::{Effect, Gone, Message, Paced, Timer};
 pub use tasks::pool::Pool;
-pub use world::{Door, KindStats, Stats, World, WorldBuilder};
+pub use world::{BoundedDoor, Door, KindStats, Refused, Stats, World, WorldBuilder};
 
 /// Static schedules: which processor runs each task of a graph, and in what order.
 ///

@@ -11,7 +11,7 @@ use super::run::{Part, Rows};
 use super::{Columns, Object, Work, WorldView};
 use crate::base::Id;
 use crate::base::digest::Digester;
-use crate::format;
+use crate::format::{self, Loading, Versions};
 use crate::storage::{Event, IdAllocator, RoundOutput};
 
 /// An object's generation and stage of life. It is never zero, so a vacant slot costs no extra byte.
@@ -145,16 +145,19 @@ pub(crate) trait Store: Any + Send + Sync {
 
     fn show(&self, slot: u32) -> String;
 
+    fn versions(&self) -> Versions;
+
     /// Writes the object in `slot`, if there is one.
     fn encode(&self, slot: u32, into: &mut Vec<u8>) -> Result<(), String>;
 
     /// Adds a slot: a vacant one, or one for the object with this id, which may be unborn.
-    fn decode(&mut self, id: Option<(Id, bool)>, bytes: &mut &[u8]) -> Result<(), String>;
+    fn decode(&mut self, id: Option<(Id, bool)>, bytes: &mut &[u8], loading: Loading) -> Result<(), String>;
 
     /// Reads an object into `allocator`.
     fn admit(
         &self,
         bytes: &mut &[u8],
+        loading: Loading,
         allocator: &mut IdAllocator,
         limit: usize,
         is_fresh: bool,
@@ -225,21 +228,25 @@ impl<T: Object> Store for Arena<T> {
     }
 
     fn digest(&self, slot: u32, digester: &mut Digester) {
-        digester.add(&self.slots[slot as usize].as_ref().map(|entry| &entry.object));
+        self.code.form.digest(self.slots[slot as usize].as_ref().map(|entry| &entry.object), digester);
     }
 
     fn show(&self, slot: u32) -> String {
         self.slots[slot as usize].as_ref().map_or_else(String::new, |entry| format::show(&entry.object))
     }
 
+    fn versions(&self) -> Versions {
+        self.code.form.versions()
+    }
+
     fn encode(&self, slot: u32, into: &mut Vec<u8>) -> Result<(), String> {
         match &self.slots[slot as usize] {
-            Some(entry) => format::encode(&entry.object, into),
+            Some(entry) => self.code.form.encode(&entry.object, into),
             None => Ok(()),
         }
     }
 
-    fn decode(&mut self, id: Option<(Id, bool)>, bytes: &mut &[u8]) -> Result<(), String> {
+    fn decode(&mut self, id: Option<(Id, bool)>, bytes: &mut &[u8], loading: Loading) -> Result<(), String> {
         let Some((id, is_unborn)) = id else {
             self.slots.push(None);
             return Ok(());
@@ -248,18 +255,19 @@ impl<T: Object> Store for Arena<T> {
         if is_unborn {
             stamp.set(Stamp::UNBORN);
         }
-        self.slots.push(Some(Entry { stamp, object: format::decode(bytes)? }));
+        self.slots.push(Some(Entry { stamp, object: self.code.form.decode(bytes, loading)? }));
         Ok(())
     }
 
     fn admit(
         &self,
         bytes: &mut &[u8],
+        loading: Loading,
         allocator: &mut IdAllocator,
         limit: usize,
         is_fresh: bool,
     ) -> Result<Id, String> {
-        let object: T = format::decode(bytes)?;
+        let object: T = self.code.form.decode(bytes, loading)?;
         let admitted =
             if is_fresh { allocator.admit_fresh(object, limit) } else { allocator.admit(object, limit) };
         admitted.map_err(|fault| fault.to_string())

@@ -7,8 +7,9 @@ use std::time::Duration;
 use super::kind::Handlers;
 use super::{Arena, Kind, Object, Store};
 use crate::base::error::short_name;
-use crate::base::hash::TypeMap;
+use crate::base::hash::{self, TypeMap};
 use crate::base::{Fault, Rate};
+use crate::format::Form;
 use crate::storage::{Access, IdAllocator, KindInfo, Lookahead, MessageInfo, Tag};
 
 /// The part of a definition that does not depend on the kind's type.
@@ -55,7 +56,7 @@ impl Definition {
     pub fn of<T: Object>(index: usize) -> Self {
         let type_name = short_name(type_name::<T>());
         let mut kind = Kind {
-            code: Handlers { handlers: Vec::new(), sampler: None },
+            code: Handlers { handlers: Vec::new(), sampler: None, form: Form::default() },
             outline: Outline { name: type_name, ..Outline::default() },
             sequences: Vec::new(),
         };
@@ -91,6 +92,7 @@ impl Definition {
         };
         let info = KindInfo {
             name,
+            name_hash: hash::bytes(name.as_bytes()),
             aliases: outline.aliases,
             type_name,
             type_id,

@@ -9,6 +9,7 @@ use super::sampling::{Sampler, sample_all};
 use super::sequence::Program;
 use super::{Context, Object, WorldView};
 use crate::base::Rate;
+use crate::format::Form;
 use crate::storage::{Message, MessageInfo, Payload, RoundOutput, payload, unpack};
 
 type Handler<T> = Box<dyn Fn(&mut T, &mut Option<Payload>, &mut Context<T>) + Send + Sync>;
@@ -17,6 +18,7 @@ type Handler<T> = Box<dyn Fn(&mut T, &mut Option<Payload>, &mut Context<T>) + Se
 pub(super) struct Handlers<T> {
     pub handlers: Vec<Handler<T>>,
     pub sampler: Option<Sampler<T>>,
+    pub form: Form<T>,
 }
 
 /// What [`Object::define`] fills in.
@@ -44,6 +46,11 @@ impl<T: Object> Kind<T> {
     pub fn handler_alias(&mut self, old: &'static str, new: &'static str) -> &mut Self {
         self.outline.handler_aliases.push([old, new]);
         self
+    }
+
+    /// How its objects are saved. `history/versions.rs` has the methods that set it.
+    pub(crate) fn form(&mut self) -> &mut Form<T> {
+        &mut self.code.form
     }
 
     /// Handles messages of type `M`, whether sent, put in through the door or set on a timer.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::{Event, Message, Payload, payload};
 use crate::base::digest::Digester;
 use crate::base::error::short_name;
-use crate::base::hash::TypeMap;
+use crate::base::hash::{self, TypeMap};
 use crate::base::{Fault, Id, Rate};
 
 pub(crate) struct Catalog {
@@ -58,6 +58,8 @@ impl Catalog {
 
 pub(crate) struct KindInfo {
     pub name: &'static str,
+    /// Stands for the name in digests. A load sets it, so that it outlives a renaming.
+    pub name_hash: u64,
     pub aliases: Vec<&'static str>,
     pub type_name: &'static str,
     pub type_id: TypeId,
@@ -104,6 +106,8 @@ pub(crate) struct Access {
 /// One handler's type of message, with the functions that work on it when the type is erased.
 pub(crate) struct MessageInfo {
     pub name: &'static str,
+    /// Stands for the name in digests. A load sets it, so that it outlives a renaming.
+    pub name_hash: u64,
     pub type_id: TypeId,
     pub aliases: Vec<&'static str>,
     pub encode: fn(&dyn Any, &mut Vec<u8>) -> Result<(), String>,
@@ -119,9 +123,10 @@ impl MessageInfo {
         }
         Self {
             name,
+            name_hash: hash::bytes(name.as_bytes()),
             type_id: TypeId::of::<M>(),
             aliases: Vec::new(),
-            encode: |message, into| crate::format::encode(cast::<M>(message), into),
+            encode: |message, into| crate::format::encode_checked(cast::<M>(message), into).map(drop),
             decode: |bytes| crate::format::decode::<M>(bytes).map(payload),
             copy: |message| payload(cast::<M>(message).clone()),
             digest: |message, digester| digester.add(cast::<M>(message)),

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use super::World;
 use crate::base::{Error, Fault, Time};
-use crate::history::Replay;
 use crate::storage::{Handling, RoundOutput};
 use crate::world::executor::Runner;
 
@@ -21,10 +20,9 @@ impl World {
             return Err(Error::new(fault, self.now(), None));
         }
         let _span = tracing::debug_span!("advance", to = time.as_nanos()).entered();
-        self.leave_past()?;
-        let outcome = self.pass_stops(time).and_then(|()| self.finish(time));
-        self.extend_timeline();
-        outcome.and(self.record_progress())
+        self.before_change()?;
+        let outcome = self.play_until(time).and_then(|()| self.finish(time));
+        self.after_advance(outcome)
     }
 
     pub(crate) fn finish(&mut self, time: Time) -> Result<(), Error> {
@@ -42,21 +40,17 @@ impl World {
     /// Runs the next round, however far off it is. Returns `false` if nothing is pending.
     pub fn step(&mut self) -> Result<bool, Error> {
         self.prepare()?;
-        self.leave_past()?;
-        while let Some(stop) = self.history.replay.as_ref().and_then(Replay::next_stop)
-            && self.next_event().is_none_or(|event| stop < event)
-        {
-            self.pass_stops(stop)?;
-        }
+        self.before_change()?;
+        self.before_step()?;
         // Without a limit, the queues would run ahead of the clock through their stale alarms.
         let outcome = self.next_event().map_or(Ok(false), |time| self.run(time, true).map(|()| true));
-        outcome.inspect_err(|_| drop(self.record_progress()))
+        self.after_advance(outcome)
     }
 
     /// When the next message, timer, sample or input is due. A loop with nothing to draw can sleep
     /// until then.
     pub fn next_deadline(&mut self) -> Option<Time> {
-        self.next_event().into_iter().chain(self.history.replay.as_ref().and_then(Replay::next_stop)).min()
+        self.next_event().into_iter().chain(self.next_replayed()).min()
     }
 
     fn next_event(&mut self) -> Option<Time> {
@@ -74,7 +68,7 @@ impl World {
         self.failure.clone().map_or_else(|| self.collect_inputs(), Err)
     }
 
-    fn run(&mut self, limit: Time, once: bool) -> Result<(), Error> {
+    pub(crate) fn run(&mut self, limit: Time, once: bool) -> Result<(), Error> {
         let outcome = self.run_rounds(limit, once).inspect_err(|error| self.failure = Some(error.clone()));
         self.round_state.measures.absorb(&mut self.output.observations);
         if !self.output.call_records.is_empty() {

@@ -11,7 +11,7 @@ use crate::base::lock::lock;
 use crate::base::measures::Measures;
 use crate::base::time::nanos;
 use crate::base::{Error, Fault, Id, Time};
-use crate::format::SavedKind;
+use crate::format::{SavedKind, quote};
 use crate::history::History;
 use crate::object::{Definition, Kind, Object, Store};
 use crate::storage::{Catalog, IdAllocator, KindInfo, KindTables, Relations, RoundState, Settings};
@@ -166,14 +166,14 @@ impl WorldBuilder {
         let mut unplaced = std::mem::take(&mut self.kinds);
         let mut their_names: Vec<Vec<_>> =
             unplaced.iter().map(|kind| (kind.define)(0).names().collect()).collect();
-        for SavedKind { name, slots, .. } in saved {
-            let has_no_objects = slots.iter().all(|&(generation, ..)| generation == 0);
+        for saved in saved {
+            let name = &saved.name;
             let kind = match their_names.iter().position(|names| names.contains(&name.as_str())) {
                 Some(at) => {
                     their_names.remove(at);
                     unplaced.remove(at)
                 }
-                None if has_no_objects => Registered::of::<Retired>(),
+                None if !saved.has_objects() => Registered::of::<Retired>(),
                 None => return Err(unknown_kind(name)),
             };
             self.kinds.push(kind);
@@ -222,7 +222,8 @@ impl WorldBuilder {
 
 pub(crate) fn unknown_kind(name: &str) -> String {
     format!(
-        "it holds objects of kind `{name}`, which this game does not have; if it was renamed, add `kind.alias(..)`"
+        "it holds objects of kind {}, which this game does not have; if it was renamed, add `kind.alias(..)`",
+        quote(name)
     )
 }
 

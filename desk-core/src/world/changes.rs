@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 
 use super::World;
-use crate::base::hash::{self, fold};
+use crate::base::hash::fold;
 use crate::base::lock::lock;
 use crate::base::time::{Pace, due_after, time_left};
 use crate::base::{Error, Fault, Group, Id, Time};
@@ -24,19 +24,24 @@ impl World {
     /// Moves a new object from its allocator into the world. Its `spawned` hook will run by `due`.
     pub(crate) fn install(&mut self, birth: LifeEvent, due: Time) {
         let kind = birth.id.kind();
-        let slot = birth.id.slot() as usize;
         let counters = &mut self.tables[kind].counters;
         if !self.stores[kind].contains(birth.id) {
             let mut allocator = lock(&self.round_state.allocators[kind]);
             self.stores[kind].install(&mut allocator);
             counters.resize_with(allocator.fresh as usize, Counters::default);
         }
-        let name = hash::bytes(self.round_state.catalog.kinds[kind].name.as_bytes());
-        let place = (slot as u64) << 32 | u64::from(birth.id.generation());
-        counters[slot].random.set(fold(fold(fold(0, self.round_state.settings.seed), name), place));
+        self.start_stream(birth.id);
         self.round_state.relations.enrol(birth.id);
         self.agenda.births.push(birth);
         self.agenda.births_due = self.agenda.births_due.min(due);
+    }
+
+    /// Seeds the random stream of `id` from the world's seed, its kind and its place.
+    pub(crate) fn start_stream(&self, id: Id) {
+        let name = self.round_state.catalog.kinds[id.kind()].name_hash;
+        let place = u64::from(id.slot()) << 32 | u64::from(id.generation());
+        let state = fold(fold(fold(0, self.round_state.settings.seed), name), place);
+        self.tables[id.kind()].counters[id.slot() as usize].random.set(state);
     }
 
     /// Rule 9. `despawned` hooks may ask for more changes, which are applied in further passes.

@@ -20,8 +20,8 @@ use std::time::Duration;
 
 use agenda::Agenda;
 pub use builder::WorldBuilder;
-pub use door::Door;
 use door::Inbox;
+pub use door::{BoundedDoor, Door, Refused};
 pub use stats::{KindStats, Stats};
 
 use crate::base::lock::lock;
@@ -81,22 +81,22 @@ impl World {
     /// Adds an object from outside, as when laying out a level. It can be read at once; its
     /// `spawned` hook runs in the next round.
     pub fn spawn<T: Object>(&mut self, object: T) -> Result<Id, Error> {
-        self.leave_past()?;
+        self.before_change()?;
         let kind = self.kind_of::<T>()?;
         let id = self.add(|allocator, limit| allocator.admit(object, limit), kind)?;
-        self.record_spawns(id.kind(), [id].into_iter(), false).map(|()| id)
+        self.after_spawn(id.kind(), [id].into_iter(), false).map(|()| id)
     }
 
     /// Adds many objects of one kind, side by side. If there are too many, those that fit are added.
     pub fn spawn_all<T: Object>(&mut self, objects: impl IntoIterator<Item = T>) -> Result<Ids, Error> {
         let kind = self.kind_of::<T>()?;
         let first = lock(&self.round_state.allocators[kind]).fresh;
-        self.leave_past()?;
+        self.before_change()?;
         let outcome = objects.into_iter().try_for_each(|object| {
             self.add(|allocator, limit| allocator.admit_fresh(object, limit), kind).map(drop)
         });
         let ids = Ids::new(kind, first, lock(&self.round_state.allocators[kind]).fresh - first);
-        self.record_spawns(kind, ids.iter(), true).and(outcome).map(|()| ids)
+        self.after_spawn(kind, ids.iter(), true).and(outcome).map(|()| ids)
     }
 
     fn kind_of<T: Object>(&self) -> Result<usize, Error> {

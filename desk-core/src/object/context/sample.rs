@@ -36,7 +36,13 @@ impl<T: Object> Context<'_, T> {
         if stride == 0 {
             Fault::BadRate.raise();
         }
-        let found = self.view.round_state.catalog.kinds.iter().position(|known| known.name == kind);
+        let found = self
+            .view
+            .round_state
+            .catalog
+            .kinds
+            .iter()
+            .position(|known| known.name == kind || known.aliases.contains(&kind));
         let kind = found.unwrap_or_else(|| Fault::UnregisteredKind { type_name: kind.to_owned() }.raise());
         self.change(Change::SetStride { kind, stride });
     }
