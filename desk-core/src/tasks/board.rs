@@ -1,50 +1,62 @@
-//! Which tasks of a run may start. It is plain data behind one lock, and knows no threads.
+//! Which tasks of a run may start. The board is plain data behind one lock, and knows nothing of threads.
 //!
-//! Invariant: a task whose predecessors have ended is in exactly one place until it is taken: parked for a
-//! time or an event, blocked on a resource that is held, pinned, waiting for the GPU, or ready.
+//! Invariant: a task whose predecessors have ended is in exactly one place until it is taken. It is parked
+//! for a time or an event, blocked on a resource that is held, pinned, waiting for the GPU, or ready.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::time::{Duration, Instant};
 
-use super::runtime::{Order, Spec, Turn};
-use crate::tasks::schedule::Schedule;
+use super::run::Turn;
+use super::schedule::Schedule;
+use super::spec::{Order, Spec};
 
-const TAKEN: u32 = u32::MAX;
-/// Waits for nothing but a thread.
-const READY: u32 = u32::MAX - 1;
-const HELD_UP: u32 = u32::MAX - 2;
+const NO_DEADLINE: u32 = u32::MAX;
 
-/// Priority, then deadline, then the graph's order, then the task.
-type Rank = (i32, Reverse<u32>, u32, u32);
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    /// The task waits for a predecessor, a time, an event, a resource or a particular thread.
+    Waiting,
+    /// Any thread may take the task.
+    Ready,
+    Taken,
+}
 
-/// What a thread brings to the board.
-pub(super) struct Taker<'a> {
-    pub is_caller: bool,
-    /// What is left of its list in the plan.
-    pub list: &'a [usize],
-    /// A task that its last one made ready.
-    pub successor: Option<u32>,
+/// One task's state in a run.
+#[derive(Clone, Copy)]
+struct Entry {
+    state: State,
+    unfinished_predecessors: u32,
+    /// How many of the task and its children have not ended.
+    open_turns: u32,
+    is_skipped: bool,
+}
+
+/// The greatest rank goes first. The fields are compared from the top.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    priority: i32,
+    deadline_micros: Reverse<u32>,
+    /// The task's place in the graph's [`Order`].
+    place: u32,
+    task: u32,
 }
 
 #[derive(Default)]
-pub(super) struct Board {
-    /// By task: its count of unfinished predecessors, or one of the three marks.
-    states: Vec<u32>,
-    /// By task: itself and the tasks that it has added, as far as they have not ended.
-    open: Vec<u32>,
-    is_skipped: Vec<bool>,
-    /// It may hold tasks that have since been taken from a list.
-    ready: BinaryHeap<Rank>,
-    pub ready_count: usize,
-    pinned: Vec<u32>,
-    parked: Vec<u32>,
-    pub for_gpu: Vec<u32>,
-    /// By resource: whether it is held, and who is blocked on it.
-    resources: Vec<(bool, Vec<u32>)>,
-    pub seats: Vec<bool>,
-    pub unfinished: usize,
-    readied: u32,
+struct Resource {
+    is_held: bool,
+    blocked: Vec<u32>,
+}
+
+/// A thread that is taking tasks.
+pub(super) struct Taker<'a> {
+    is_caller: bool,
+    /// Which of the schedule's lists the thread follows.
+    list_number: Option<usize>,
+    /// What is left of that list.
+    list: &'a [usize],
+    /// A task that the thread's last task made ready.
+    pub successor: Option<u32>,
 }
 
 /// What does not change during a run.
@@ -56,83 +68,159 @@ pub(super) struct Rules<'a> {
     pub began: Instant,
 }
 
+impl<'a> Rules<'a> {
+    #[inline]
+    pub fn spec(&self, task: u32) -> &'a Spec {
+        &self.specs[task as usize]
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Board {
+    entries: Vec<Entry>,
+    /// It may still hold tasks that have since been taken from a list.
+    ready: BinaryHeap<Rank>,
+    ready_count: usize,
+    pinned: Vec<u32>,
+    parked: Vec<u32>,
+    for_gpu: Vec<u32>,
+    resources: Vec<Resource>,
+    /// For each of the schedule's lists, whether a thread is following it.
+    is_list_followed: Vec<bool>,
+    unfinished: usize,
+    /// How many tasks have become ready in this run.
+    readied: u32,
+}
+
 impl Board {
-    /// Keeps its memory.
+    /// Gets ready for a run, without allocating again.
     pub fn reset(&mut self, rules: Rules, resources: usize) {
         let tasks = rules.specs.len();
-        self.states.clear();
-        self.states.extend(rules.specs.iter().map(|spec| spec.predecessors));
-        self.open.clear();
-        self.open.resize(tasks, 1);
-        self.is_skipped.clear();
-        self.is_skipped.resize(tasks, false);
+        self.entries.clear();
+        self.entries.extend(rules.specs.iter().map(|spec| Entry {
+            state: State::Waiting,
+            unfinished_predecessors: spec.predecessors,
+            open_turns: 1,
+            is_skipped: false,
+        }));
         self.ready.clear();
-        self.pinned.clear();
         self.ready.reserve(tasks);
-        self.resources.resize_with(resources, Default::default);
-        self.seats.clear();
-        self.seats.resize(rules.schedule.map_or(0, |schedule| schedule.lists().len()), false);
-        (self.unfinished, self.readied, self.ready_count) = (tasks, 0, 0);
-        (0..tasks as u32)
-            .filter(|&task| rules.specs[task as usize].predecessors == 0)
-            .for_each(|task| self.admit(task, rules));
+        self.ready_count = 0;
+        self.pinned.clear();
+        self.resources.resize_with(resources, Resource::default);
+        self.is_list_followed.clear();
+        self.is_list_followed.resize(rules.schedule.map_or(0, |schedule| schedule.lists().len()), false);
+        self.unfinished = tasks;
+        self.readied = 0;
+        for (task, spec) in (0..).zip(rules.specs) {
+            if spec.predecessors == 0 {
+                self.admit(task, rules);
+            }
+        }
     }
 
     #[inline]
+    fn entry(&mut self, task: u32) -> &mut Entry {
+        &mut self.entries[task as usize]
+    }
+
+    #[inline]
+    fn state(&self, task: u32) -> State {
+        self.entries[task as usize].state
+    }
+
+    /// Puts a task whose predecessors have ended in its place.
+    #[inline]
     fn admit(&mut self, task: u32, rules: Rules) {
-        let spec = &rules.specs[task as usize];
-        self.states[task as usize] = HELD_UP;
-        if spec.waits() && !self.is_skipped[task as usize] && !spec.is_due(rules.began) {
-            return self.parked.push(task);
+        let spec = rules.spec(task);
+        if spec.waits() && !self.entry(task).is_skipped && !spec.is_due(rules.began) {
+            self.parked.push(task);
+        } else if spec.is_on_gpu {
+            self.for_gpu.push(task);
+        } else if spec.is_pinned {
+            self.pinned.push(task);
+        } else {
+            self.make_ready(task, rules);
         }
-        if spec.is_on_gpu {
-            return self.for_gpu.push(task);
-        }
-        if spec.is_pinned {
-            return self.pinned.push(task);
-        }
+    }
+
+    #[inline]
+    fn make_ready(&mut self, task: u32, rules: Rules) {
+        let spec = rules.spec(task);
         self.readied += 1;
         let place = match rules.order {
             Order::Planned => spec.urgency,
             Order::Lifo => self.readied,
-            Order::Fifo => !self.readied,
+            Order::Fifo => u32::MAX - self.readied,
         };
-        let deadline = spec
-            .deadline
-            .map_or(u32::MAX, |deadline| deadline.as_micros().min(u128::from(u32::MAX - 1)) as u32);
-        self.ready.push((spec.priority, Reverse(deadline), place, task));
-        (self.states[task as usize], self.ready_count) = (READY, self.ready_count + 1);
+        let deadline = match spec.deadline {
+            Some(deadline) => deadline.as_micros().min(u128::from(NO_DEADLINE - 1)) as u32,
+            None => NO_DEADLINE,
+        };
+        self.ready.push(Rank { priority: spec.priority, deadline_micros: Reverse(deadline), place, task });
+        self.ready_count += 1;
+        self.entry(task).state = State::Ready;
     }
 
-    /// Whether only the calling thread can go on with something.
+    /// How many tasks any thread could take.
+    pub fn ready_count(&self) -> usize {
+        self.ready_count
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.unfinished == 0
+    }
+
+    pub fn has_gpu_work(&self) -> bool {
+        !self.for_gpu.is_empty()
+    }
+
+    /// Whether there is something that only the calling thread can do.
     pub fn needs_caller(&self) -> bool {
-        !self.pinned.is_empty() || !self.parked.is_empty() || self.unfinished == 0
+        !self.pinned.is_empty() || !self.parked.is_empty() || self.is_finished()
     }
 
-    /// How long after the run's start the next parked task is due.
-    pub fn next_time(&self, rules: Rules) -> Option<Duration> {
-        self.parked
-            .iter()
-            .filter_map(|&task| rules.specs[task as usize].delay)
-            .filter(|&delay| delay > rules.began.elapsed())
-            .min()
-    }
-
-    /// Whether the calling thread could take something.
-    pub fn has_work(&self) -> bool {
+    pub fn has_work_for_caller(&self) -> bool {
         self.ready_count > 0 || !self.pinned.is_empty()
+    }
+
+    /// How long after the start of the run the next parked task is due.
+    pub fn next_time(&self, rules: Rules) -> Option<Duration> {
+        let delays = self.parked.iter().filter_map(|&task| rules.spec(task).delay);
+        delays.filter(|&delay| delay > rules.began.elapsed()).min()
     }
 
     /// Whether a parked task has come due.
     pub fn has_due(&self, rules: Rules) -> bool {
-        self.parked.iter().any(|&task| rules.specs[task as usize].is_due(rules.began))
+        self.first_due(rules).is_some()
     }
 
     #[inline]
+    fn first_due(&self, rules: Rules) -> Option<usize> {
+        self.parked.iter().position(|&task| rules.spec(task).is_due(rules.began))
+    }
+
+    /// Gives a thread the first of the schedule's lists that no thread is following.
+    pub fn arrive<'a>(&mut self, is_caller: bool, rules: Rules<'a>) -> Taker<'a> {
+        let list_number = self.is_list_followed.iter().position(|is_followed| !is_followed);
+        let mut taker = Taker { is_caller, list_number, list: &[], successor: None };
+        if let (Some(number), Some(schedule)) = (list_number, rules.schedule) {
+            self.is_list_followed[number] = true;
+            taker.list = &schedule.lists()[number];
+        }
+        taker
+    }
+
+    pub fn leave(&mut self, taker: &Taker) {
+        if let Some(number) = taker.list_number {
+            self.is_list_followed[number] = false;
+        }
+    }
+
+    /// Takes the next task for this thread, if one can start.
+    #[inline]
     pub fn take(&mut self, taker: &mut Taker, rules: Rules) -> Option<u32> {
-        while let Some(at) =
-            self.parked.iter().position(|&task| rules.specs[task as usize].is_due(rules.began))
-        {
+        while let Some(at) = self.first_due(rules) {
             let task = self.parked.swap_remove(at);
             self.admit(task, rules);
         }
@@ -144,109 +232,140 @@ impl Board {
         }
     }
 
-    /// The most urgent task that waits for the GPU, in the plan's order if there is one.
+    /// Takes the most urgent task that waits for the GPU, in the schedule's order if there is a schedule.
     pub fn take_for_gpu(&mut self, rules: Rules) -> Option<u32> {
         let rank = |task: u32| {
-            let (spec, start) =
-                (&rules.specs[task as usize], rules.schedule.map(|plan| plan.place(task as usize).1));
-            (Reverse(spec.priority), spec.deadline.unwrap_or(Duration::MAX), start, Reverse(spec.urgency))
+            let spec = rules.spec(task);
+            let deadline = spec.deadline.unwrap_or(Duration::MAX);
+            let planned_start = rules.schedule.map(|schedule| schedule.start(task as usize));
+            (Reverse(spec.priority), deadline, planned_start, Reverse(spec.urgency))
         };
         loop {
-            let task =
-                self.for_gpu.swap_remove((0..self.for_gpu.len()).min_by_key(|&at| rank(self.for_gpu[at]))?);
+            let first = (0..self.for_gpu.len()).min_by_key(|&at| rank(self.for_gpu[at]))?;
+            let task = self.for_gpu.swap_remove(first);
             if self.claim(task, rules) {
                 return Some(task);
             }
         }
     }
 
-    /// Takes the task's resources, or else leaves it blocked on one.
-    #[inline]
-    fn claim(&mut self, task: u32, rules: Rules) -> bool {
-        let wanted = &rules.specs[task as usize].resources;
-        let Some(&held) = wanted.iter().find(|&&resource| self.resources[resource].0) else {
-            wanted.iter().for_each(|&resource| self.resources[resource].0 = true);
-            self.states[task as usize] = TAKEN;
-            return true;
-        };
-        self.states[task as usize] = HELD_UP;
-        self.resources[held].1.push(task);
-        self.unblock(wanted, rules);
-        false
-    }
-
-    #[inline]
-    pub fn turn(&self, task: u32) -> Turn {
-        if self.is_skipped[task as usize] { Turn::Skipped } else { Turn::Own }
-    }
-
     #[inline]
     fn choose(&mut self, taker: &mut Taker, rules: Rules) -> Option<u32> {
-        if let Some(task) = self.pinned.pop_if(|_| taker.is_caller) {
+        if taker.is_caller && !self.pinned.is_empty() {
+            return self.pinned.pop();
+        }
+        let best = self.best_ready()?;
+        self.ready_count -= 1;
+        if let Some(task) = self.preferred(taker, best, rules) {
             return Some(task);
         }
-        while self.states[self.ready.peek()?.3 as usize] != READY {
-            self.ready.pop();
-        }
-        self.ready_count -= 1;
-        let &(priority, deadline, urgency, _) = self.ready.peek()?;
-        while taker.list.first().is_some_and(|&task| self.states[task] == TAKEN) {
-            taker.list = &taker.list[1..];
-        }
-        // The plan, and then the successor whose data are in this thread's cache, unless something is far more
-        // urgent. If neither is ready the estimates were wrong, and the thread steals.
-        let is_near = |task: &u32| rules.specs[*task as usize].urgency >= urgency - urgency / 8;
-        let own = [taker.list.first().map(|&task| task as u32), taker.successor.take().filter(is_near)]
-            .into_iter()
-            .flatten();
-        let is_fit = |task: &u32| {
-            self.states[*task as usize] == READY && rules.specs[*task as usize].priority == priority
-        };
-        own.filter(|_| rules.order == Order::Planned && deadline.0 == u32::MAX)
-            .find(is_fit)
-            .or_else(|| self.ready.pop().map(|rank| rank.3))
+        self.ready.pop();
+        Some(best.task)
     }
 
-    /// Lets one task try again for each of these resources that is free.
+    /// The rank of the first ready task, after dropping the entries of tasks that are no longer ready.
+    #[inline]
+    fn best_ready(&mut self) -> Option<Rank> {
+        loop {
+            let best = *self.ready.peek()?;
+            if self.state(best.task) == State::Ready {
+                return Some(best);
+            }
+            self.ready.pop();
+        }
+    }
+
+    /// A task that suits this thread better than `best` does. The next task of its list comes first. Then
+    /// comes the successor of its last task, whose data are in its cache, unless `best` is far more urgent.
+    /// Priorities and deadlines overrule both.
+    #[inline]
+    fn preferred(&self, taker: &mut Taker, best: Rank, rules: Rules) -> Option<u32> {
+        let successor = taker.successor.take();
+        if rules.order != Order::Planned || best.deadline_micros != Reverse(NO_DEADLINE) {
+            return None;
+        }
+        while let [first, rest @ ..] = taker.list
+            && self.state(*first as u32) == State::Taken
+        {
+            taker.list = rest;
+        }
+        let can_go =
+            |task: &u32| self.state(*task) == State::Ready && rules.spec(*task).priority == best.priority;
+        let is_urgent_enough = |task: &u32| rules.spec(*task).urgency >= best.place - best.place / 8;
+        let listed = taker.list.first().map(|&task| task as u32);
+        listed.filter(can_go).or_else(|| successor.filter(is_urgent_enough).filter(can_go))
+    }
+
+    /// Takes the task's resources. If one is held, leaves the task blocked on that one and gives `false`.
+    #[inline]
+    fn claim(&mut self, task: u32, rules: Rules) -> bool {
+        let wanted = &rules.spec(task).resources;
+        if let Some(&held) = wanted.iter().find(|&&resource| self.resources[resource].is_held) {
+            self.entry(task).state = State::Waiting;
+            self.resources[held].blocked.push(task);
+            self.unblock(wanted, rules);
+            return false;
+        }
+        for &resource in wanted {
+            self.resources[resource].is_held = true;
+        }
+        self.entry(task).state = State::Taken;
+        true
+    }
+
+    /// For each of these resources that is free, lets one blocked task try again.
     fn unblock(&mut self, resources: &[usize], rules: Rules) {
-        for &resource in resources {
-            if let (false, blocked) = &mut self.resources[resource]
-                && let Some(task) = blocked.pop()
+        for &number in resources {
+            let resource = &mut self.resources[number];
+            if !resource.is_held
+                && let Some(task) = resource.blocked.pop()
             {
                 self.admit(task, rules);
             }
         }
     }
 
-    pub fn skip(&mut self, task: u32) {
-        self.is_skipped[task as usize] = true;
-    }
-
-    pub fn add_child(&mut self, task: u32) {
-        self.open[task as usize] += 1;
-    }
-
-    /// A task, or one that it added, has ended. Gives a successor that this made ready.
     #[inline]
-    pub fn end(&mut self, task: u32, has_failed: bool, rules: Rules) -> Option<u32> {
-        let (index, mut successor) = (task as usize, None);
-        self.is_skipped[index] |= has_failed;
-        self.open[index] -= 1;
-        if self.open[index] > 0 {
+    pub fn turn(&self, task: u32) -> Turn {
+        if self.entries[task as usize].is_skipped { Turn::Skipped } else { Turn::Own }
+    }
+
+    pub fn skip(&mut self, task: u32) {
+        self.entry(task).is_skipped = true;
+    }
+
+    pub fn add_child(&mut self, parent: u32) {
+        self.entry(parent).open_turns += 1;
+    }
+
+    /// Notes that a task, or one of its children, has ended. Gives a successor that this made ready.
+    #[inline]
+    pub fn end(&mut self, task: u32, has_run: bool, rules: Rules) -> Option<u32> {
+        let entry = self.entry(task);
+        entry.is_skipped |= !has_run;
+        entry.open_turns -= 1;
+        if entry.open_turns > 0 {
             return None;
         }
-        let spec = &rules.specs[index];
-        spec.resources.iter().for_each(|&resource| self.resources[resource].0 = false);
-        self.unblock(&spec.resources, rules);
+        let is_skipped = entry.is_skipped;
         self.unfinished -= 1;
-        for &next in &spec.successors {
-            self.is_skipped[next as usize] |= self.is_skipped[index];
-            self.states[next as usize] -= 1;
-            if self.states[next as usize] == 0 {
-                self.admit(next, rules);
-                successor = Some(next);
+
+        let spec = rules.spec(task);
+        for &resource in &spec.resources {
+            self.resources[resource].is_held = false;
+        }
+        self.unblock(&spec.resources, rules);
+
+        let mut made_ready = None;
+        for &successor in &spec.successors {
+            let entry = self.entry(successor);
+            entry.is_skipped |= is_skipped;
+            entry.unfinished_predecessors -= 1;
+            if entry.unfinished_predecessors == 0 {
+                self.admit(successor, rules);
+                made_ready = Some(successor);
             }
         }
-        successor
+        made_ready
     }
 }

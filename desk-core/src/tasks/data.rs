@@ -8,17 +8,18 @@ use super::Pool;
 const TRIAL: Duration = Duration::from_micros(10);
 /// Less work than this is not worth waking a worker for.
 const WORTH_SHARING: Duration = Duration::from_micros(150);
+/// How long one batch should take.
 const BATCH: Duration = Duration::from_micros(40);
 /// A reduction's items are cut into this many runs, whatever the threads.
 const RUNS: usize = 1024;
 
 impl Pool {
-    /// `work` of each item, in order.
+    /// Applies `work` to each item, and gives the results in order.
     pub fn map<T: Sync, U: Send>(&self, items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
         self.tabulate(items.len(), |index| work(&items[index]))
     }
 
-    /// `work` of each pair of items, as far as the shorter goes.
+    /// Applies `work` to each pair of items, up to the end of the shorter slice.
     pub fn zip<A: Sync, B: Sync, U: Send>(
         &self,
         a: &[A],
@@ -28,8 +29,8 @@ impl Pool {
         self.tabulate(a.len().min(b.len()), |index| work(&a[index], &b[index]))
     }
 
-    /// Combines `work` of all items, or gives `None` if there are none. They are grouped by their count
-    /// alone, so a sum of floats has the same bits at any thread count.
+    /// Applies `work` to each item and combines the results, or gives `None` if there are no items. The
+    /// grouping depends only on the number of items, so a sum of floats has the same bits at any thread count.
     pub fn reduce<T: Sync, U: Send>(
         &self,
         items: &[T],
@@ -37,25 +38,40 @@ impl Pool {
         combine: impl Fn(U, U) -> U + Sync,
     ) -> Option<U> {
         let runs: Vec<_> = items.chunks(items.len().div_ceil(RUNS).max(1)).collect();
-        self.map(&runs, |run| run.iter().map(&work).reduce(&combine)).into_iter().flatten().reduce(&combine)
+        let partial = self.map(&runs, |run| run.iter().map(&work).reduce(&combine));
+        partial.into_iter().flatten().reduce(&combine)
     }
 
+    /// Gives `work(0)`, `work(1)` and so on, below `len`.
     fn tabulate<U: Send>(&self, len: usize, work: impl Fn(usize) -> U + Sync) -> Vec<U> {
-        let (mut results, started) = (Vec::with_capacity(len), Instant::now());
-        while self.active() > 1 && results.len() < len && (results.is_empty() || started.elapsed() < TRIAL) {
-            results.extend((results.len()..len.min(2 * results.len() + 1)).map(&work));
+        let mut results = Vec::with_capacity(len);
+        if self.active() == 1 {
+            results.extend((0..len).map(work));
+            return results;
         }
-        let (done, each) = (results.len(), started.elapsed().as_secs_f64() / results.len() as f64);
-        if done == 0 || each * ((len - done) as f64) < WORTH_SHARING.as_secs_f64() {
+
+        // The trial doubles its step, so that cheap items do not pay for many readings of the clock.
+        let started = Instant::now();
+        while results.len() < len && (results.is_empty() || started.elapsed() < TRIAL) {
+            let end = len.min(2 * results.len() + 1);
+            results.extend((results.len()..end).map(&work));
+        }
+        let done = results.len();
+        let seconds_each = started.elapsed().as_secs_f64() / done.max(1) as f64;
+        if seconds_each * ((len - done) as f64) < WORTH_SHARING.as_secs_f64() {
             results.extend((done..len).map(work));
             return results;
         }
-        let size = ((BATCH.as_secs_f64() / each) as usize).max(1);
-        let mut batches: Vec<Vec<U>> = (done..len).step_by(size).map(|_| Vec::new()).collect();
-        self.for_each(batches.iter_mut().zip((done..len).step_by(size)), |(batch, first)| {
-            *batch = (first..len.min(first + size)).map(&work).collect()
+
+        let size = ((BATCH.as_secs_f64() / seconds_each) as usize).max(1);
+        let firsts = (done..len).step_by(size);
+        let mut batches: Vec<Vec<U>> = firsts.clone().map(|_| Vec::new()).collect();
+        self.for_each(batches.iter_mut().zip(firsts), |(batch, first)| {
+            *batch = (first..len.min(first + size)).map(&work).collect();
         });
-        batches.into_iter().for_each(|batch| results.extend(batch));
+        for batch in batches {
+            results.extend(batch);
+        }
         results
     }
 }

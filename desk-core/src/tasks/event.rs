@@ -4,37 +4,50 @@ use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, Weak};
 
-use super::runtime::Bell;
+use super::bell::Bell;
 use crate::base::lock::lock;
 
 /// A flag that any thread can set, such as "input has come". Clones are the same flag.
 #[derive(Clone, Default)]
-pub struct Event(Arc<(AtomicBool, Mutex<Vec<Weak<Bell>>>)>);
+pub struct Event {
+    flag: Arc<Flag>,
+}
+
+#[derive(Default)]
+struct Flag {
+    is_set: AtomicBool,
+    /// The bells of the graphs that have a task waiting for this flag.
+    bells: Mutex<Vec<Weak<Bell>>>,
+}
 
 impl Event {
-    /// One that is not set.
+    /// An event that is not set.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Lets the tasks that wait for it run, now and in later runs.
+    /// Lets the tasks that wait for this event run, now and in later runs.
     pub fn set(&self) {
-        self.0.0.store(true, SeqCst);
-        lock(&self.0.1).retain(|bell| bell.upgrade().inspect(|bell| bell.ring_all()).is_some());
+        self.flag.is_set.store(true, SeqCst);
+        let mut bells = lock(&self.flag.bells);
+        bells.retain(|bell| bell.strong_count() > 0);
+        for bell in bells.iter().filter_map(Weak::upgrade) {
+            bell.ring_and_invite();
+        }
     }
 
-    /// Makes them wait again.
+    /// Makes those tasks wait again.
     pub fn clear(&self) {
-        self.0.0.store(false, SeqCst);
+        self.flag.is_set.store(false, SeqCst);
     }
 
-    /// Whether it is set.
+    /// Whether the event is set.
     pub fn is_set(&self) -> bool {
-        self.0.0.load(SeqCst)
+        self.flag.is_set.load(SeqCst)
     }
 
-    pub(super) fn rings(&self, bell: &Arc<Bell>) {
-        lock(&self.0.1).push(Arc::downgrade(bell));
+    pub(super) fn add_bell(&self, bell: &Arc<Bell>) {
+        lock(&self.flag.bells).push(Arc::downgrade(bell));
     }
 }
 

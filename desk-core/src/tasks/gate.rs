@@ -1,4 +1,4 @@
-//! Lends a borrowed job to threads that outlive it. This is the crate's only `unsafe`.
+//! Lends a borrowed job to threads that outlive it. This is the only `unsafe` code of the task runtime.
 //!
 //! A helper calls the job only while it holds the gate's read lock. Before [`Lender::lend`] returns or
 //! unwinds, it takes the write lock, which waits for those helpers, and empties the gate. A helper
@@ -11,6 +11,9 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use crate::base::lock::lock;
 
+/// How often a lender tries for the write lock before it sleeps on it.
+const SPINS: usize = 2000;
+
 type Job<'a> = &'a (dyn Fn() + Sync + 'a);
 
 pub(super) struct Gate {
@@ -19,7 +22,7 @@ pub(super) struct Gate {
 }
 
 impl Gate {
-    /// Runs the job if it is still on loan. Its panic is kept for the lender.
+    /// Runs the job if it is still on loan. If the job panics, the panic is kept for the lender.
     pub fn help(&self) {
         // A lock that cannot be had means that the gate is closing.
         if let Ok(guard) = self.job.try_read()
@@ -31,32 +34,39 @@ impl Gate {
     }
 }
 
-struct Closer<'a>(&'a Gate);
+/// Empties a gate when it is dropped.
+struct Closer<'a> {
+    gate: &'a Gate,
+}
 
 impl Drop for Closer<'_> {
     fn drop(&mut self) {
         // Helpers are usually about to finish, and being put to sleep costs far more than this spin.
-        let spin = || {
+        for _ in 0..SPINS {
             std::hint::spin_loop();
-            self.0.job.try_write().ok()
-        };
-        let guard = std::iter::repeat_with(spin).take(2000).flatten().next();
-        *guard.unwrap_or_else(|| self.0.job.write().unwrap_or_else(PoisonError::into_inner)) = None;
+            if let Ok(mut job) = self.gate.job.try_write() {
+                *job = None;
+                return;
+            }
+        }
+        *self.gate.job.write().unwrap_or_else(PoisonError::into_inner) = None;
     }
 }
 
 /// The one owner of a gate, which it can open again and again.
-pub(super) struct Lender(Arc<Gate>);
+pub(super) struct Lender {
+    gate: Arc<Gate>,
+}
 
 impl Default for Lender {
     fn default() -> Self {
-        Self(Arc::new(Gate { job: RwLock::new(None), panic: Mutex::new(None) }))
+        Self { gate: Arc::new(Gate { job: RwLock::new(None), panic: Mutex::new(None) }) }
     }
 }
 
 impl Lender {
     pub fn gate(&self) -> Arc<Gate> {
-        Arc::clone(&self.0)
+        Arc::clone(&self.gate)
     }
 
     /// Opens the gate to `job` while `meanwhile` runs, and passes on a helper's panic.
@@ -65,11 +75,11 @@ impl Lender {
         // under the read lock, and `closer`, which no other code can reach or forget, removes it under the
         // write lock before this function ends by any path. So no use outlasts the borrow.
         let job = unsafe { std::mem::transmute::<Job, Job<'static>>(job) };
-        let closer = Closer(&self.0);
-        *self.0.job.write().unwrap_or_else(PoisonError::into_inner) = Some(job);
+        let closer = Closer { gate: &self.gate };
+        *self.gate.job.write().unwrap_or_else(PoisonError::into_inner) = Some(job);
         meanwhile();
         drop(closer);
-        if let Some(panic) = lock(&self.0.panic).take() {
+        if let Some(panic) = lock(&self.gate.panic).take() {
             resume_unwind(panic);
         }
     }

@@ -4,16 +4,18 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard};
-use std::time::Duration;
 
-use super::runtime::{Run, Runtime, Turn};
-use super::{Event, GraphError, Order, Pool, Profile};
+use super::run::{Run, Turn};
+use super::{GraphError, Order, Pool, Profile, Runtime, Settings};
 use crate::base::lock::lock;
 
+/// A task's work. It says whether the task ran.
 type Body<'a, D> = Box<dyn FnMut(&Task<'_, 'a, D>) -> bool + Send + 'a>;
+/// The work of a task that was added during a run.
 type Child<'a, D> = Box<dyn FnOnce(&Task<'_, 'a, D>) + Send + 'a>;
 
-/// Tasks and the edges between them. Build it once and run it every frame; that allocates nothing.
+/// Tasks and the edges between them. Build a graph once and run it every frame. Running it again
+/// allocates nothing.
 ///
 /// Tasks may borrow whatever outlives the graph, and each run lends them a `D` of its own.
 pub struct Graph<'a, D: ?Sized = ()> {
@@ -24,11 +26,17 @@ pub struct Graph<'a, D: ?Sized = ()> {
 /// A task of a [`Graph`], and the place of its result.
 pub struct Node<T> {
     task: u32,
-    /// Tells whose it is.
+    /// The [`identity`] of the graph that the task belongs to.
     graph: usize,
     cell: Arc<Cell<T>>,
 }
 
+/// A number that no two graphs share while they exist.
+fn identity(runtime: &Runtime) -> usize {
+    Arc::as_ptr(&runtime.bell) as usize
+}
+
+/// What a task shares with its nodes.
 struct Cell<T> {
     result: RwLock<Option<T>>,
     is_cancelled: AtomicBool,
@@ -40,10 +48,16 @@ impl<T> Node<T> {
         self.cell.result.write().unwrap_or_else(PoisonError::into_inner).take()
     }
 
-    /// Has the task skipped when its turn next comes, and with it all that depends on it. Any thread may
-    /// call this, during a run too.
+    /// Skips the task the next time that its turn comes, and with it every task that depends on it. Any
+    /// thread may call this, even during a run.
     pub fn cancel(&self) {
         self.cell.is_cancelled.store(true, SeqCst);
+    }
+
+    /// The task's number, after checking that it belongs to this runtime's graph.
+    pub(super) fn number_in(&self, runtime: &Runtime) -> u32 {
+        assert_eq!(self.graph, identity(runtime), "the task is of another graph");
+        self.task
     }
 
     fn read(&self) -> RwLockReadGuard<'_, Option<T>> {
@@ -67,37 +81,37 @@ pub struct Task<'r, 'a, D: ?Sized = ()> {
 }
 
 impl<'r, 'a, D: ?Sized + Sync> Task<'r, 'a, D> {
-    /// What this run was lent.
+    /// The value that was given to [`Graph::run`].
     pub fn data(&self) -> &'r D {
         self.data
     }
 
-    /// Whether it is to run its [GPU form](Settings::gpu_form) this time.
+    /// Whether the task should run its [GPU form](Settings::gpu_form) this time.
     pub fn is_on_gpu(&self) -> bool {
         self.run.is_on_gpu(self.task)
     }
 
     /// The pool, for a [map](Pool::map) or a graph within this task.
     pub fn pool(&self) -> &'r Pool {
-        self.run.pool
+        self.run.pool()
     }
 
-    /// Adds a task to this run. What waits for this task waits for that one too.
+    /// Adds a task to this run. Every task that waits for this one waits for the new one too.
     pub fn spawn(&self, work: impl FnOnce(&Task<'_, 'a, D>) + Send + 'a) {
         let mut children = lock(self.children);
         children.push(Some(Box::new(work)));
         self.run.add_child(self.task, children.len() - 1);
     }
 
-    /// Adds a whole graph in the same way. If it fails, so does this task.
+    /// Adds a whole graph in the same way. If that graph fails, so does this task.
     pub fn spawn_graph(&self, mut graph: Graph<'a, D>)
     where
         D: 'a,
     {
         self.spawn(move |task| {
-            graph
-                .run(task.pool(), task.data())
-                .unwrap_or_else(|error| std::panic::resume_unwind(Box::new(error.to_string())));
+            if let Err(error) = graph.run(task.pool(), task.data()) {
+                std::panic::resume_unwind(Box::new(error.to_string()));
+            }
         });
     }
 }
@@ -143,21 +157,26 @@ impl<'a, D: ?Sized + Sync> Graph<'a, D> {
         second: &Node<B>,
         mut work: impl FnMut(&A, &B, &Task<'_, 'a, D>) -> T + Send + 'a,
     ) -> Node<T> {
-        let (a, b) = (first.clone(), second.clone());
-        let node = self
-            .add_fallible(name.into(), move |task| Some(work(a.read().as_ref()?, b.read().as_ref()?, task)));
+        let first_input = first.clone();
+        let second_input = second.clone();
+        let node = self.add_fallible(name.into(), move |task| {
+            Some(work(first_input.read().as_ref()?, second_input.read().as_ref()?, task))
+        });
         self.set(&node).after(first).after(second);
         node
     }
 
+    /// Adds a task whose work gives `None` if an input is missing.
     fn add_fallible<T: Send + Sync + 'a>(
         &mut self,
         name: Cow<'static, str>,
         mut work: impl FnMut(&Task<'_, 'a, D>) -> Option<T> + Send + 'a,
     ) -> Node<T> {
         let cell = Arc::new(Cell { result: RwLock::new(None), is_cancelled: AtomicBool::new(false) });
-        let node = Node { task: self.runtime.add(name), graph: self.mark(), cell: Arc::clone(&cell) };
+        let task = self.runtime.add(name);
+        let node = Node { task, graph: identity(&self.runtime), cell: Arc::clone(&cell) };
         self.bodies.push(Mutex::new(Box::new(move |task| {
+            // The load spares nearly every run the dearer swap.
             let is_cancelled = cell.is_cancelled.load(SeqCst) && cell.is_cancelled.swap(false, SeqCst);
             let result = if is_cancelled || task.is_skipped { None } else { work(task) };
             let has_run = result.is_some();
@@ -170,28 +189,29 @@ impl<'a, D: ?Sized + Sync> Graph<'a, D> {
         node
     }
 
-    fn mark(&self) -> usize {
-        Arc::as_ptr(&self.runtime.bell) as usize
-    }
-
     /// Changes how and when a task runs.
     ///
     /// # Panics
-    /// If it is of another graph.
+    /// If the task belongs to another graph.
     pub fn set<T>(&mut self, node: &Node<T>) -> Settings<'_> {
-        assert_eq!(node.graph, self.mark(), "the task is of another graph");
-        Settings { graph: node.graph, runtime: &mut self.runtime, task: node.task }
+        Settings::new(&mut self.runtime, node)
     }
 
     /// Runs every task once, after its predecessors, and returns when all have ended. A graph that was
     /// measured to be cheaper than waking a worker stays on this thread.
     pub fn run(&mut self, pool: &Pool, data: &D) -> Result<(), GraphError> {
-        let (bodies, children) = (&self.bodies, &Mutex::new(Vec::<Option<Child<'a, D>>>::new()));
+        let bodies = &self.bodies;
+        let children = &Mutex::new(Vec::<Option<Child<'a, D>>>::new());
         self.runtime.run(pool, &|run, task, turn| {
             let context = Task { run, task, is_skipped: turn == Turn::Skipped, data, children };
-            let Turn::Child(child) = turn else { return lock(&bodies[task as usize])(&context) };
-            let child = lock(children)[child].take();
-            child.map(|child| child(&context)).is_some()
+            match turn {
+                Turn::Own | Turn::Skipped => lock(&bodies[task as usize])(&context),
+                Turn::Child(number) => {
+                    let child = lock(children)[number].take().expect("each child has one turn");
+                    child(&context);
+                    true
+                }
+            }
         })
     }
 
@@ -207,93 +227,6 @@ impl<D: ?Sized + Sync> Default for Graph<'_, D> {
     }
 }
 
-/// The settings of one task. Times count from the start of each run.
-pub struct Settings<'g> {
-    runtime: &'g mut Runtime,
-    graph: usize,
-    task: u32,
-}
-
-impl Settings<'_> {
-    fn spec(&mut self) -> &mut super::runtime::Spec {
-        &mut self.runtime.specs[self.task as usize]
-    }
-
-    /// It starts after `first` has ended.
-    ///
-    /// # Panics
-    /// If that is of another graph.
-    pub fn after<T>(&mut self, first: &Node<T>) -> &mut Self {
-        assert_eq!(first.graph, self.graph, "the task is of another graph");
-        self.runtime.link(first.task, self.task);
-        self
-    }
-
-    /// It never runs beside another task of this graph that uses the resource with this name.
-    pub fn uses(&mut self, resource: impl Into<Cow<'static, str>>) -> &mut Self {
-        let (resource, known) = (resource.into(), &mut self.runtime.resources);
-        let number = known.iter().position(|known| *known == resource).unwrap_or(known.len());
-        known.extend((number == known.len()).then_some(resource));
-        self.spec().resources.push(number);
-        self
-    }
-
-    /// It starts no earlier than this, and holds no thread meanwhile.
-    pub fn not_before(&mut self, time: Duration) -> &mut Self {
-        self.spec().delay = Some(time);
-        self
-    }
-
-    /// It starts only once `event` is set, and holds no thread meanwhile.
-    pub fn waits_for(&mut self, event: &Event) -> &mut Self {
-        event.rings(&self.runtime.bell);
-        self.spec().events.push(event.clone());
-        self
-    }
-
-    /// Of the tasks that are ready, one of higher priority goes first. The default is 0.
-    pub fn priority(&mut self, priority: i32) -> &mut Self {
-        self.spec().priority = priority;
-        self
-    }
-
-    /// It should have ended by then. Within a priority the earliest deadline goes first, and the
-    /// [profile](Profile::missed) lists those that were missed.
-    pub fn deadline(&mut self, time: Duration) -> &mut Self {
-        self.spec().deadline = Some(time);
-        self
-    }
-
-    /// What it is likely to cost, until that has been measured.
-    pub fn cost(&mut self, hint: Duration) -> &mut Self {
-        self.spec().cost = Some(crate::base::time::nanos(hint));
-        self
-    }
-
-    /// It can also run on the GPU, which the scheduler treats as one more processor. [`Task::is_on_gpu`]
-    /// tells it which form to run. GPU forms run one at a time on a thread of their own, so they may wait for
-    /// the device while the pool goes on. `hint` is the likely cost there; without one, an early run measures it.
-    pub fn gpu_form(&mut self, hint: Option<Duration>) -> &mut Self {
-        self.runtime.driver.get_or_insert_with(|| (Pool::new(2), Default::default()));
-        self.runtime.plan.forget();
-        (self.spec().has_gpu_form, self.spec().gpu_cost) = (true, hint.map(crate::base::time::nanos));
-        self
-    }
-
-    /// What its result costs to move to the GPU or back, for each task on the other side that waits for it.
-    pub fn transfer(&mut self, cost: Duration) -> &mut Self {
-        self.runtime.plan.forget();
-        self.spec().transfer = crate::base::time::nanos(cost);
-        self
-    }
-
-    /// It runs on the thread that calls [`Graph::run`], such as the main thread.
-    pub fn pinned(&mut self) -> &mut Self {
-        self.spec().is_pinned = true;
-        self
-    }
-}
-
 impl<D: ?Sized> fmt::Debug for Graph<'_, D> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Graph of {} tasks", self.bodies.len())
@@ -306,14 +239,8 @@ impl<T> fmt::Debug for Node<T> {
     }
 }
 
-impl<D: ?Sized> std::fmt::Debug for Task<'_, '_, D> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl<D: ?Sized> fmt::Debug for Task<'_, '_, D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Task").finish_non_exhaustive()
-    }
-}
-
-impl std::fmt::Debug for Settings<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Settings").finish_non_exhaustive()
     }
 }

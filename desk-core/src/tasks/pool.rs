@@ -1,8 +1,8 @@
 //! The worker pool.
 //!
 //! Invariant: whoever has work does it, and only *invites* workers to help. So work ends even if no
-//! worker comes, or none could be started, and no wake-up can be lost in a way that matters. Idle
-//! workers sleep in the channel.
+//! worker comes or none could be started, and a lost invitation costs only speed. Idle workers sleep on
+//! the channel of invitations, after a short [`watch`] for more work.
 
 use std::cell::Cell;
 use std::collections::VecDeque;
@@ -18,6 +18,10 @@ use super::Profile;
 use super::gate::{Gate, Lender};
 use crate::base::lock::lock;
 
+/// How long a thread that has run out of work watches for more before it sleeps. Waking a sleeper takes tens
+/// of microseconds, which is much for a look-ahead window that lasts a few hundred.
+const WATCH: Duration = Duration::from_micros(100);
+
 thread_local! {
     static WORKER: Cell<usize> = const { Cell::new(0) };
     /// Whether this thread holds an item of a `for_each`. A later item may be waiting for that one, so the
@@ -25,31 +29,58 @@ thread_local! {
     static HOLDS_ITEM: Cell<bool> = const { Cell::new(false) };
 }
 
-struct Holding(bool);
+/// Sets [`HOLDS_ITEM`] until it is dropped.
+struct Holding {
+    held_before: bool,
+}
+
+impl Holding {
+    fn start() -> Self {
+        Self { held_before: HOLDS_ITEM.replace(true) }
+    }
+}
 
 impl Drop for Holding {
     fn drop(&mut self) {
-        HOLDS_ITEM.set(self.0);
+        HOLDS_ITEM.set(self.held_before);
     }
 }
 
 /// Does a short slice of work, and says whether any is left.
 type Background = Box<dyn FnMut() -> bool + Send>;
 
+/// Both ends of a channel.
+struct Channel<T> {
+    sender: Sender<T>,
+    receiver: Receiver<T>,
+}
+
+impl<T> From<(Sender<T>, Receiver<T>)> for Channel<T> {
+    fn from((sender, receiver): (Sender<T>, Receiver<T>)) -> Self {
+        Self { sender, receiver }
+    }
+}
+
 /// Threads that a world and the systems around it share. Clones refer to the same threads, which
 /// start when first needed and end with the last clone.
 #[derive(Clone)]
-pub struct Pool(Arc<Shared>);
+pub struct Pool {
+    shared: Arc<Shared>,
+}
 
 struct Shared {
     threads: usize,
-    invitations: (Sender<Arc<Gate>>, Receiver<Arc<Gate>>),
-    background: (Sender<Background>, Receiver<Background>),
-    workers: OnceLock<usize>,
     active: AtomicUsize,
+    /// How long idle threads [`watch`]. The first use works it out.
+    watch: OnceLock<Duration>,
+    /// Workers end when this channel closes, so they hold no sender of it.
+    invitations: Channel<Arc<Gate>>,
+    background: Arc<Channel<Background>>,
+    /// How many workers could be started.
+    workers: OnceLock<usize>,
     profiles: Mutex<VecDeque<Profile>>,
     kept_profiles: AtomicUsize,
-    /// Nanoseconds: what callers have waited, and then what each worker has worked.
+    /// In nanoseconds: first how long callers have waited, and then how long each worker has worked.
     times: Arc<[AtomicU64]>,
 }
 
@@ -71,62 +102,64 @@ impl Pool {
     /// The most threads that a pool will use.
     pub const MAX_THREADS: usize = 1024;
 
-    /// A pool in which `threads` threads work at once, the caller's among them: with 1, none is started.
+    /// A pool in which `threads` threads work at once. The caller's thread counts, so a pool of 1 starts none.
     pub fn new(threads: usize) -> Self {
         let threads = threads.clamp(1, Self::MAX_THREADS);
-        Self(Arc::new(Shared {
+        let shared = Shared {
             threads,
-            invitations: bounded(4 * threads + 64),
+            invitations: bounded(4 * threads + 64).into(),
             profiles: Mutex::default(),
             kept_profiles: AtomicUsize::new(0),
-            background: unbounded(),
+            background: Arc::new(unbounded().into()),
             workers: OnceLock::new(),
+            watch: OnceLock::new(),
             active: AtomicUsize::new(threads),
             times: (0..threads).map(|_| AtomicU64::new(0)).collect(),
-        }))
+        };
+        Self { shared: Arc::new(shared) }
     }
 
     /// How many threads work at once.
     pub fn threads(&self) -> usize {
-        self.0.threads
+        self.shared.threads
     }
 
-    /// How many of them each piece of work may use.
+    /// How many threads each piece of work may use.
     pub fn active(&self) -> usize {
-        self.0.active.load(Relaxed)
+        self.shared.active.load(Relaxed)
     }
 
-    /// Has each piece of work use no more than this many threads, which leaves cores free for others.
+    /// Limits each piece of work to this many threads, which leaves cores free for other programs.
     pub fn set_active(&self, threads: usize) {
-        self.0.active.store(threads.clamp(1, self.threads()), Relaxed);
+        self.shared.active.store(threads.clamp(1, self.threads()), Relaxed);
     }
 
-    /// Hands over the times since the last call.
+    /// Gives the times since the last call, and starts them again from zero.
     pub fn take_times(&self) -> ThreadTimes {
-        let mut times = self.0.times.iter().map(|nanos| Duration::from_nanos(nanos.swap(0, Relaxed)));
+        let mut times = self.shared.times.iter().map(|nanos| Duration::from_nanos(nanos.swap(0, Relaxed)));
         ThreadTimes { waited: times.next().unwrap_or_default(), workers: times.collect() }
     }
 
-    /// From now on keeps the profiles of this many of the last graphs that ran on it, a world's rounds
-    /// among them.
+    /// From now on, keeps the profiles of the last `count` graphs that ran on this pool. A world's rounds
+    /// count as graphs.
     pub fn keep_profiles(&self, count: usize) {
-        self.0.kept_profiles.store(count, Relaxed);
-        lock(&self.0.profiles).truncate(count);
+        self.shared.kept_profiles.store(count, Relaxed);
+        lock(&self.shared.profiles).truncate(count);
     }
 
-    /// Those profiles, oldest first.
+    /// The [kept](Self::keep_profiles) profiles, oldest first.
     pub fn profiles(&self) -> Vec<Profile> {
-        lock(&self.0.profiles).iter().cloned().collect()
+        lock(&self.shared.profiles).iter().cloned().collect()
     }
 
     pub(super) fn keeps_profiles(&self) -> bool {
-        self.0.kept_profiles.load(Relaxed) > 0
+        self.shared.kept_profiles.load(Relaxed) > 0
     }
 
     pub(super) fn add_profile(&self, profile: Profile) {
-        let mut profiles = lock(&self.0.profiles);
+        let mut profiles = lock(&self.shared.profiles);
         profiles.push_back(profile);
-        if profiles.len() > self.0.kept_profiles.load(Relaxed) {
+        if profiles.len() > self.shared.kept_profiles.load(Relaxed) {
             profiles.pop_front();
         }
     }
@@ -149,11 +182,16 @@ impl Pool {
         }
         let items = Mutex::new(items);
         let job = || {
-            let _holding = Holding(HOLDS_ITEM.replace(true));
-            std::iter::from_fn(|| lock(&items).next()).for_each(&work);
+            let _holding = Holding::start();
+            // A function of its own releases the lock before the work starts.
+            let next_item = || lock(&items).next();
+            while let Some(item) = next_item() {
+                work(item);
+            }
         };
-        let (mut lender, mut done) = (Lender::default(), Instant::now());
+        let mut lender = Lender::default();
         let gate = lender.gate();
+        let mut done = Instant::now();
         lender.lend(&job, || {
             self.invite(&gate, helpers);
             job();
@@ -164,71 +202,102 @@ impl Pool {
 
     fn note_wait(&self, since: Instant) {
         if Self::worker() == 0 {
-            add_time(&self.0.times[0], since);
+            add_time(&self.shared.times[0], since);
         }
     }
 
+    /// Asks up to `helpers` workers to run the gate's job.
     pub(super) fn invite(&self, gate: &Arc<Gate>, helpers: usize) {
         for _ in 0..helpers.min(self.workers()).min(self.active() - 1) {
-            let _ = self.0.invitations.0.try_send(Arc::clone(gate));
+            // If the channel is full, every worker has an invitation waiting already.
+            let _ = self.shared.invitations.sender.try_send(Arc::clone(gate));
         }
     }
 
-    /// Sleeps until `signal` delivers or `deadline` comes, or else accepts one invitation.
+    /// Sleeps until `signal` delivers, `deadline` comes or an invitation arrives. Accepts the invitation.
     pub(super) fn help_until(&self, signal: &Receiver<()>, deadline: Option<Instant>) {
-        let (since, nothing) = (Instant::now(), crossbeam_channel::never());
-        let invitations = if HOLDS_ITEM.get() { &nothing } else { &self.0.invitations.1 };
+        let since = Instant::now();
+        let timeout = deadline.map_or(Duration::from_secs(3600), |deadline| deadline - since);
+        let nothing = crossbeam_channel::never();
+        let invitations = if HOLDS_ITEM.get() { &nothing } else { &self.shared.invitations.receiver };
+        watch(self.watch_time().min(timeout), || !signal.is_empty() || !invitations.is_empty());
+        let timeout = timeout.saturating_sub(since.elapsed());
         let gate = select_biased! {
             recv(signal) -> _ => None,
             recv(invitations) -> gate => gate.ok(),
-            default(deadline.map_or(Duration::from_secs(3600), |deadline| deadline - since)) => None,
+            default(timeout) => None,
         };
         self.note_wait(since);
-        gate.iter().for_each(|gate| gate.help());
-    }
-
-    /// Has a worker call `slice` while it says that more is left, whenever nothing else wants one.
-    pub(crate) fn in_background(&self, slice: impl FnMut() -> bool + Send + 'static) {
-        if self.workers() > 0 {
-            let _ = self.0.background.0.send(Box::new(slice));
+        if let Some(gate) = gate {
+            gate.help();
         }
     }
 
+    /// Has an idle worker call `slice` again and again, until `slice` says that nothing is left.
+    pub(crate) fn in_background(&self, slice: impl FnMut() -> bool + Send + 'static) {
+        if self.workers() > 0 {
+            let _ = self.shared.background.sender.send(Box::new(slice));
+        }
+    }
+
+    /// With more threads than cores, a thread that watches would take a core from one that works.
+    fn watch_time(&self) -> Duration {
+        *self.shared.watch.get_or_init(|| if self.threads() <= cores() { WATCH } else { Duration::ZERO })
+    }
+
+    /// How many workers there are. The first call starts them.
     pub(super) fn workers(&self) -> usize {
-        *self.0.workers.get_or_init(|| {
-            let start = |number: &usize| {
-                let (invitations, background) = (self.0.invitations.1.clone(), self.0.background.clone());
-                let thread = std::thread::Builder::new().name(format!("desk-worker-{number}"));
-                let (number, times) = (*number, Arc::clone(&self.0.times));
-                thread
-                    .spawn(move || {
-                        WORKER.set(number);
-                        work(&invitations, &background, &times[number]);
-                    })
-                    .is_ok()
-            };
-            (1..self.0.threads).take_while(start).count()
-        })
+        let start_all = || (1..self.threads()).take_while(|&number| self.start_worker(number)).count();
+        *self.shared.workers.get_or_init(start_all)
+    }
+
+    /// Says whether the system could start the thread.
+    fn start_worker(&self, number: usize) -> bool {
+        let invitations = self.shared.invitations.receiver.clone();
+        let background = Arc::clone(&self.shared.background);
+        let times = Arc::clone(&self.shared.times);
+        let watch_time = self.watch_time();
+        let thread = std::thread::Builder::new().name(format!("desk-worker-{number}"));
+        let started = thread.spawn(move || {
+            WORKER.set(number);
+            work(&invitations, &background, &times[number], watch_time);
+        });
+        started.is_ok()
     }
 }
 
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, NonZeroUsize::get)
+}
+
+/// Spins until `has_work` says so, or for `longest`.
+fn watch(longest: Duration, has_work: impl Fn() -> bool) {
+    let since = Instant::now();
+    while !has_work() && since.elapsed() < longest {
+        std::hint::spin_loop();
+    }
+}
+
+/// A worker's life. Invitations always go before background work.
 fn work(
     invitations: &Receiver<Arc<Gate>>,
-    (later, background): &(Sender<Background>, Receiver<Background>),
+    background: &Channel<Background>,
     busy: &AtomicU64,
+    watch_time: Duration,
 ) {
     loop {
         select_biased! {
-            recv(invitations) -> gate => match gate {
-                Ok(gate) => {
-                    let since = Instant::now();
-                    gate.help();
-                    add_time(busy, since);
-                }
-                Err(_) => return,
+            recv(invitations) -> gate => {
+                let Ok(gate) = gate else { return };
+                let since = Instant::now();
+                gate.help();
+                add_time(busy, since);
+                watch(watch_time, || !invitations.is_empty() || !background.receiver.is_empty());
             },
-            recv(background) -> slice => if let Ok(mut slice) = slice && slice() {
-                let _ = later.send(slice);
+            recv(background.receiver) -> slice => {
+                if let Ok(mut slice) = slice && slice() {
+                    let _ = background.sender.send(slice);
+                }
             },
         }
     }
@@ -237,13 +306,13 @@ fn work(
 /// One thread for each core.
 impl Default for Pool {
     fn default() -> Self {
-        Self::new(std::thread::available_parallelism().map_or(1, NonZeroUsize::get))
+        Self::new(cores())
     }
 }
 
 impl fmt::Debug for Pool {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Pool").field("threads", &self.0.threads).finish()
+        f.debug_struct("Pool").field("threads", &self.shared.threads).finish()
     }
 }
 
@@ -263,35 +332,52 @@ mod tests {
     #[test]
     fn work_ends_on_the_calling_thread_when_no_worker_could_be_started() {
         let pool = Pool::new(8);
-        pool.0.workers.set(0).unwrap();
+        pool.shared.workers.set(0).unwrap();
         assert_eq!(squares(&pool), squares(&Pool::new(1)));
     }
 
     #[test]
     fn a_frames_work_goes_before_background_work_that_never_ends() {
-        let (pool, both) = (Pool::new(2), Barrier::new(2));
-        (0..50).for_each(|_| pool.in_background(|| true));
+        let pool = Pool::new(2);
+        for _ in 0..50 {
+            pool.in_background(|| true);
+        }
+        let both = Barrier::new(2);
         let mut workers = [9; 2];
-        pool.for_each(&mut workers, |worker| *worker = (both.wait(), Pool::worker()).1);
+        pool.for_each(&mut workers, |worker| {
+            both.wait();
+            *worker = Pool::worker();
+        });
         assert_eq!(workers[0] + workers[1], 1);
     }
 
     #[test]
     #[cfg(target_os = "linux")]
     fn idle_workers_sleep() {
-        let (pool, both, path) = (Pool::new(2), Barrier::new(2), OnceLock::new());
+        let pool = Pool::new(2);
+        let both = Barrier::new(2);
+        let status_file = OnceLock::new();
         pool.for_each(0..2, |_| {
             both.wait();
-            (Pool::worker() > 0).then(|| path.set(std::fs::canonicalize("/proc/thread-self/stat").unwrap()));
+            if Pool::worker() > 0 {
+                status_file.set(std::fs::canonicalize("/proc/thread-self/stat").unwrap()).unwrap();
+            }
         });
-        // A thread that spins is never in this state.
-        let is_asleep = |_| std::fs::read_to_string(path.get().unwrap()).unwrap().contains(") S ");
-        assert!((0..5000).inspect(|_| std::thread::sleep(Duration::from_millis(1))).any(is_asleep));
+        for _ in 0..5000 {
+            std::thread::sleep(Duration::from_millis(1));
+            // A thread that spins is never in state S.
+            if std::fs::read_to_string(status_file.get().unwrap()).unwrap().contains(") S ") {
+                return;
+            }
+        }
+        panic!("the worker never slept");
     }
 
     #[test]
     fn a_helpers_panic_reaches_the_caller_and_the_pool_still_works() {
-        let (pool, caller, both) = (Pool::new(2), std::thread::current().id(), Barrier::new(2));
+        let pool = Pool::new(2);
+        let caller = std::thread::current().id();
+        let both = Barrier::new(2);
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             pool.for_each(0..2, |_| {
                 both.wait();
@@ -299,7 +385,9 @@ mod tests {
             });
         }));
         assert!(outcome.unwrap_err().downcast::<String>().unwrap().contains("on purpose"));
-        pool.for_each(0..2, |_| _ = both.wait());
+        pool.for_each(0..2, |_| {
+            both.wait();
+        });
         assert_eq!(squares(&pool)[499], 499 * 499);
     }
 }

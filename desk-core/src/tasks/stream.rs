@@ -1,7 +1,7 @@
 //! A consumer that starts on the first batches while its producer makes the rest.
 //!
-//! Invariant: neither side ever waits. Each ends its task when it cannot go on, and the other starts it
-//! again, so a stream works on one thread as on many.
+//! Invariant: neither side ever waits. A side that cannot go on ends its task, and the other side starts
+//! it again. So a stream works on one thread as well as on many.
 
 use std::borrow::Cow;
 use std::collections::VecDeque;
@@ -11,23 +11,33 @@ use super::{Graph, Node, Task};
 use crate::base::lock::lock;
 
 struct Stream<B, P, C> {
+    /// The most batches that may wait.
     room: usize,
     producer: Mutex<P>,
     consumer: Mutex<C>,
     flow: Mutex<Flow<B>>,
 }
 
+/// The state of a stream in one run.
 struct Flow<B> {
     batches: VecDeque<B>,
+    /// How many batches have been produced.
     made: usize,
     /// The producer has stopped because the buffer is full.
     is_stalled: bool,
+    /// The consumer is running, or its task has been added.
     is_consuming: bool,
+}
+
+impl<B> Flow<B> {
+    fn new() -> Self {
+        Self { batches: VecDeque::new(), made: 0, is_stalled: false, is_consuming: false }
+    }
 }
 
 impl<'a, D: ?Sized + Sync + 'a> Graph<'a, D> {
     /// Adds a task that is a pipeline. `produce` is asked for batch 0, 1 and so on until it gives `None`,
-    /// and `consume` is given them in order, beside it. At most `room` batches wait between the two.
+    /// and meanwhile `consume` is given the batches in order. At most `room` batches wait between the two.
     pub fn stream<B: Send + 'a>(
         &mut self,
         name: impl Into<Cow<'static, str>>,
@@ -35,15 +45,14 @@ impl<'a, D: ?Sized + Sync + 'a> Graph<'a, D> {
         produce: impl FnMut(usize, &D) -> Option<B> + Send + 'a,
         consume: impl FnMut(B, &D) + Send + 'a,
     ) -> Node<()> {
-        let fresh = || Flow { batches: VecDeque::new(), made: 0, is_stalled: false, is_consuming: false };
         let stream = Arc::new(Stream {
             room: room.max(1),
             producer: Mutex::new(produce),
             consumer: Mutex::new(consume),
-            flow: Mutex::new(fresh()),
+            flow: Mutex::new(Flow::new()),
         });
         self.add(name, move |task| {
-            *lock(&stream.flow) = fresh();
+            *lock(&stream.flow) = Flow::new();
             Arc::clone(&stream).produce(task);
         })
     }
@@ -62,8 +71,10 @@ impl<B: Send, P: Send, C: Send> Stream<B, P, C> {
             let mut flow = lock(&self.flow);
             flow.batches.push_back(batch);
             number += 1;
-            (flow.made, flow.is_stalled) = (number, flow.batches.len() >= self.room);
-            if !std::mem::replace(&mut flow.is_consuming, true) {
+            flow.made = number;
+            flow.is_stalled = flow.batches.len() >= self.room;
+            if !flow.is_consuming {
+                flow.is_consuming = true;
                 let stream = Arc::clone(&self);
                 task.spawn(move |task| stream.consume(task));
             }
@@ -83,7 +94,8 @@ impl<B: Send, P: Send, C: Send> Stream<B, P, C> {
             let mut flow = lock(&self.flow);
             flow.is_consuming = !flow.batches.is_empty();
             let Some(batch) = flow.batches.pop_front() else { return };
-            if std::mem::take(&mut flow.is_stalled) {
+            if flow.is_stalled {
+                flow.is_stalled = false;
                 let stream = Arc::clone(&self);
                 task.spawn(move |task| stream.produce(task));
             }
