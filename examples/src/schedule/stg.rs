@@ -1,44 +1,68 @@
-//! The Standard Task Graph format: a count n, then for each of n + 2 tasks its number, its cost, its count
-//! of predecessors, and those.
+//! The Standard Task Graph format.
+//!
+//! A file starts with a count n. Then come n + 2 tasks, because the entry and the exit are not counted. Each
+//! task has its number, its cost, its count of predecessors, and those predecessors. `#` starts a comment.
 
-use super::{Fault, Listing, MOST_EDGES, MOST_TASKS, cost};
+use super::listing::{Edge, Fault, Listing, MOST_EDGES, MOST_TASKS, Task, cost, quoted, whole_number};
 
-pub(super) fn parse(text: &str) -> Result<Listing, Fault> {
-    let lines =
-        (1..).zip(text.lines()).map(|(number, line)| (number, line.split('#').next().unwrap_or_default()));
-    let (mut words, mut last) =
-        (lines.flat_map(|(number, line)| line.split_whitespace().map(move |word| (number, word))), 1);
-    let mut next = |what: &str, most: u64| {
-        let word;
-        (last, word) = words.next().ok_or_else(|| (last, format!("the file ends where {what} should be")))?;
-        let value = cost(word).map_err(|cause| (last, cause))?;
-        if value <= most {
-            Ok((value, last))
-        } else {
-            Err((last, format!("{what} is {value}, and can be at most {most}")))
+struct Words<I> {
+    /// Each word, after the number of its line.
+    words: I,
+    /// The line of the last word that was read.
+    line: usize,
+}
+
+impl<'a, I: Iterator<Item = (usize, &'a str)>> Words<I> {
+    fn fault(&self, cause: String) -> Fault {
+        Fault::new(self.line, cause)
+    }
+
+    fn word(&mut self, what: &str) -> Result<&'a str, Fault> {
+        let Some((line, word)) = self.words.next() else {
+            return Err(self.fault(format!("the file ends where {what} should be")));
+        };
+        self.line = line;
+        Ok(word)
+    }
+
+    fn number(&mut self, what: &str, most: usize) -> Result<usize, Fault> {
+        let word = self.word(what)?;
+        match whole_number(word) {
+            Some(number) if number <= most as u64 => Ok(number as usize),
+            Some(number) => Err(self.fault(format!("{what} is {number}, and can be at most {most}"))),
+            None => Err(self.fault(format!("{what} is `{}`, which is not a whole number", quoted(word)))),
         }
-    };
-    let (count, mut listing) = (next("the count of tasks", MOST_TASKS as u64)?.0 + 2, Listing::default());
-    let mut costs = vec![None; count as usize];
+    }
+}
+
+pub fn parse(text: &str, scale: Option<f64>) -> Result<Listing, Fault> {
+    let words = (1..).zip(text.lines()).flat_map(|(number, line)| {
+        let before_comment = line.split('#').next().unwrap_or_default();
+        before_comment.split_whitespace().map(move |word| (number, word))
+    });
+    let mut words = Words { words, line: 1 };
+
+    let count = words.number("the count of tasks", MOST_TASKS)? + 2;
+    let mut costs = vec![None; count];
+    let mut edges = Vec::new();
     for _ in 0..count {
-        let (task, line) = next("a task's number", count - 1)?;
-        if costs[task as usize].replace(next("a cost", u64::MAX)?.0).is_some() {
-            return Err((line, format!("task {task} is listed twice")));
+        let task = words.number("a task's number", count - 1)?;
+        if costs[task].is_some() {
+            return Err(words.fault(format!("task {task} is listed twice")));
         }
-        for _ in 0..next("a count of predecessors", (MOST_EDGES - listing.edges.len()) as u64)?.0 {
-            let (before, line) = next("a predecessor", count - 1)?;
-            listing.edges.push(((before as usize, task as usize, 0), line));
+        let cost = cost(words.word("a cost")?, scale);
+        costs[task] = Some(cost.map_err(|cause| words.fault(format!("the cost {cause}")))?);
+        for _ in 0..words.number("a count of predecessors", MOST_EDGES - edges.len())? {
+            let predecessor = words.number("a predecessor", count - 1)?;
+            edges.push(Edge { from: predecessor as u32, to: task as u32, cost: 0, line: words.line });
         }
     }
-    if let Some((line, _)) = words.next() {
-        return Err((
-            line,
-            format!("there is more here than the {count} tasks that the first line promises"),
-        ));
+    if let Some((line, _)) = words.words.next() {
+        let cause = format!("there is more here than the {count} tasks that the first line promises");
+        return Err(Fault::new(line, cause));
     }
-    Ok(Listing {
-        names: (0..count).map(|task| task.to_string()).collect(),
-        costs: costs.into_iter().flatten().collect(),
-        ..listing
-    })
+
+    // No task was listed twice, so each has a cost.
+    let task = |(number, cost): (usize, u64)| Task { id: number.to_string(), name: number.to_string(), cost };
+    Ok(Listing { tasks: costs.into_iter().flatten().enumerate().map(task).collect(), edges })
 }
