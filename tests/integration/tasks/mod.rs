@@ -1,5 +1,9 @@
-//! Task graphs, the genetic scheduler, and the files that describe graphs.
+//! Task graphs, the genetic scheduler, the files that describe graphs, and the `network` example.
 
 mod fuzz;
+mod graph_files;
 mod graphs;
-pub mod schedules;
+mod graphviz;
+mod network;
+mod plans;
+mod schedules;

@@ -1,53 +1,99 @@
-//! The genetic scheduler against proven optima, and the files that its example reads.
+//! The genetic scheduler, against an independent checker and against proven optima.
 
-use desk_examples::{flags, schedule};
+use std::path::Path;
+
+use desk_examples::schedule;
 use desk_game::schedule::{Dag, Schedule, Search};
-use desk_game::{Chance, Pool, Random, Report};
+use desk_game::{Chance, Pool, Random};
 
 use crate::support::needs;
 
-/// Looks only at the result, and shares no code with the scheduler.
+/// Checks that a schedule is valid. It looks only at the result, and shares no code with the scheduler.
 fn check(dag: &Dag, schedule: &Schedule, processors: usize) {
-    let end = |task| schedule.place(task).1 + dag.cost(task);
+    let processor = |task| schedule.place(task).0;
+    let start = |task| schedule.place(task).1;
+    let end = |task| start(task) + dag.cost(task);
+
     let mut listed = schedule.lists().concat();
     listed.sort_unstable();
-    assert!(listed.into_iter().eq(0..dag.tasks()) && schedule.lists().len() <= processors);
-    for (processor, list) in schedule.lists().iter().enumerate() {
-        assert!(list.iter().all(|&task| schedule.place(task).0 == processor));
-        assert!(list.windows(2).all(|pair| end(pair[0]) <= schedule.place(pair[1]).1));
+    assert!(listed.into_iter().eq(0..dag.tasks()));
+    assert!(schedule.lists().len() <= processors);
+    for (number, list) in schedule.lists().iter().enumerate() {
+        assert!(list.iter().all(|&task| processor(task) == number));
+        assert!(list.windows(2).all(|pair| end(pair[0]) <= start(pair[1])));
     }
+
     let mut position = vec![0; dag.tasks()];
-    schedule.order().iter().enumerate().for_each(|(at, &task)| position[task] = at);
+    for (at, &task) in schedule.order().iter().enumerate() {
+        position[task] = at;
+    }
     for (from, to, cost) in dag.edges() {
-        let ((here, _), (there, start)) = (schedule.place(from), schedule.place(to));
-        assert!(end(from) + if here == there { 0 } else { cost } <= start && position[from] < position[to]);
+        let delay = if processor(from) == processor(to) { 0 } else { cost };
+        assert!(end(from) + delay <= start(to));
+        assert!(position[from] < position[to]);
     }
     assert_eq!((0..dag.tasks()).map(end).max().unwrap_or(0), schedule.makespan());
+}
+
+/// About a third of the tasks cost nothing.
+fn random_dag(random: &mut Random, edges_cost: bool) -> Dag {
+    let tasks = random.draw(0..25);
+    let density = random.draw(0.0..0.4);
+    let edge_costs = if edges_cost { 0..random.draw(1..300) } else { 0..1 };
+    let costs = (0..tasks).map(|_| random.draw(0..40_u64) * random.draw(0..3_u64)).collect();
+    let mut edges = Vec::new();
+    for to in 0..tasks {
+        for from in to + 1..tasks {
+            if random.draw(Chance(density)) {
+                edges.push((from, to, random.draw(edge_costs.clone())));
+            }
+        }
+    }
+    Dag::new(costs, edges).unwrap()
 }
 
 #[test]
 fn on_random_graphs_every_schedule_is_valid_seeded_and_never_gets_worse() {
     for seed in 0..120 {
         let mut random = Random::new(seed);
-        let (tasks, density, talk, processors) =
-            (random.draw(0..25), random.draw(0.0..0.4), random.draw(1..300), random.draw(1..6));
-        let costs: Vec<u64> = (0..tasks).map(|_| random.draw(0..40) * random.draw(0..3)).collect();
-        let pairs = (0..tasks).flat_map(|to| (to + 1..tasks).map(move |from| (from, to)));
-        let pairs: Vec<_> = pairs.filter(|_| random.draw(Chance(density))).collect();
-        let edges = pairs.into_iter().map(|(from, to)| (from, to, random.draw(0..talk) * (seed % 2)));
-        let (dag, mut longest) = (Dag::new(costs.clone(), edges).unwrap(), costs.iter().sum());
-        let [mut search, mut twin] = [(); 2].map(|()| Search::new(dag.clone(), processors, seed));
+        let dag = random_dag(&mut random, seed % 2 == 1);
+        let processors = random.draw(1..6);
+        let mut search = Search::new(dag.clone(), processors, seed);
+        let mut twin = Search::new(dag.clone(), processors, seed);
+        let mut longest = (0..dag.tasks()).map(|task| dag.cost(task)).sum();
         for evaluations in [0, 1, 50, 500] {
             let before = search.evaluations();
-            assert_eq!((search.run(evaluations), search.best()), (twin.run(evaluations), twin.best()));
+            assert_eq!(search.run(evaluations), twin.run(evaluations));
+            assert_eq!(search.best(), twin.best());
+            assert!(search.evaluations() <= before + evaluations);
             check(&dag, search.best(), processors);
-            assert!(
-                (dag.lower_bound(processors)..=longest).contains(&search.best().makespan())
-                    && search.evaluations() <= before + evaluations
-            );
+            assert!((dag.lower_bound(processors)..=longest).contains(&search.best().makespan()));
             longest = search.best().makespan();
         }
     }
+}
+
+/// Solves one published case, and gives the makespan over the optimum. Both rows start with the file's name
+/// and the number of processors. Then one has the optimum, and the other the makespans of simple schedulers.
+fn gap(folder: &Path, optimum_row: &str, baseline_row: &str, evaluations: u64) -> f64 {
+    let optimum_row: Vec<_> = optimum_row.split(',').collect();
+    let baseline_row: Vec<_> = baseline_row.split(',').collect();
+    assert_eq!(optimum_row[..2], baseline_row[..2]);
+    let (_, dag) = schedule::load(&folder.join(optimum_row[0])).unwrap();
+    let processors = optimum_row[1].parse().unwrap();
+    let optimum = optimum_row[2].parse().unwrap();
+
+    let mut search = Search::new(dag.clone(), processors, 0);
+    // The search would find nothing shorter, so stopping at the optimum only saves time.
+    while search.evaluations() < evaluations && search.best().makespan() > optimum {
+        search.run(500.min(evaluations - search.evaluations()));
+    }
+    check(&dag, search.best(), processors);
+    let makespan = search.best().makespan();
+    for baseline in &baseline_row[2..] {
+        assert!(makespan <= baseline.parse().unwrap(), "{}", optimum_row[0]);
+    }
+    makespan as f64 / optimum as f64
 }
 
 #[test]
@@ -56,93 +102,16 @@ fn the_public_sets_are_solved_to_their_optima_and_never_worse_than_their_baselin
         [("stg", 10_000, 231, 1.01), ("comm", 100_000, 57, 1.03)]
     {
         let Some(folder) = needs::data(&format!("task-graphs/{set}")) else { return };
-        let [optima, baselines] =
-            ["optima.csv", "baselines.csv"].map(|name| std::fs::read_to_string(folder.join(name)).unwrap());
+        let optima = std::fs::read_to_string(folder.join("optima.csv")).unwrap();
+        let baselines = std::fs::read_to_string(folder.join("baselines.csv")).unwrap();
         let cases: Vec<_> = optima.lines().zip(baselines.lines()).skip(1).collect();
-        let gaps = Pool::default().map(&cases, |(optimum, baseline)| {
-            let [optimum, baseline] = [optimum, baseline].map(|row| row.split(',').collect::<Vec<_>>());
-            let ((_, dag), processors, best) = (
-                schedule::load(&folder.join(optimum[0])).unwrap(),
-                optimum[1].parse().unwrap(),
-                optimum[2].parse().unwrap(),
-            );
-            let mut search = Search::new(dag.clone(), processors, 0);
-            // It would find nothing shorter, so stopping at the optimum only saves time.
-            while search.evaluations() < evaluations && search.best().makespan() > best {
-                search.run(500.min(evaluations - search.evaluations()));
-            }
-            check(&dag, search.best(), processors);
-            assert!(
-                optimum[..2] == baseline[..2]
-                    && baseline[2..].iter().all(|listed| search.best().makespan() <= listed.parse().unwrap())
-            );
-            search.best().makespan() as f64 / best as f64
-        });
+        let gaps =
+            Pool::default().map(&cases, |(optimum, baseline)| gap(&folder, optimum, baseline, evaluations));
+
         let optimal = gaps.iter().filter(|&&gap| gap == 1.0).count();
-        println!(
-            "{set}: optimal on {optimal} of {}, worst {}",
-            gaps.len(),
-            gaps.iter().copied().fold(1.0, f64::max)
-        );
-        assert!(
-            optimal >= least_optimal && gaps.iter().all(|gap| (1.0..=worst_gap).contains(gap)),
-            "{set}: {optimal}, {gaps:?}"
-        );
+        let worst = gaps.iter().copied().fold(1.0, f64::max);
+        println!("{set}: optimal on {optimal} of {}, worst {worst}", gaps.len());
+        assert!(optimal >= least_optimal, "{set}: {optimal}");
+        assert!(gaps.iter().all(|gap| (1.0..=worst_gap).contains(gap)), "{set}: {gaps:?}");
     }
-}
-
-fn solve(text: &str) -> Result<(Report, String), String> {
-    let folder = tempfile::tempdir().unwrap();
-    let [file, chart] = ["graph.txt", "chart.svg"].map(|name| folder.path().join(name));
-    std::fs::write(&file, text).unwrap();
-    let report =
-        schedule::run(flags(&format!("{} --evaluations 200 --gantt {}", file.display(), chart.display())));
-    report.map(|report| (report, std::fs::read_to_string(chart).unwrap())).map_err(|error| error.to_string())
-}
-
-pub const LOOSE: &str = "\u{feff}/* a */ STRICT DiGraph \"g\" {\r\n rankdir=LR; node [shape=box, WEIGHT=\"2.0\"] // b\r\n# c\r\n a; b [label=<<b>x</b>>][Weight=5]\r\n edge [weight=1]; a:e -> {b \"c\"} -> \"<d>\" + \" & \\\"é\\\"\"\r\n subgraph s { c [weight=4] } }";
-pub const STG: &str = "# note\n2\n0 0 0\n1 3 1 0\n\n2\t4 1\n 0\n3 0 2 1 2 # end";
-
-#[test]
-fn dot_and_stg_read_as_people_write_them_and_names_stay_text() {
-    let (report, chart) = solve(LOOSE).unwrap();
-    assert_eq!([report.get("makespan"), report.get("lower_bound")], [Some(10), Some(9)]);
-    assert!(
-        report.to_json().contains(r#""name":"<d> & \"é\"""#)
-            && chart.contains("&lt;d&gt; &amp; \"é\"")
-            && chart.contains("lower bound 9")
-    );
-    assert_eq!(solve(STG).unwrap().0.get("makespan"), Some(4));
-}
-
-#[test]
-fn a_bad_graph_is_refused_with_its_line() {
-    for (text, words) in [
-        ("", "no graph"),
-        ("graph { a -- b }", "line 1: `--`"),
-        ("digraph {\na [weight=1]\na -> b }", "line 3: the task `b` has no weight"),
-        ("digraph {\na [weight=-1] }", "line 2: the weight `-1`"),
-        ("digraph {\na [weight=1.5] }", "scale fractions"),
-        (
-            "digraph { node [weight=1]\na -> b -> c\nc -> a }",
-            "line 3: these tasks wait for each other in a cycle: a -> b -> c -> a",
-        ),
-        ("digraph {\n\"a }", "line 2: this quotation"),
-        ("digraph { a [weight=18446744073709551615] }", "2^62"),
-        (&format!("digraph {}", "{".repeat(100_000)), "100 deep"),
-        ("99999999999", "at most 1000000"),
-        ("1\n0 0 0\n1 1 1 7", "line 3: a predecessor is 7"),
-        ("1\n0 0 0\n1 1 0", "line 3: the file ends"),
-    ] {
-        let error = solve(text).unwrap_err();
-        assert!(error.contains("graph.txt") && error.contains(words), "{error}");
-    }
-    let mut random = Random::new(1);
-    let solved = (0..600).filter(|round| {
-        let mut letters: Vec<_> = [LOOSE, STG][round % 2].chars().collect();
-        let [at, from] = [(); 2].map(|()| random.draw(0..letters.len()));
-        letters[at] = letters[from];
-        solve(&letters.into_iter().collect::<String>()).is_ok()
-    });
-    assert!((50..550).contains(&solved.count()));
 }
