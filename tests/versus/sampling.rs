@@ -1,33 +1,47 @@
-//! Sampled and sleeping objects, against Bevy's ECS polling them on a fixed step.
+//! Sampled and sleeping objects, against Bevy's ECS on a fixed step.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::time::Duration;
 
-use bevy_ecs::prelude::{Component, Query, Schedule};
+use bevy_ecs::prelude::{Component, Entity, Query, Schedule};
 use bevy_ecs::schedule::SingleThreadedExecutor;
 use desk_core::World;
 use desk_tests::workloads::sampling::{Mover, RATES, Sleeper, sampled, sleep_micros, thinkers};
 
-use crate::duel::{Contender, Measure, PER_SECOND, Side};
+use crate::duel::{Contender, Measure, PER_SECOND, Side, digest_measures};
 use crate::{Pair, Result};
+
+const SLEEPERS: usize = 1_000_000;
 
 const fn pair(workload: &'static str, peer: &'static str, sides: fn() -> Result<[Side; 2]>) -> Pair {
     Pair { workload, peer, unit: PER_SECOND, sides }
 }
 
 pub const PAIRS: &[Pair] = &[
-    pair("sleepers", "bevy", || against_bevy(1_000_000, 10_000, &[60])),
-    pair("busy", "bevy", || against_bevy(0, 100_000, &[60])),
-    pair("mixed-rates", "bevy", || against_bevy(0, 100_000, &RATES)),
+    pair("sleepers", "bevy-heap", || sleepers(Bevy::add_sleepers_in_heap)),
+    pair("sleepers", "bevy", || sleepers(Bevy::add_polled_sleepers)),
+    pair("busy", "bevy", || movers(&[60])),
+    pair("mixed-rates", "bevy", || movers(&RATES)),
     pair("two-threads", "one-thread", || {
-        Ok([Box::new(Threads(thinkers(10_000, 2)?)), Box::new(Threads(thinkers(10_000, 1)?))])
+        Ok([Framed::side(thinkers(10_000, 2)?), Framed::side(thinkers(10_000, 1)?)])
     }),
 ];
 
-fn against_bevy(sleepers: usize, movers: usize, rates: &[u32]) -> Result<[Side; 2]> {
-    Ok([Box::new(Desk(sampled(sleepers, movers, rates)?)), Box::new(Bevy::new(sleepers, movers, rates))])
+fn sleepers(add_sleepers: fn(&mut Bevy, usize)) -> Result<[Side; 2]> {
+    let mut bevy = Bevy::with_movers(SLEEPERS / 100, &[60]);
+    add_sleepers(&mut bevy, SLEEPERS);
+    let world = sampled(SLEEPERS, SLEEPERS / 100, &[60])?;
+    Ok([Box::new(Desk { world }), Box::new(bevy)])
 }
 
-/// Advances a frame at a time, as a game would.
+fn movers(rates: &[u32]) -> Result<[Side; 2]> {
+    const MOVERS: usize = 100_000;
+    let world = sampled(0, MOVERS, rates)?;
+    Ok([Box::new(Desk { world }), Box::new(Bevy::with_movers(MOVERS, rates))])
+}
+
+/// Advances by `count` frames at 60 Hz, one at a time as a game would. Gives the seconds that passed.
 pub fn frames(world: &mut World, count: u32) -> Result<f64> {
     let start = world.now();
     for frame in 1..=count {
@@ -36,117 +50,206 @@ pub fn frames(world: &mut World, count: u32) -> Result<f64> {
     Ok(f64::from(count) / 60.0)
 }
 
-fn measures(wakes: u64, distance: f64) -> Result<Vec<Measure>> {
-    let wakes = Measure { name: "wakes", value: wakes as f64, tolerance: 0.005 };
-    Ok(vec![wakes, Measure { name: "metres moved", value: distance, tolerance: 0.005 }])
+/// A world that advances by a few frames in each turn, and must reach the same digest as the other side.
+pub struct Framed {
+    world: World,
 }
 
-struct Desk(World);
+impl Framed {
+    pub fn side(world: World) -> Side {
+        Box::new(Self { world })
+    }
+}
+
+impl Contender for Framed {
+    fn turn(&mut self) -> Result<f64> {
+        frames(&mut self.world, 6)
+    }
+
+    fn work(&mut self) -> Result<Vec<Measure>> {
+        digest_measures(&self.world)
+    }
+}
+
+fn measures(wakes: u64, distance: f64) -> Vec<Measure> {
+    vec![
+        Measure { name: "wakes", value: wakes as f64, tolerance: 0.005 },
+        Measure { name: "metres moved", value: distance, tolerance: 0.005 },
+    ]
+}
+
+struct Desk {
+    world: World,
+}
 
 impl Contender for Desk {
     fn turn(&mut self) -> Result<f64> {
-        frames(&mut self.0, 60)
+        frames(&mut self.world, 60)
     }
 
     fn work(&mut self) -> Result<Vec<Measure>> {
-        let wakes = self.0.all::<Sleeper>().map(|(_, sleeper)| u64::from(sleeper.wakes)).sum();
-        measures(wakes, self.0.all::<Mover>().map(|(_, mover)| f64::from(mover.position[0])).sum())
+        let wakes = self.world.all::<Sleeper>().map(|(_, sleeper)| u64::from(sleeper.wakes)).sum();
+        let distance = self.world.all::<Mover>().map(|(_, mover)| f64::from(mover.position[0])).sum();
+        Ok(measures(wakes, distance))
     }
 }
 
-struct Threads(World);
-
-impl Contender for Threads {
-    fn turn(&mut self) -> Result<f64> {
-        frames(&mut self.0, 6)
-    }
-
-    fn work(&mut self) -> Result<Vec<Measure>> {
-        let digest = u64::from_str_radix(&self.0.digest().to_string(), 16)?;
-        Ok([digest >> 32, digest & 0xffff_ffff]
-            .map(|half| Measure { name: "digest", value: half as f64, tolerance: 0.0 })
-            .into())
-    }
+#[derive(Component, Default)]
+struct Position {
+    x: f32,
+    y: f32,
 }
 
 #[derive(Component)]
-struct Position([f32; 2]);
-#[derive(Component)]
-struct Velocity([f32; 2]);
-#[derive(Component)]
-struct Countdown {
-    left: f32,
-    period: f32,
+struct Velocity {
+    x: f32,
+    y: f32,
 }
-#[derive(Component)]
-struct Wakes(u32);
+
+impl Position {
+    #[inline]
+    fn advance(&mut self, velocity: &Velocity, dt: f32) {
+        self.x += velocity.x * dt;
+        self.y += velocity.y * dt;
+    }
+}
+
+/// Lets a mover run at a lower rate than the schedule.
 #[derive(Component)]
 struct Accumulator {
     waited: f32,
     period: f32,
 }
 
+#[derive(Component)]
+struct Countdown {
+    left: f32,
+    period: f32,
+}
+
+#[derive(Component, Default)]
+struct Wakes {
+    count: u32,
+}
+
+/// A sleeper's next wake, in the heap. Times are in microseconds.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Alarm {
+    due: u64,
+    period: u32,
+    sleeper: Entity,
+}
+
 struct Bevy {
     world: bevy_ecs::world::World,
     schedule: Schedule,
+    /// How often the schedule runs.
     hz: u32,
 }
 
 impl Bevy {
-    fn new(sleepers: usize, movers: usize, rates: &[u32]) -> Self {
-        let (mut world, mut schedule) = (bevy_ecs::world::World::new(), Schedule::default());
+    /// The movers are divided evenly among `rates`.
+    fn with_movers(count: usize, rates: &[u32]) -> Self {
+        let mut schedule = Schedule::default();
         schedule.set_executor(SingleThreadedExecutor::new());
         let hz = rates.iter().copied().fold(60, u32::max);
-        let dt = 1.0 / hz as f32;
-        let periods = (0..sleepers).map(|index| sleep_micros(index) as f32 * 1e-6);
-        world.spawn_batch(periods.map(|period| (Countdown { left: period, period }, Wakes(0))));
-        schedule.add_systems(move |mut sleepers: Query<(&mut Countdown, &mut Wakes)>| {
+        let mut bevy = Self { world: bevy_ecs::world::World::new(), schedule, hz };
+        if rates.len() == 1 {
+            bevy.add_movers(count);
+        } else {
+            bevy.add_movers_at_rates(count, rates);
+        }
+        bevy
+    }
+
+    fn dt(&self) -> f32 {
+        1.0 / self.hz as f32
+    }
+
+    fn mover() -> (Position, Velocity) {
+        (Position::default(), Velocity { x: 1.0, y: 0.5 })
+    }
+
+    fn add_movers(&mut self, count: usize) {
+        let dt = self.dt();
+        self.world.spawn_batch((0..count).map(|_| Self::mover()));
+        // Bevy's `for_each` is faster than a `for` loop over a query.
+        self.schedule.add_systems(move |mut movers: Query<(&mut Position, &Velocity)>| {
+            movers.iter_mut().for_each(|(mut position, velocity)| position.advance(velocity, dt));
+        });
+    }
+
+    fn add_movers_at_rates(&mut self, count: usize, rates: &[u32]) {
+        let dt = self.dt();
+        let accumulator =
+            |index: usize| Accumulator { waited: 0.0, period: 1.0 / rates[index % rates.len()] as f32 };
+        self.world.spawn_batch((0..count).map(|index| (Self::mover(), accumulator(index))));
+        self.schedule.add_systems(move |mut movers: Query<(&mut Position, &Velocity, &mut Accumulator)>| {
+            movers.iter_mut().for_each(|(mut position, velocity, mut accumulator)| {
+                accumulator.waited += dt;
+                if accumulator.waited >= accumulator.period {
+                    accumulator.waited -= accumulator.period;
+                    position.advance(velocity, accumulator.period);
+                }
+            });
+        });
+    }
+
+    /// Every sleeper counts down in every frame, as with Bevy's own `Timer`.
+    fn add_polled_sleepers(&mut self, count: usize) {
+        let dt = self.dt();
+        let periods = (0..count).map(|index| sleep_micros(index) as f32 * 1e-6);
+        self.world.spawn_batch(periods.map(|period| (Countdown { left: period, period }, Wakes::default())));
+        self.schedule.add_systems(move |mut sleepers: Query<(&mut Countdown, &mut Wakes)>| {
             sleepers.iter_mut().for_each(|(mut countdown, mut wakes)| {
                 countdown.left -= dt;
                 if countdown.left <= 0.0 {
                     countdown.left += countdown.period;
-                    wakes.0 += 1;
+                    wakes.count += 1;
                 }
             });
         });
-        let mover = || (Position([0.0; 2]), Velocity([1.0, 0.5]));
-        if rates.len() == 1 {
-            world.spawn_batch((0..movers).map(|_| mover()));
-            schedule.add_systems(move |mut movers: Query<(&mut Position, &Velocity)>| {
-                movers.iter_mut().for_each(|(mut position, velocity)| advance(&mut position, velocity, dt));
-            });
-        } else {
-            let accumulator =
-                |index: usize| Accumulator { waited: 0.0, period: 1.0 / rates[index % rates.len()] as f32 };
-            world.spawn_batch((0..movers).map(|index| (mover(), accumulator(index))));
-            schedule.add_systems(move |mut movers: Query<(&mut Position, &Velocity, &mut Accumulator)>| {
-                movers.iter_mut().for_each(|(mut position, velocity, mut accumulator)| {
-                    accumulator.waited += dt;
-                    if accumulator.waited >= accumulator.period {
-                        accumulator.waited -= accumulator.period;
-                        advance(&mut position, velocity, accumulator.period);
-                    }
-                });
-            });
-        }
-        Self { world, schedule, hz }
     }
-}
 
-#[inline]
-fn advance(position: &mut Position, velocity: &Velocity, dt: f32) {
-    position.0[0] += velocity.0[0] * dt;
-    position.0[1] += velocity.0[1] * dt;
+    /// The deadlines are in a heap, and a frame touches only the sleepers that are due.
+    fn add_sleepers_in_heap(&mut self, count: usize) {
+        let mut alarms = BinaryHeap::new();
+        for index in 0..count {
+            let period = sleep_micros(index);
+            let sleeper = self.world.spawn(Wakes::default()).id();
+            alarms.push(Reverse(Alarm { due: period.into(), period, sleeper }));
+        }
+        let hz = u64::from(self.hz);
+        let mut frame = 0;
+        self.schedule.add_systems(move |mut sleepers: Query<&mut Wakes>| {
+            frame += 1;
+            let now = frame * 1_000_000 / hz;
+            // Changing the top of the heap in place costs half as much as a pop and a push.
+            while let Some(mut top) = alarms.peek_mut() {
+                let Reverse(Alarm { due, period, sleeper }) = *top;
+                if due > now {
+                    break;
+                }
+                *top = Reverse(Alarm { due: due + u64::from(period), period, sleeper });
+                if let Ok(mut wakes) = sleepers.get_mut(sleeper) {
+                    wakes.count += 1;
+                }
+            }
+        });
+    }
 }
 
 impl Contender for Bevy {
     fn turn(&mut self) -> Result<f64> {
-        (0..self.hz).for_each(|_| self.schedule.run(&mut self.world));
+        for _ in 0..self.hz {
+            self.schedule.run(&mut self.world);
+        }
         Ok(1.0)
     }
 
     fn work(&mut self) -> Result<Vec<Measure>> {
-        let wakes = self.world.query::<&Wakes>().iter(&self.world).map(|wakes| u64::from(wakes.0)).sum();
-        measures(wakes, self.world.query::<&Position>().iter(&self.world).map(|at| f64::from(at.0[0])).sum())
+        let wakes = self.world.query::<&Wakes>().iter(&self.world).map(|wakes| u64::from(wakes.count)).sum();
+        let distance = self.world.query::<&Position>().iter(&self.world).map(|at| f64::from(at.x)).sum();
+        Ok(measures(wakes, distance))
     }
 }

@@ -1,14 +1,17 @@
-//! Workloads of messages and timers.
+//! PHOLD, the usual benchmark of discrete-event kernels, and its variants.
+//!
+//! Objects of 64 bytes pass messages to each other at random. Each object starts one message, and each
+//! message that is handled causes one more, so the number in flight never changes.
 
 use std::iter::repeat_n;
 use std::time::Duration;
 
-use desk_core::{Context, Error, Exponential, Ids, Kind, Object, Time, Timer, World};
+use desk_core::{Context, Error, Exponential, Ids, Kind, Message, Object, Time, Timer, World};
 use serde::{Deserialize, Serialize};
 
-/// The least delay of a PHOLD message.
+/// The shortest delay of a PHOLD message.
 pub const LOOKAHEAD: Duration = Duration::from_millis(100);
-/// The mean of the rest of its delay.
+/// The mean of the rest of the delay, which is exponential.
 pub const MEAN_WAIT: Duration = Duration::from_millis(900);
 
 /// What a PHOLD handler does to its 64 bytes.
@@ -18,42 +21,118 @@ pub fn touch(state: &mut [u64; 8], word: u64) {
     state[1 + word as usize % 7] ^= word;
 }
 
-/// A PHOLD message. The first that an object gets, from outside, makes it send one.
+/// A PHOLD message of 16 bytes. `TYPE` makes several types of it.
 #[derive(Clone, Serialize, Deserialize)]
 struct Ping<const TYPE: usize> {
     crowd: Ids,
     word: u64,
 }
 
+impl<const TYPE: usize> Ping<TYPE> {
+    #[inline]
+    fn new(crowd: Ids, now: Time) -> Self {
+        Self { crowd, word: now.as_nanos() }
+    }
+}
+
 #[inline]
-fn wait<T: Object>(cx: &Context<T>) -> Duration {
+fn delay<T: Object>(cx: &Context<T>) -> Duration {
     LOOKAHEAD + cx.random(Exponential(MEAN_WAIT))
 }
 
-fn started(mut world: World, crowd: Ids) -> Result<World, Error> {
-    world.door().broadcast(Time::ZERO, Ping::<0> { crowd, word: 0 });
+/// Gives every object its first message, which makes the object send one.
+fn started(mut world: World, first: impl Message) -> Result<World, Error> {
+    world.door().broadcast(Time::ZERO, first);
     world.advance_to(Time::ZERO)?;
     Ok(world)
 }
 
-#[derive(Clone, Serialize, Deserialize)]
-struct Node([u64; 8]);
+/// Makes a world of `objects` copies of `node`.
+fn crowd_of<T: Object>(node: T, objects: usize, threads: usize) -> Result<(World, Ids), Error> {
+    // The default limits are about four million. The first round holds two messages for each object.
+    let limit = (1 << 22).max(3 * objects);
+    let builder = World::builder().threads(threads).max_objects(limit).max_pending(limit);
+    let mut world = builder.kind::<T>().build()?;
+    let crowd = world.spawn_all(repeat_n(node, objects))?;
+    Ok((world, crowd))
+}
 
-impl Object for Node {
+/// The object of plain PHOLD. `AHEAD` says whether the kind declares its look-ahead.
+#[derive(Clone, Serialize, Deserialize)]
+struct Node<const AHEAD: bool>([u64; 8]);
+
+impl<const AHEAD: bool> Object for Node<AHEAD> {
     fn define(kind: &mut Kind<Self>) {
-        kind.on("input", |node, word: u64, _| touch(&mut node.0, word));
-        kind.parallel().on("ping", |node, Ping::<0> { crowd, word }, cx| {
-            touch(&mut node.0, word);
-            cx.send_after(cx.random(crowd), wait(cx), Ping::<0> { crowd, word: cx.now().as_nanos() });
+        kind.named("Node").parallel();
+        if AHEAD {
+            kind.lookahead(LOOKAHEAD);
+        }
+        kind.on("input", |Node(state), word: u64, _| touch(state, word));
+        kind.on("ping", |Node(state), Ping::<0> { crowd, word }, cx| {
+            touch(state, word);
+            cx.send_after(cx.random(crowd), delay(cx), Ping::<0>::new(crowd, cx.now()));
         });
     }
 }
 
-/// Objects of 64 bytes with one message in flight each, which they pass on at random.
+/// Plain PHOLD, with no look-ahead declared.
 pub fn phold(objects: usize, threads: usize) -> Result<World, Error> {
-    let mut world = World::builder().threads(threads).kind::<Node>().build()?;
-    let crowd = world.spawn_all(repeat_n(Node([0; 8]), objects))?;
-    started(world, crowd)
+    let (world, crowd) = crowd_of(Node::<false>([0; 8]), objects, threads)?;
+    started(world, Ping::<0>::new(crowd, Time::ZERO))
+}
+
+/// The same program as [`phold`], with its look-ahead declared. Both reach the same digests.
+pub fn phold_ahead(objects: usize, threads: usize) -> Result<World, Error> {
+    let (world, crowd) = crowd_of(Node::<true>([0; 8]), objects, threads)?;
+    started(world, Ping::<0>::new(crowd, Time::ZERO))
+}
+
+/// A PHOLD message of 48 bytes.
+#[derive(Clone, Serialize, Deserialize)]
+struct WidePing {
+    crowd: Ids,
+    /// The times of its last five hops, latest first.
+    words: [u64; 5],
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct WideNode([u64; 8]);
+
+impl Object for WideNode {
+    fn define(kind: &mut Kind<Self>) {
+        kind.parallel().on("ping", |WideNode(state), WidePing { crowd, words }, cx| {
+            touch(state, words[0]);
+            let words = [cx.now().as_nanos(), words[0], words[1], words[2], words[3]];
+            cx.send_after(cx.random(crowd), delay(cx), WidePing { crowd, words });
+        });
+    }
+}
+
+/// PHOLD with messages of 48 bytes, on one thread.
+pub fn wide_phold(objects: usize) -> Result<World, Error> {
+    let (world, crowd) = crowd_of(WideNode([0; 8]), objects, 1)?;
+    started(world, WidePing { crowd, words: [0; 5] })
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct TiedNode([u64; 8]);
+
+impl Object for TiedNode {
+    fn define(kind: &mut Kind<Self>) {
+        kind.parallel().on("ping", |TiedNode(state), Ping::<0> { crowd, word }, cx| {
+            touch(state, word);
+            let target = cx.random(crowd);
+            // Rounding to the nearest millisecond keeps the mean delay.
+            let millis = (delay(cx).as_nanos() as u64 + 500_000) / 1_000_000;
+            cx.send_after(target, Duration::from_millis(millis), Ping::<0>::new(crowd, cx.now()));
+        });
+    }
+}
+
+/// PHOLD with times in whole milliseconds, so that many events share each time. It has one thread.
+pub fn tied_phold(objects: usize) -> Result<World, Error> {
+    let (world, crowd) = crowd_of(TiedNode([0; 8]), objects, 1)?;
+    started(world, Ping::<0>::new(crowd, Time::ZERO))
 }
 
 /// The objects of the mixed PHOLD, by kind.
@@ -69,35 +148,52 @@ struct Mixed<const KIND: usize>([u64; 8]);
 
 impl<const KIND: usize> Object for Mixed<KIND> {
     fn define(kind: &mut Kind<Self>) {
-        kind.named(["a", "b", "c", "d"][KIND]).on("0", Self::pass::<0>).on("1", Self::pass::<1>);
-        kind.on("2", Self::pass::<2>).on("3", Self::pass::<3>).on("4", Self::pass::<4>);
-        kind.on("5", Self::pass::<5>).on("6", Self::pass::<6>).on("7", Self::pass::<7>);
+        kind.named(["a", "b", "c", "d"][KIND]);
+        kind.on("0", Self::pass::<0>);
+        kind.on("1", Self::pass::<1>);
+        kind.on("2", Self::pass::<2>);
+        kind.on("3", Self::pass::<3>);
+        kind.on("4", Self::pass::<4>);
+        kind.on("5", Self::pass::<5>);
+        kind.on("6", Self::pass::<6>);
+        kind.on("7", Self::pass::<7>);
     }
 }
 
 impl<const KIND: usize> Mixed<KIND> {
+    /// Here a ping's `crowd` holds only the directory.
     fn pass<const TYPE: usize>(&mut self, Ping { crowd, word }: Ping<TYPE>, cx: &mut Context<Self>) {
-        touch(&mut self.0, word);
+        let Self(state) = self;
+        touch(state, word);
         let Some(Directory(kinds)) = crowd.get(0).and_then(|id| cx.get(id)) else { return };
-        let (pick, word) = (cx.random(0..32), cx.now().as_nanos());
-        let (target, delay) = (cx.random(kinds[pick % 4]), wait(cx));
+        // One draw picks both the kind of the target and the type of the message.
+        let pick = cx.random(0..32);
+        let target = cx.random(kinds[pick % 4]);
+        let delay = delay(cx);
+        let now = cx.now();
         match pick / 4 {
-            0 => cx.send_after(target, delay, Ping::<0> { crowd, word }),
-            1 => cx.send_after(target, delay, Ping::<1> { crowd, word }),
-            2 => cx.send_after(target, delay, Ping::<2> { crowd, word }),
-            3 => cx.send_after(target, delay, Ping::<3> { crowd, word }),
-            4 => cx.send_after(target, delay, Ping::<4> { crowd, word }),
-            5 => cx.send_after(target, delay, Ping::<5> { crowd, word }),
-            6 => cx.send_after(target, delay, Ping::<6> { crowd, word }),
-            _ => cx.send_after(target, delay, Ping::<7> { crowd, word }),
+            0 => cx.send_after(target, delay, Ping::<0>::new(crowd, now)),
+            1 => cx.send_after(target, delay, Ping::<1>::new(crowd, now)),
+            2 => cx.send_after(target, delay, Ping::<2>::new(crowd, now)),
+            3 => cx.send_after(target, delay, Ping::<3>::new(crowd, now)),
+            4 => cx.send_after(target, delay, Ping::<4>::new(crowd, now)),
+            5 => cx.send_after(target, delay, Ping::<5>::new(crowd, now)),
+            6 => cx.send_after(target, delay, Ping::<6>::new(crowd, now)),
+            _ => cx.send_after(target, delay, Ping::<7>::new(crowd, now)),
         }
     }
 }
 
-/// The same with four kinds and eight types of message.
+/// PHOLD with four kinds and eight types of message, on one thread.
 pub fn mixed_phold(objects: usize) -> Result<World, Error> {
-    let kinds = World::builder().threads(1).kind::<Directory>().kind::<Mixed<0>>().kind::<Mixed<1>>();
-    let mut world = kinds.kind::<Mixed<2>>().kind::<Mixed<3>>().build()?;
+    let mut world = World::builder()
+        .threads(1)
+        .kind::<Directory>()
+        .kind::<Mixed<0>>()
+        .kind::<Mixed<1>>()
+        .kind::<Mixed<2>>()
+        .kind::<Mixed<3>>()
+        .build()?;
     let kinds = [
         world.spawn_all(repeat_n(Mixed::<0>([0; 8]), objects / 4))?,
         world.spawn_all(repeat_n(Mixed::<1>([0; 8]), objects / 4))?,
@@ -105,10 +201,11 @@ pub fn mixed_phold(objects: usize) -> Result<World, Error> {
         world.spawn_all(repeat_n(Mixed::<3>([0; 8]), objects / 4))?,
     ];
     let directory = world.spawn_all([Directory(kinds)])?;
-    started(world, directory)
+    started(world, Ping::<0>::new(directory, Time::ZERO))
 }
 
-/// A time-out that the next ping, which comes once a second on average, beats nine times in ten.
+/// The timeout of [`cancelling_phold`]. An object gets a ping once a second on average, so nine timeouts
+/// in ten are cancelled.
 pub const PATIENCE: Duration = Duration::from_millis(2300);
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -127,61 +224,13 @@ impl Object for Watcher {
             touch(&mut watcher.state, word);
             cx.cancel(watcher.timeout);
             watcher.timeout = cx.after(PATIENCE, TimedOut);
-            cx.send_after(cx.random(crowd), wait(cx), Ping::<0> { crowd, word: cx.now().as_nanos() });
+            cx.send_after(cx.random(crowd), delay(cx), Ping::<0>::new(crowd, cx.now()));
         });
     }
 }
 
-/// PHOLD in which each message cancels its target's time-out and sets another.
+/// PHOLD in which each message cancels its target's timeout and sets another. It has one thread.
 pub fn cancelling_phold(objects: usize) -> Result<World, Error> {
-    let mut world = World::builder().threads(1).kind::<Watcher>().build()?;
-    let crowd = world.spawn_all(repeat_n(Watcher::default(), objects))?;
-    started(world, crowd)
-}
-
-/// The mean time between arrivals at the M/M/1 queue.
-pub const ARRIVAL: Duration = Duration::from_millis(1000);
-/// Its mean service time.
-pub const SERVICE: Duration = Duration::from_millis(800);
-
-/// An M/M/1 queue.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Server {
-    present: u64,
-    /// Customers that have left.
-    pub served: u64,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-struct Arrive;
-#[derive(Clone, Serialize, Deserialize)]
-struct Leave;
-
-impl Object for Server {
-    fn define(kind: &mut Kind<Self>) {
-        kind.on("arrive", |server, Arrive, cx| {
-            cx.send_after(cx.id(), cx.random(Exponential(ARRIVAL)), Arrive);
-            server.present += 1;
-            if server.present == 1 {
-                cx.send_after(cx.id(), cx.random(Exponential(SERVICE)), Leave);
-            }
-        });
-        kind.on("leave", |server, Leave, cx| {
-            (server.present, server.served) = (server.present - 1, server.served + 1);
-            if server.present > 0 {
-                cx.send_after(cx.id(), cx.random(Exponential(SERVICE)), Leave);
-            }
-        });
-    }
-
-    fn spawned(&mut self, cx: &mut Context<Self>) {
-        cx.send(cx.id(), Arrive);
-    }
-}
-
-/// One M/M/1 queue.
-pub fn queue() -> Result<World, Error> {
-    let mut world = World::builder().threads(1).kind::<Server>().build()?;
-    world.spawn(Server::default())?;
-    Ok(world)
+    let (world, crowd) = crowd_of(Watcher::default(), objects, 1)?;
+    started(world, Ping::<0>::new(crowd, Time::ZERO))
 }

@@ -4,54 +4,65 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::hint::black_box;
 
-use desk_core::Random;
-use desk_tests::workloads::messages::{ARRIVAL, PATIENCE, SERVICE, touch};
+use desk_core::{Random, Time};
+use desk_tests::workloads::messages::{PATIENCE, touch};
+use desk_tests::workloads::queues::{ARRIVAL, SERVICE};
 
 use super::{Simulator, delay, exponential};
 use crate::Result;
 
-/// Time, sequence number, target and payload.
-type Entry = Reverse<(u64, u64, u32, u64)>;
+/// Events are ordered by time, and then by when they were made.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Event {
+    time: u64,
+    sequence: u64,
+    target: u32,
+    word: u64,
+}
 
 struct Agenda {
-    heap: BinaryHeap<Entry>,
+    heap: BinaryHeap<Reverse<Event>>,
     sequence: u64,
     random: Random,
     handled: u64,
 }
 
 impl Agenda {
-    /// With one message for each of `objects`.
+    /// An agenda with one message for each of `objects`.
     fn new(objects: usize) -> Self {
         let mut agenda = Self { heap: BinaryHeap::new(), sequence: 0, random: Random::new(1), handled: 0 };
         for target in 0..objects {
             let time = delay(&mut agenda.random);
-            agenda.push(time, target, 0);
+            agenda.push(time, target as u32, 0);
         }
         agenda
     }
 
     #[inline]
-    fn push(&mut self, time: u64, target: usize, payload: u64) {
+    fn push(&mut self, time: u64, target: u32, word: u64) {
         self.sequence += 1;
-        self.heap.push(Reverse((time, self.sequence, target as u32, payload)));
+        self.heap.push(Reverse(Event { time, sequence: self.sequence, target, word }));
+    }
+
+    /// The next event, if it is due by `end`.
+    #[inline]
+    fn pop(&mut self, end: Time) -> Option<Event> {
+        let Reverse(next) = self.heap.peek()?;
+        if next.time > end.as_nanos() {
+            return None;
+        }
+        self.heap.pop().map(|Reverse(event)| event)
     }
 
     #[inline]
-    fn pop(&mut self, seconds: u64) -> Option<(u64, u64, usize, u64)> {
-        self.heap.peek().filter(|next| next.0.0 <= seconds * 1_000_000_000)?;
-        self.heap
-            .pop()
-            .map(|Reverse((time, sequence, target, payload))| (time, sequence, target as usize, payload))
-    }
-
-    #[inline]
-    fn pass_on(&mut self, now: u64, objects: usize) {
-        let (target, time) = (self.random.draw(0..objects), now + delay(&mut self.random));
-        self.push(time, target, now);
+    fn send_on(&mut self, now: u64, objects: usize) {
+        let target = self.random.draw(0..objects);
+        let time = now + delay(&mut self.random);
+        self.push(time, target as u32, now);
     }
 }
 
+/// PHOLD with `TYPES` types of message.
 pub struct Phold<const TYPES: u64> {
     agenda: Agenda,
     states: Vec<[u64; 8]>,
@@ -64,11 +75,11 @@ impl<const TYPES: u64> Phold<TYPES> {
 }
 
 impl<const TYPES: u64> Simulator for Phold<TYPES> {
-    fn run_until(&mut self, seconds: u64) -> Result<u64> {
-        while let Some((now, _, target, word)) = self.agenda.pop(seconds) {
+    fn run_until(&mut self, end: Time) -> Result<u64> {
+        while let Some(Event { time, target, word, .. }) = self.agenda.pop(end) {
             // The types of message all do the same, which a `match` would fold into one arm.
-            touch(&mut self.states[target], word + word / 4 % TYPES);
-            self.agenda.pass_on(now, self.states.len());
+            touch(&mut self.states[target as usize], word + word / 4 % TYPES);
+            self.agenda.send_on(time, self.states.len());
             self.agenda.handled += 1;
         }
         black_box(&self.states);
@@ -76,41 +87,69 @@ impl<const TYPES: u64> Simulator for Phold<TYPES> {
     }
 }
 
-/// Cancelled time-outs stay in the heap and are skipped when they come up.
+#[derive(Clone, Default)]
+struct Watcher {
+    state: [u64; 8],
+    /// When the timeout is due. It is `None` if the watcher has no timeout in the heap.
+    deadline: Option<u64>,
+}
+
+/// PHOLD with timeouts. A watcher has one timeout in the heap at most. A ping only moves the deadline, and a
+/// timeout that comes up too early is pushed again.
 pub struct Cancelling {
     agenda: Agenda,
-    /// With the sequence number of the live time-out.
-    states: Vec<([u64; 8], u64)>,
+    watchers: Vec<Watcher>,
 }
 
 impl Cancelling {
     const TIMED_OUT: u64 = u64::MAX;
 
     pub fn new(objects: usize) -> Self {
-        Self { agenda: Agenda::new(objects), states: vec![([0; 8], 0); objects] }
+        Self { agenda: Agenda::new(objects), watchers: vec![Watcher::default(); objects] }
+    }
+
+    #[inline]
+    fn ping(&mut self, Event { time, target, word, .. }: Event) {
+        let watcher = &mut self.watchers[target as usize];
+        touch(&mut watcher.state, word);
+        let deadline = time + PATIENCE.as_nanos() as u64;
+        if watcher.deadline.is_none() {
+            self.agenda.push(deadline, target, Self::TIMED_OUT);
+        }
+        watcher.deadline = Some(deadline);
+        self.agenda.send_on(time, self.watchers.len());
+        self.agenda.handled += 1;
+    }
+
+    #[inline]
+    fn time_out(&mut self, Event { time, target, .. }: Event) {
+        let watcher = &mut self.watchers[target as usize];
+        match watcher.deadline {
+            Some(deadline) if deadline > time => self.agenda.push(deadline, target, Self::TIMED_OUT),
+            _ => {
+                touch(&mut watcher.state, 0);
+                watcher.deadline = None;
+                self.agenda.handled += 1;
+            }
+        }
     }
 }
 
 impl Simulator for Cancelling {
-    fn run_until(&mut self, seconds: u64) -> Result<u64> {
-        while let Some((now, sequence, target, word)) = self.agenda.pop(seconds) {
-            let (state, timeout) = &mut self.states[target];
-            if word == Self::TIMED_OUT && sequence != *timeout {
-                continue;
-            }
-            touch(state, word);
-            self.agenda.handled += 1;
-            if word != Self::TIMED_OUT {
-                self.agenda.push(now + PATIENCE.as_nanos() as u64, target, Self::TIMED_OUT);
-                *timeout = self.agenda.sequence;
-                self.agenda.pass_on(now, self.states.len());
+    fn run_until(&mut self, end: Time) -> Result<u64> {
+        while let Some(event) = self.agenda.pop(end) {
+            if event.word == Self::TIMED_OUT {
+                self.time_out(event);
+            } else {
+                self.ping(event);
             }
         }
-        black_box(&self.states);
+        black_box(&self.watchers);
         Ok(self.agenda.handled)
     }
 }
 
+/// An M/M/1 queue.
 pub struct Queue {
     agenda: Agenda,
     present: u64,
@@ -126,11 +165,11 @@ impl Queue {
 }
 
 impl Simulator for Queue {
-    fn run_until(&mut self, seconds: u64) -> Result<u64> {
+    fn run_until(&mut self, end: Time) -> Result<u64> {
         let Self { agenda, present } = self;
-        while let Some((now, _, _, what)) = agenda.pop(seconds) {
+        while let Some(Event { time: now, word, .. }) = agenda.pop(end) {
             agenda.handled += 1;
-            let starts_service = if what == Self::ARRIVE {
+            let starts_service = if word == Self::ARRIVE {
                 let time = now + exponential(ARRIVAL, &mut agenda.random);
                 agenda.push(time, 0, Self::ARRIVE);
                 *present += 1;

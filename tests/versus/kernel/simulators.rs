@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-use desk_core::Random;
+use desk_core::{Random, Time};
 use desk_tests::workloads::messages::touch;
 use nexosim::model::Model;
 use nexosim::ports::EventSource;
@@ -36,11 +36,8 @@ impl EventHandler for Component {
             Ping { word } => {
                 touch(&mut self.state, word);
                 let target = self.random.draw(0..self.objects);
-                self.context.emit(
-                    Ping { word: target.into() },
-                    target,
-                    delay(&mut self.random) as f64 * 1e-9,
-                );
+                let seconds = delay(&mut self.random) as f64 * 1e-9;
+                self.context.emit(Ping { word: target.into() }, target, seconds);
             }
         });
     }
@@ -54,19 +51,20 @@ struct Simcore {
 pub fn simcore(objects: u32) -> impl Simulator {
     let mut simulation = simcore::Simulation::new(1);
     for index in 0..objects {
-        let (name, mut random) = (index.to_string(), Random::new(index.into()));
+        let name = index.to_string();
+        let mut random = Random::new(index.into());
         let context = simulation.create_context(&name);
         context.emit_self(Ping { word: 0 }, delay(&mut random) as f64 * 1e-9);
-        simulation
-            .add_handler(&name, Rc::new(RefCell::new(Component { state: [0; 8], objects, random, context })));
+        let component = Component { state: [0; 8], objects, random, context };
+        simulation.add_handler(&name, Rc::new(RefCell::new(component)));
     }
     Simcore { simulation, objects }
 }
 
 impl Simulator for Simcore {
-    fn run_until(&mut self, seconds: u64) -> Result<u64> {
-        self.simulation.step_until_time(seconds as f64);
-        // It counts the events made, of which one for each object is still pending.
+    fn run_until(&mut self, end: Time) -> Result<u64> {
+        self.simulation.step_until_time(end.as_secs_f64());
+        // SimCore counts the events that were made. One for each object is still pending.
         Ok(self.simulation.event_count() - u64::from(self.objects))
     }
 }
@@ -87,21 +85,23 @@ impl Node {
         touch(&mut self.state, word);
         HANDLED.store(HANDLED.load(Relaxed) + 1, Relaxed);
         let (scheduler, routes) = ROUTES.get().expect("set before the first step");
-        let (target, delay) =
-            (self.random.draw(0..routes.len()), Duration::from_nanos(delay(&mut self.random)));
+        let target = self.random.draw(0..routes.len());
+        let delay = Duration::from_nanos(delay(&mut self.random));
         scheduler.schedule_event(delay, &routes[target], target as u64).expect("the delay is positive");
     }
 }
 
 pub fn nexosim(objects: u64) -> Result<impl Simulator> {
-    let (mut bench, mut routes) = (SimInit::with_num_threads(1), Vec::new());
+    let mut bench = SimInit::with_num_threads(1);
+    let mut routes = Vec::new();
     for index in 0..objects {
         let mailbox = Mailbox::with_capacity(2);
         routes.push(EventSource::new().connect(Node::ping, &mailbox).register(&mut bench));
-        bench =
-            bench.add_model(Node { state: [0; 8], random: Random::new(index) }, mailbox, &index.to_string());
+        let node = Node { state: [0; 8], random: Random::new(index) };
+        bench = bench.add_model(node, mailbox, &index.to_string());
     }
-    let (simulation, mut random) = (bench.init(MonotonicTime::EPOCH)?, Random::new(objects));
+    let simulation = bench.init(MonotonicTime::EPOCH)?;
+    let mut random = Random::new(objects);
     let (scheduler, routes) = ROUTES.get_or_init(|| (simulation.scheduler(), routes));
     for route in routes {
         scheduler.schedule_event(Duration::from_nanos(delay(&mut random)), route, 0)?;
@@ -110,8 +110,8 @@ pub fn nexosim(objects: u64) -> Result<impl Simulator> {
 }
 
 impl Simulator for nexosim::simulation::Simulation {
-    fn run_until(&mut self, seconds: u64) -> Result<u64> {
-        self.step_until(MonotonicTime::EPOCH + Duration::from_secs(seconds))?;
+    fn run_until(&mut self, end: Time) -> Result<u64> {
+        self.step_until(MonotonicTime::EPOCH + Duration::from_nanos(end.as_nanos()))?;
         Ok(HANDLED.load(Relaxed))
     }
 }
