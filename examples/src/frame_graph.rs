@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use desk_game::tasks::{Graph, Node};
-use desk_game::{DVec2, Error, Report, Result, math};
+use desk_game::{DVec2, Error, Files, Report, Result, math};
 
 const BIRDS: u32 = 20_000;
 const SOUND_SAMPLES: u32 = 40_000;
@@ -62,6 +62,9 @@ impl Frame {
 
 /// The example. Its `spread` and `loudness` are the same at any thread count.
 pub fn run(flags: Flags) -> Result<Report> {
+    if let Some(path) = &flags.dot {
+        Files::default().writes("--dot", path).check()?;
+    }
     let Frame { mut graph, particles, sound } = Frame::new();
     let pool = crate::pool(flags.threads);
     let started = Instant::now();

@@ -9,7 +9,7 @@ pub mod model;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use desk_game::{Error, Report, Result, Save, Time, World, WorldBuilder};
+use desk_game::{Error, Files, Report, Result, Save, Time, World, WorldBuilder};
 use indicatif::{ProgressBar, ProgressStyle};
 use model::{Layout, Totals};
 
@@ -56,6 +56,9 @@ enum Switch {
 
 /// The example.
 pub fn run(flags: Flags) -> Result<Report> {
+    if let Some(path) = &flags.save {
+        Files::default().writes("--save", path).check()?;
+    }
     let builder = World::builder().pool(crate::pool(flags.threads));
     let is_ahead = flags.ahead == Switch::On;
     let mut world = match &flags.load {

@@ -10,7 +10,7 @@ mod stg;
 use std::path::{Path, PathBuf};
 
 use desk_game::schedule::{Dag, DagError, Search};
-use desk_game::{Error, Report, Result, read_text};
+use desk_game::{Error, Files, Report, Result, read_text};
 use gantt::Gantt;
 use listing::{Listing, Task, quoted};
 use serde::Serialize;
@@ -111,6 +111,9 @@ struct Placed<'a> {
 
 /// The example.
 pub fn run(flags: Flags) -> Result<Report> {
+    if let Some(path) = &flags.gantt {
+        Files::default().reads("FILE", &flags.file).writes("--gantt", path).check()?;
+    }
     let (tasks, dag) = read(&flags.file, &flags.costs)?;
     let processors = usize::from(flags.processors);
     let lower_bound = dag.lower_bound(processors);
