@@ -7,6 +7,7 @@ pub mod duel;
 pub mod frame_graph;
 pub mod ghosts;
 pub mod grenade;
+pub mod network;
 mod panel;
 pub mod queueing;
 pub mod schedule;

@@ -208,6 +208,7 @@ impl WorldBuilder {
             Executor::new(self.pool.unwrap_or_default(), nanos(self.parallel_threshold), stores.len());
         executor.planner.order = self.order;
         executor.splits = self.splits;
+        executor.planner.splits_kinds = self.splits;
         Ok(World::new(
             self.kinds.into(),
             Arc::new(catalog),
