@@ -17,7 +17,7 @@ mod bridges;
 mod runtime;
 
 pub use app::{Dial, Game, Loop, Options, Population, Report, Steering, View, acoustics, input, menu};
-pub use base::{Clock, Error, Files, Reader, Result, read_text};
+pub use base::{Clock, Error, Files, GpuError, Reader, Result, WorldError, read_text};
 #[cfg(feature = "bevy")]
 pub use bridges::bevy;
 #[cfg(feature = "ggrs")]
@@ -30,12 +30,12 @@ pub use clap;
 #[cfg(feature = "proptest")]
 pub use desk_core::testing;
 pub use desk_core::{
-    Call, Cause, Chain, Chance, Context, Digest, Distribution, Door, Effect, Error as WorldError,
-    Exponential, Fault, Gone, Group, Id, Ids, Journal, Kind, KindStats, Message, Object, Paced, Pending,
-    Pool, Random, Rate, RealTime, Save, Sequence, Snapshot, Stats, Step, Steps, Time, Timer, World,
-    WorldBuilder, governor, math, process, schedule, stats, tasks,
+    Call, Cause, Chain, Chance, Context, Digest, Distribution, Door, Effect, Exponential, Fault, Gone, Group,
+    Id, Ids, Journal, Kind, KindStats, Message, Object, Paced, Pending, Pool, Random, Rate, RealTime, Save,
+    Sequence, Snapshot, Stats, Step, Steps, Time, Timer, World, WorldBuilder, governor, math, process,
+    schedule, stats, tasks,
 };
-pub use desk_gpu::{Backend, Error as GpuError, Filter, Gpu, Placed, Portable, Shader, draw, wave};
+pub use desk_gpu::{Backend, Filter, Gpu, Placed, Portable, Shader, draw, wave};
 #[doc(no_inline)]
 pub use glam::{DVec2, IVec2, dvec2, ivec2};
 pub use parts::{Ease, Gauge, jobs, paths, space};
@@ -53,7 +53,9 @@ pub mod prelude {
 
     #[doc(no_inline)]
     pub use crate::draw::{Camera, Canvas, Colour, Text};
+    #[doc(no_inline)]
     pub use crate::input::{Bindings, Button, PointerMoved, Press, Pressed, Release, Released};
+    #[doc(no_inline)]
     pub use crate::space::{Body, Contact, Disc, Entered, Left, Material, Rested, Space, Wall, Zone};
     #[doc(no_inline)]
     pub use crate::{

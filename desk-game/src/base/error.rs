@@ -3,8 +3,8 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use desk_core::Error as WorldError;
-use desk_gpu::Error as GpuError;
+pub use desk_core::Error as WorldError;
+pub use desk_gpu::Error as GpuError;
 
 use crate::base::printable;
 

@@ -10,7 +10,7 @@ pub(crate) mod reader;
 pub(crate) mod text;
 
 pub use clock::Clock;
-pub use error::{Error, Result};
+pub use error::{Error, GpuError, Result, WorldError};
 pub use files::Files;
 pub(crate) use printable::printable;
 pub use reader::Reader;
