@@ -17,6 +17,7 @@ pub(crate) use arena::{Arena, Store, objects};
 pub use context::Context;
 pub(crate) use definition::Definition;
 pub use kind::Kind;
+pub(crate) use run::Part;
 pub(crate) use sequence::Unclaimed;
 pub use sequence::{Sequence, Steps};
 pub(crate) use view::{Columns, Others, WorldView};

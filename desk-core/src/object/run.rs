@@ -5,16 +5,33 @@
 
 use std::time::Duration;
 
+use prefetch_index::prefetch_index;
+
 use super::arena::{Entry, Slot, Stamp};
 use super::kind::Handlers;
 use super::{Columns, Context, Object, Work, WorldView};
 use crate::base::time::due_after;
 use crate::base::{Cause, Id};
-use crate::storage::{CallKind, Event, Handling, LifeEvent, Payload, RoundOutput, Tag, TimerRecord};
+use crate::storage::{CallKind, Event, Handling, LifeEvent, Payload, Ring, RoundOutput, Tag, TimerRecord};
 
 /// [`Rows`] of any kind, which one thread may work on.
 pub(crate) trait Part: Send {
     fn run(&mut self, work: Work, view: &WorldView, output: &mut RoundOutput);
+
+    /// As [`Part::run`] for one message or timer.
+    fn deliver(&mut self, event: &mut Event, view: &WorldView, output: &mut RoundOutput);
+
+    /// Answers the alarm for the timer that `event` names.
+    fn ring(&mut self, event: &Event, view: &WorldView, output: &mut RoundOutput) -> Ring;
+
+    /// The id of the object of `kind` in `slot`.
+    fn id_at(&self, kind: usize, slot: u32) -> Option<Id>;
+
+    /// The handler for `event`. A timer's event does not name its handler, so the timer is looked up.
+    fn handler_of(&mut self, event: &Event, view: &WorldView, output: &mut RoundOutput) -> u16;
+
+    /// Prefetches everything that a call on the object in `slot` needs.
+    fn prefetch(&self, slot: u32);
 }
 
 /// A range of slots of one kind: the objects, and the kernel's columns beside them.
@@ -163,23 +180,68 @@ impl<T: Object> Part for Rows<'_, T> {
             Work::Despawn(despawn) => self.call_despawned(despawn, view, output),
         }
     }
+
+    fn deliver(&mut self, event: &mut Event, view: &WorldView, output: &mut RoundOutput) {
+        Rows::deliver(self, event, view, output);
+    }
+
+    fn ring(&mut self, event: &Event, view: &WorldView, output: &mut RoundOutput) -> Ring {
+        let owner = event.target;
+        let Some((_, mut cx)) = self.open(owner.slot(), view, output) else { return Ring::Stale };
+        if cx.me != owner {
+            return Ring::Stale;
+        }
+        let record = cx.existing_timers_mut().and_then(|timers| timers.get_mut(event.tag.count()));
+        record.map_or(Ring::Stale, |record| record.ring(owner, event.time))
+    }
+
+    fn id_at(&self, kind: usize, slot: u32) -> Option<Id> {
+        let entry = self.slots.get(slot as usize - self.base)?.as_ref()?;
+        Some(Id::new(kind, slot, entry.stamp.generation()))
+    }
+
+    fn handler_of(&mut self, event: &Event, view: &WorldView, output: &mut RoundOutput) -> u16 {
+        let mut tag = event.tag;
+        if event.payload.is_none()
+            && let Some((_, mut cx)) = self.open(event.target.slot(), view, output)
+            && let Some(record) = cx.existing_timers_mut().and_then(|timers| timers.get(tag.count()))
+        {
+            tag = record.tag;
+        }
+        tag.handler() as u16
+    }
+
+    fn prefetch(&self, slot: u32) {
+        let index = slot as usize - self.base;
+        // An object may end in the cache line in which the next one starts.
+        prefetch_index(&*self.slots, index);
+        prefetch_index(&*self.slots, index + 1);
+        prefetch_index(&*self.columns.counters, index);
+        if index < self.columns.timers.len() {
+            prefetch_index(&*self.columns.timers, index);
+            prefetch_index(&*self.columns.timers, index + 1);
+        }
+    }
 }
 
 /// Takes the message of the timer that `tag` names, unless the timer has changed since its alarm came up.
 /// A repeating timer is set again first, so that its handler can cancel or move it.
 #[inline]
 fn fire_timer<T: Object>(tag: &mut Tag, cx: &mut Context<T>) -> Option<Payload> {
-    let timers = cx.timers.as_mut()?;
+    let me = cx.me;
+    let view = cx.view;
+    let timers = cx.existing_timers_mut()?;
     let record = timers.get_mut(tag.count()).filter(|record| record.queued == TimerRecord::FIRING)?;
     *tag = record.tag.with(Tag::TIMER, true);
     if record.period == 0 {
+        let message = timers.remove(tag.count()).map(|record| record.payload);
         cx.output.event_counts.timers -= 1;
-        return timers.remove(tag.count()).map(|record| record.payload);
+        return message;
     }
     let period = Duration::from_nanos(record.period);
-    let pace = cx.view.round_state.relations.pace(cx.me);
-    let due = due_after(record.due, period, pace);
-    cx.output.alarms.extend(record.run_until(cx.me, due));
-    let message = &cx.view.round_state.catalog.kinds[cx.view.kind].messages[tag.handler()];
-    Some((message.copy)(&*record.payload))
+    let alarm = record.run_until(me, due_after(record.due, period, view.round_state.relations.pace(me)));
+    let copy = view.round_state.catalog.kinds[view.kind].messages[tag.handler()].copy;
+    let message = copy(&*record.payload);
+    cx.output.alarms.extend(alarm);
+    Some(message)
 }

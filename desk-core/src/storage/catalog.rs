@@ -83,6 +83,11 @@ impl KindInfo {
         self.access.as_ref().is_none_or(|access| access.reads[kind])
     }
 
+    /// Whether a message, a timer or a sample can ever be due for this kind.
+    pub fn has_events(&self) -> bool {
+        self.has_sampler || !self.messages.is_empty()
+    }
+
     pub fn is_retired(&self) -> bool {
         self.name == Self::RETIRED
     }

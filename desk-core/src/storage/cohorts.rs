@@ -164,7 +164,7 @@ impl Cohorts {
     }
 
     /// Finds the cohort's first tick after `now`, and returns the alarm for it.
-    fn schedule(&mut self, index: u32, now: Time) -> Alarm {
+    pub fn schedule(&mut self, index: u32, now: Time) -> Alarm {
         let cohort = &mut self.all[index as usize];
         // A tick past the end of the clock never comes, but the cohort must not look retired.
         cohort.next = cohort.grid.next_after(now, self.stride).min(Time::from_nanos(u64::MAX - 1));
@@ -237,6 +237,30 @@ impl Cohorts {
         if (1..=LARGEST_SPARE_LIST).contains(&exceptions.capacity()) {
             exceptions.clear();
             self.spare.push(exceptions);
+        }
+    }
+
+    /// How many objects are in the cohort with this index.
+    pub fn size(&self, index: u32) -> usize {
+        self.all.get(index as usize).map_or(0, |cohort| cohort.size as usize)
+    }
+
+    /// The slots in the cohort with this index, in no order. A slot may be listed more than once.
+    pub fn members(&self, index: u32) -> impl Iterator<Item = u32> {
+        let cohort = &self.all[index as usize];
+        let listed = cohort.members.iter().chain(&cohort.joined).copied();
+        listed.filter(move |&slot| self.memberships[slot as usize].cohort == index)
+    }
+
+    /// Records that an object was sampled apart from its cohort, last at `time`.
+    pub fn set_last_sampled(&mut self, slot: u32, time: Time) {
+        let membership = &mut self.memberships[slot as usize];
+        membership.since = time;
+        if !membership.is_new {
+            membership.is_new = true;
+            let cohort = &mut self.all[membership.cohort as usize];
+            cohort.someone_left = true;
+            cohort.joined.push(slot);
         }
     }
 

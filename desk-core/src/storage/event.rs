@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::fmt;
 
+use prefetch_index::prefetch_index;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use smallbox::space::S2;
@@ -105,6 +106,25 @@ pub(crate) struct Event {
 const _: () = assert!(size_of::<Event>() <= 64 && size_of::<Alarm>() <= 24);
 
 impl Event {
+    /// The event for the timer that `owner` set with this send count.
+    #[inline]
+    pub fn for_timer(time: Time, owner: Id, count: u64) -> Self {
+        Self { time, target: owner, sender: owner, tag: Tag::new(count, 0), payload: None }
+    }
+
+    /// Prefetches a message that is too large to be stored in the event.
+    #[inline]
+    pub fn prefetch_payload(&self) {
+        if let Some(payload) = self.payload.as_ref().filter(|payload| payload.is_heap()) {
+            // A prefetch never faults, so any address can be given as an index into an empty slice.
+            let origin: &[u8] = &[];
+            let address = std::ptr::from_ref::<dyn Any>(&**payload).addr();
+            let index = address.wrapping_sub(origin.as_ptr().addr());
+            prefetch_index(origin, index);
+            prefetch_index(origin, index.wrapping_add(size_of_val(&**payload)));
+        }
+    }
+
     /// Events of one round run in the order of this key (rule 3).
     #[inline]
     pub fn key(&self) -> (Id, Id, Tag) {

@@ -23,11 +23,11 @@ pub(crate) use cohorts::{Cohorts, DueCohort};
 pub(crate) use event::{Alarm, Event, LifeEvent, Payload, Tag, Wake, payload, unpack};
 pub use event::{Effect, Gone, Message, Paced};
 pub(crate) use output::{Change, EventCounts, Handling, RoundOutput};
-pub(crate) use relations::Relations;
+pub(crate) use relations::{Relations, watchers};
 pub(crate) use round_state::{RoundState, Settings};
 pub(crate) use tables::{Counters, KindTables};
 pub use timers::Timer;
-pub(crate) use timers::{TimerRecord, Timers};
+pub(crate) use timers::{Ring, TimerRecord, Timers};
 
 /// How many entries a buffer keeps room for after a burst, such as the spawning of a level.
 pub(crate) const SPARE_ROOM: usize = 1 << 14;

@@ -54,6 +54,11 @@ pub(crate) struct Relations {
     census: Vec<Census>,
 }
 
+/// The objects that watch `id` are kept as a group.
+pub(crate) fn watchers(id: Id) -> Group {
+    const { Group::named("desk.watchers") }.numbered(id.bits())
+}
+
 impl Relations {
     pub fn new(kinds: usize) -> Self {
         Self {
@@ -99,6 +104,20 @@ impl Relations {
     /// Each child, with its parent.
     pub fn parents(&self) -> impl Iterator<Item = (Id, Id)> {
         self.parents.iter().map(|(child, parent)| (*child, *parent))
+    }
+
+    /// Whether any object is [linked](Relations::is_linked).
+    pub fn has_links(&self) -> bool {
+        !self.members.0.is_empty() || !self.parents.is_empty() || !self.paces.is_empty()
+    }
+
+    /// Whether removing `id` would change anything here other than its kind's population.
+    pub fn is_linked(&self, id: Id) -> bool {
+        self.groups.0.contains_key(&id)
+            || self.members.0.contains_key(&watchers(id))
+            || self.parents.contains_key(&id)
+            || self.children.0.contains_key(&id)
+            || self.paces.contains_key(&id)
     }
 
     /// Whether some child cannot be reached from a root.

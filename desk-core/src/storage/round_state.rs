@@ -66,12 +66,17 @@ impl RoundState {
     /// An error that names the object `id`, its handler and the present time.
     #[cold]
     pub fn blame(&self, id: Id, handling: Handling, fault: Fault) -> Error {
+        self.blame_at(self.now, id, handling, fault)
+    }
+
+    #[cold]
+    pub fn blame_at(&self, time: Time, id: Id, handling: Handling, fault: Fault) -> Error {
         let handling = match handling {
             Handling::Sample => "sample",
             Handling::Spawned => "spawned",
             Handling::Despawned => "despawned",
             Handling::Message(handler) => self.catalog.kinds[id.kind()].messages[usize::from(handler)].name,
         };
-        Error::new(fault, self.now, Some(Culprit { id, kind: self.catalog.kind_name(id), handling }))
+        Error::new(fault, time, Some(Culprit { id, kind: self.catalog.kind_name(id), handling }))
     }
 }

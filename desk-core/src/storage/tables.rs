@@ -97,14 +97,19 @@ impl KindTables {
     }
 
     fn settle_changes(&mut self, output: &mut RoundOutput, now: Time) {
-        for (slot, timers) in output.first_timers.drain(..) {
+        self.add_first_timers(&mut output.first_timers);
+        for (slot, grid) in output.rates.drain(..) {
+            output.alarms.extend(self.cohorts.assign(slot, grid, now));
+        }
+    }
+
+    /// Moves in the timers of slots that were past the end of the timer column.
+    pub fn add_first_timers(&mut self, first_timers: &mut Vec<(u32, Timers)>) {
+        for (slot, timers) in first_timers.drain(..) {
             if self.timers.len() <= slot as usize {
                 self.timers.resize_with(slot as usize + 1, Timers::default);
             }
             self.timers[slot as usize] = timers;
-        }
-        for (slot, grid) in output.rates.drain(..) {
-            output.alarms.extend(self.cohorts.assign(slot, grid, now));
         }
     }
 }

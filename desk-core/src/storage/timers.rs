@@ -31,6 +31,15 @@ pub(crate) struct TimerRecord {
     pub payload: Payload,
 }
 
+/// What an alarm means for its timer.
+pub(crate) enum Ring {
+    Stale,
+    /// The timer is due now.
+    Fires,
+    /// The timer has been moved to a later time, and needs this alarm.
+    Postponed(Alarm),
+}
+
 impl TimerRecord {
     /// The timer's alarm has come up. The timer fires in this round, unless it is changed first.
     pub const FIRING: Time = Time::from_nanos(u64::MAX - 1);
@@ -42,6 +51,23 @@ impl TimerRecord {
     /// The time that is left on its owner's clock.
     pub fn remaining(&self, now: Time, pace: Option<&Pace>) -> Duration {
         if self.is_paused() { time_left(Time::ZERO, self.due, None) } else { time_left(now, self.due, pace) }
+    }
+
+    /// Answers an alarm that has come up at `time`.
+    #[inline]
+    pub fn ring(&mut self, owner: Id, time: Time) -> Ring {
+        if self.queued != time {
+            return Ring::Stale;
+        }
+        self.queued = Time::NEVER;
+        if self.is_paused() {
+            Ring::Stale
+        } else if self.due == time {
+            self.queued = Self::FIRING;
+            Ring::Fires
+        } else {
+            self.run_until(owner, self.due).map_or(Ring::Stale, Ring::Postponed)
+        }
     }
 
     /// Makes the timer due at `due`. Returns an alarm to queue if its present alarm is too late.

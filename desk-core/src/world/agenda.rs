@@ -8,36 +8,38 @@ use prefetch_index::prefetch_index;
 use crate::base::{Fault, Id, Time};
 use crate::object::Store;
 use crate::storage::queue::Wheel;
-use crate::storage::{
-    Alarm, Event, KindTables, LifeEvent, RoundOutput, RoundState, SPARE_ROOM, Tag, TimerRecord, Wake,
-};
+use crate::storage::{Alarm, Event, KindTables, LifeEvent, Ring, RoundOutput, RoundState, SPARE_ROOM, Wake};
 use crate::world::executor::Round;
 
 /// With fewer entries than this, their targets are in cache already.
-const WORTH_FETCHING: usize = 4096;
-/// Stale alarms that are too few to be worth sweeping.
+const WORTH_PREFETCHING: usize = 4096;
+/// A larger round is a sweep through its objects, which the processor prefetches by itself.
+const LARGEST_PREFETCHED_ROUND: usize = 1024;
+/// So many stale alarms are too few to be worth sweeping.
 const STALE_ALLOWANCE: usize = 1024;
+/// A sweep for stale alarms is considered each time so many alarms have been set.
+const ALARMS_PER_SWEEP: usize = 64;
 
 pub(crate) struct Agenda {
     pub messages: Wheel<Event>,
     pub alarms: Wheel<Alarm>,
     /// Messages for the next microstep.
     pub immediate: Vec<Event>,
-    /// These join the next round, which is at `births_due` at the latest.
+    /// The `spawned` hooks that join the next round. That round is at `births_due` at the latest.
     pub births: Vec<LifeEvent>,
     pub births_due: Time,
     /// Alarms queued since the last look for stale ones.
-    unswept: usize,
-    /// Some alarms are of a future that was rolled back, so their counts may be another object's now.
+    pub(super) unswept: usize,
+    /// Whether some alarms are from a future that was rolled back. Their send counts may now name the
+    /// timers of another object in the same slot.
     has_strays: bool,
 }
 
 impl Agenda {
     pub fn new(start: Time) -> Self {
-        let (messages, alarms) = (Wheel::new(start.as_nanos()), Wheel::new(start.as_nanos()));
         Self {
-            messages,
-            alarms,
+            messages: Wheel::new(start.as_nanos()),
+            alarms: Wheel::new(start.as_nanos()),
             immediate: Vec::new(),
             births: Vec::new(),
             births_due: Time::NEVER,
@@ -46,7 +48,7 @@ impl Agenda {
         }
     }
 
-    /// Goes back to `start` with no messages, and with the alarms or with none.
+    /// Goes back to `start`. It drops all messages, and all alarms unless `keeps_alarms` is set.
     pub fn clear(&mut self, start: Time, keeps_alarms: bool) {
         self.messages.clear(start.as_nanos());
         self.immediate.clear();
@@ -61,37 +63,35 @@ impl Agenda {
         self.messages.iter().chain(&self.immediate)
     }
 
-    /// Queues a lane's messages and alarms.
-    #[inline]
+    /// Queues the messages and alarms in `output`. Fails if that makes too many pending.
+    #[inline(always)]
     pub fn take_from(&mut self, output: &mut RoundOutput, round_state: &RoundState) -> Result<(), Fault> {
-        if output.sends.len() > 256 {
-            self.take_many(output, round_state.now);
-        }
-        // Backwards is as good as any order, since rounds are sorted.
-        while let Some(event) = output.sends.pop() {
-            if event.time == round_state.now { self.immediate.push(event) } else { self.messages.push(event) }
+        if output.sends.len() > 1 {
+            self.take_many_sends(output, round_state.now);
+        } else if let Some(event) = output.sends.pop() {
+            self.queue(event, round_state.now);
         }
         while let Some(alarm) = output.alarms.pop() {
             self.set_alarm(alarm);
         }
-        if self.excess(output, round_state) {
-            Err(Fault::too_many_events(round_state.settings.max_pending))
-        } else {
-            Ok(())
+        let limit = round_state.settings.max_pending;
+        if self.pending(output) + output.effects.len() > limit {
+            return Err(Fault::too_many_events(limit));
         }
+        Ok(())
     }
 
-    /// Keeps their order, because a crowd's messages to one object are then sorted already.
+    /// Keeps the order of the sends, because a crowd's messages to one object are then sorted already.
     #[inline(never)]
-    fn take_many(&mut self, output: &mut RoundOutput, now: Time) {
+    fn take_many_sends(&mut self, output: &mut RoundOutput, now: Time) {
         for event in output.sends.drain(..) {
-            if event.time == now { self.immediate.push(event) } else { self.messages.push(event) }
+            self.queue(event, now);
         }
     }
 
-    #[inline]
-    pub fn excess(&self, output: &RoundOutput, round_state: &RoundState) -> bool {
-        self.pending(output) + output.sends.len() + output.effects.len() > round_state.settings.max_pending
+    #[inline(always)]
+    fn queue(&mut self, event: Event, now: Time) {
+        if event.time == now { self.immediate.push(event) } else { self.messages.push(event) }
     }
 
     /// Messages and timers that are waiting.
@@ -100,6 +100,7 @@ impl Agenda {
         self.messages.len() + self.immediate.len() + output.event_counts.timers as usize
     }
 
+    /// Queues an alarm, unless it is past the end of the clock.
     #[inline]
     pub fn set_alarm(&mut self, alarm: Alarm) {
         if alarm.time <= Time::MAX {
@@ -110,11 +111,12 @@ impl Agenda {
 
     /// The earliest time at which something may be due, if it is no later than `limit`. `outside` is
     /// the time of the next input.
-    #[inline]
+    #[inline(always)]
     pub fn next_time(&mut self, now: Time, outside: Time, limit: Time) -> Option<Time> {
         let known = if self.immediate.is_empty() { outside.min(self.births_due) } else { now }.as_nanos();
         loop {
-            let (message, alarm) = (self.messages.earliest(), self.alarms.earliest());
+            let message = self.messages.earliest();
+            let alarm = self.alarms.earliest();
             let time = message.min(alarm).min(known);
             if time > limit.as_nanos() {
                 return None;
@@ -129,7 +131,7 @@ impl Agenda {
     }
 
     /// Moves the messages, timers and samples that are due at `time` into `round`.
-    #[inline]
+    #[inline(always)]
     pub fn gather(
         &mut self,
         time: Time,
@@ -140,27 +142,41 @@ impl Agenda {
         if !self.immediate.is_empty() {
             std::mem::swap(&mut self.immediate, &mut round.events);
         }
-        self.fetch_targets(stores, tables);
+        if self.messages.len() > WORTH_PREFETCHING {
+            for event in self.messages.upcoming() {
+                prefetch_event(event, stores, tables);
+            }
+        }
         while let Some(event) = self.messages.pop(time.as_nanos()) {
             round.events.push(event);
         }
         if self.alarms.earliest() == time.as_nanos() {
-            self.ring(time, round, stores, tables);
+            self.gather_alarms(time, round, stores, tables);
+        }
+    }
+
+    /// Prefetches the targets of a round of several events, which are too many to have been seen coming.
+    pub fn prefetch_round(&self, round: &Round, stores: &[Box<dyn Store>], tables: &[KindTables]) {
+        let is_large_world = self.messages.len() + self.alarms.len() > WORTH_PREFETCHING;
+        if is_large_world && round.events.len() <= LARGEST_PREFETCHED_ROUND {
+            for event in &round.events {
+                prefetch_event(event, stores, tables);
+            }
         }
     }
 
     #[inline]
-    pub fn fetch_targets(&mut self, stores: &[Box<dyn Store>], tables: &[KindTables]) {
-        if self.messages.len() > WORTH_FETCHING {
-            self.messages.upcoming().for_each(|event| fetch(event.target, stores, tables));
-        }
-    }
-
-    fn ring(&mut self, time: Time, round: &mut Round, stores: &[Box<dyn Store>], tables: &mut [KindTables]) {
-        if self.alarms.len() > WORTH_FETCHING {
+    fn gather_alarms(
+        &mut self,
+        time: Time,
+        round: &mut Round,
+        stores: &[Box<dyn Store>],
+        tables: &mut [KindTables],
+    ) {
+        if self.alarms.len() > WORTH_PREFETCHING {
             for alarm in self.alarms.upcoming() {
                 if let Wake::Timer { owner, .. } = alarm.wake {
-                    fetch(owner, stores, tables);
+                    prefetch_object(owner, stores, tables);
                 }
             }
         }
@@ -168,29 +184,32 @@ impl Agenda {
             match alarm.wake {
                 Wake::Timer { owner, .. } if self.has_strays && !stores[owner.kind()].contains(owner) => {}
                 Wake::Timer { owner, count } => {
-                    let record = tables[owner.kind()].timer_mut(owner, count);
-                    let Some(record) = record.filter(|record| record.queued == time) else { continue };
-                    record.queued = Time::NEVER;
-                    if record.is_paused() {
-                        continue;
-                    }
-                    if record.due == time {
-                        record.queued = TimerRecord::FIRING;
-                        let tag = Tag::new(count, 0);
-                        round.events.push(Event { time, target: owner, sender: owner, tag, payload: None });
-                    } else if let Some(later) = record.run_until(owner, record.due) {
-                        self.alarms.push(later);
+                    let Some(record) = tables[owner.kind()].timer_mut(owner, count) else { continue };
+                    match record.ring(owner, time) {
+                        Ring::Stale => {}
+                        Ring::Fires => round.events.push(Event::for_timer(time, owner, count)),
+                        Ring::Postponed(later) => self.set_alarm(later),
                     }
                 }
-                Wake::Cohort { kind, index } => {
-                    let cohorts = &mut tables[usize::from(kind)].cohorts;
-                    if cohorts.keeps(index, time) {
-                        let (firing, next) = cohorts.fire(index, time);
-                        round.cohorts.push((kind.into(), firing));
-                        self.set_alarm(next);
-                    }
-                }
+                Wake::Cohort { kind, index } => self.gather_cohort(time, kind.into(), index, round, tables),
             }
+        }
+    }
+
+    #[inline(never)]
+    fn gather_cohort(
+        &mut self,
+        time: Time,
+        kind: usize,
+        index: u32,
+        round: &mut Round,
+        tables: &mut [KindTables],
+    ) {
+        let cohorts = &mut tables[kind].cohorts;
+        if cohorts.keeps(index, time) {
+            let (due, next_alarm) = cohorts.fire(index, time);
+            round.cohorts.push((kind, due));
+            self.set_alarm(next_alarm);
         }
     }
 
@@ -208,18 +227,19 @@ impl Agenda {
     pub fn tidy(&mut self, now: Time, output: &mut RoundOutput, tables: &mut [KindTables]) {
         self.messages.keep_up(now.as_nanos());
         self.alarms.keep_up(now.as_nanos());
-        if self.unswept >= 64 {
+        if self.unswept >= ALARMS_PER_SWEEP {
             self.sweep(output, tables);
         }
     }
 
     pub fn is_mostly_stale(&self, output: &RoundOutput, tables: &[KindTables]) -> bool {
-        let live = output.event_counts.timers as usize
-            + tables.iter().map(|tables| tables.cohorts.len()).sum::<usize>();
+        let cohorts: usize = tables.iter().map(|tables| tables.cohorts.len()).sum();
+        let live = output.event_counts.timers as usize + cohorts;
         self.alarms.len() > 3 * live + STALE_ALLOWANCE
     }
 
-    /// Looks at four alarms for each that was set, while most are stale.
+    /// While most alarms are stale, checks four alarms for each one that was set, and drops the stale ones.
+    #[inline(never)]
     fn sweep(&mut self, output: &mut RoundOutput, tables: &mut [KindTables]) {
         let chunks = std::mem::take(&mut self.unswept) / 4;
         if self.is_mostly_stale(output, tables) {
@@ -251,10 +271,17 @@ impl Agenda {
     }
 }
 
-/// Starts to bring from memory all that an event for `id` will need.
 #[inline]
-fn fetch(id: Id, stores: &[Box<dyn Store>], tables: &[KindTables]) {
-    let (tables, slot) = (&tables[id.kind()], id.slot() as usize);
+fn prefetch_event(event: &Event, stores: &[Box<dyn Store>], tables: &[KindTables]) {
+    event.prefetch_payload();
+    prefetch_object(event.target, stores, tables);
+}
+
+/// Prefetches everything that a call on `id` needs.
+#[inline]
+fn prefetch_object(id: Id, stores: &[Box<dyn Store>], tables: &[KindTables]) {
+    let tables = &tables[id.kind()];
+    let slot = id.slot() as usize;
     stores[id.kind()].prefetch(slot);
     prefetch_index(&tables.counters, slot);
     if slot < tables.timers.len() {

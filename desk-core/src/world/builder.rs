@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use super::{Agenda, Inbox, World};
+use super::{Agenda, Inbox, Windows, World};
 use crate::base::hash::TypeMap;
 use crate::base::lock::lock;
 use crate::base::measures::Measures;
@@ -107,8 +107,8 @@ impl WorldBuilder {
         self
     }
 
-    /// How much measured work a round needs before workers are woken for it. The default is 200 µs.
-    /// Zero makes a test use threads wherever it may.
+    /// How much measured work a round or a look-ahead window needs before workers are woken for it. The
+    /// default is 200 µs. Zero makes a test use threads and windows wherever it may.
     pub fn parallel_threshold(mut self, work: Duration) -> Self {
         self.parallel_threshold = work;
         self
@@ -253,6 +253,7 @@ impl World {
             kinds_by_number.map(|(index, kind)| KindTables::new(index, kind.messages.len())).collect();
         Self {
             tables,
+            windows: Windows::new(&catalog),
             round_state: RoundState {
                 now: start,
                 microstep: 0,

@@ -8,17 +8,12 @@ use super::World;
 use crate::base::hash::fold;
 use crate::base::lock::lock;
 use crate::base::time::{Pace, due_after, time_left};
-use crate::base::{Error, Fault, Group, Id, Time};
+use crate::base::{Error, Fault, Id, Time};
 use crate::object::Work;
 use crate::storage::{
-    Change, Counters, Event, Gone, LifeEvent, Message, Paced, RoundOutput, SPARE_ROOM, Tag, payload,
+    Change, Counters, Event, Gone, LifeEvent, Message, Paced, RoundOutput, SPARE_ROOM, Tag, payload, watchers,
 };
 use crate::world::executor::Runner;
-
-/// The objects that watch `id` are kept as a group.
-fn watchers(id: Id) -> Group {
-    const { Group::named("desk.watchers") }.numbered(id.bits())
-}
 
 impl World {
     /// Moves a new object from its allocator into the world. Its `spawned` hook will run by `due`.
@@ -218,7 +213,7 @@ impl World {
     }
 
     /// Removes an object with its timers, samples and relations, and notifies its watchers.
-    fn remove(&mut self, id: Id) {
+    pub(super) fn remove(&mut self, id: Id) {
         for watcher in self.watchers_of(id) {
             self.round_state.relations.leave(watchers(id), watcher);
             self.notify(watcher, id, Tag::LAST_COUNT, Gone);

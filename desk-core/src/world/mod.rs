@@ -1,7 +1,8 @@
 //! A world: its objects, its pending events and its clock.
 //!
-//! `agenda` holds what is pending, and `door` takes in inputs. `advance` is the event loop, which has
-//! `executor` call the handlers of each round and `changes` apply what they asked for.
+//! `agenda` holds what is pending, and `door` takes in inputs. `advance` starts `event_loop`, which has
+//! `executor` call the handlers of each round and `changes` apply what they asked for. Kinds with a look-ahead
+//! run many rounds at once, in a `window`.
 //!
 //! Invariant: handlers run as if in the order of `docs/ordering.md`, whatever threads run them.
 
@@ -10,9 +11,11 @@ mod agenda;
 pub(crate) mod builder;
 mod changes;
 pub(crate) mod door;
+mod event_loop;
 pub(crate) mod executor;
 mod fingerprint;
 mod stats;
+mod window;
 
 use std::any::Any;
 use std::fmt;
@@ -23,6 +26,8 @@ pub use builder::WorldBuilder;
 use door::Inbox;
 pub use door::{BoundedDoor, Door, Refused};
 pub use stats::{KindStats, Stats};
+use window::Windows;
+pub use window::{WindowCut, WindowStats};
 
 use crate::base::lock::lock;
 use crate::base::time::Grid;
@@ -50,6 +55,7 @@ pub struct World {
     /// What handlers have done, in event order. Its effects stay until they are taken, and its counts are totals.
     pub(crate) output: RoundOutput,
     pub(crate) executor: Executor,
+    windows: Windows,
     /// A reused buffer for the objects that are removed at the end of a round.
     pub(crate) doomed: Vec<LifeEvent>,
     pub(crate) rounds: u64,

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use super::World;
+use super::{WindowStats, World};
 use crate::base::Rate;
 
 /// Totals since a world began. Every message or timer is in exactly one of `events`, `cancelled`,
@@ -35,6 +35,8 @@ pub struct Stats {
     pub queue_entries: usize,
     /// Times an entry moved down a level of a queue: the measure of its upkeep.
     pub queue_moves: u64,
+    /// What [look-ahead](crate::Kind::lookahead) has done.
+    pub windows: WindowStats,
     /// The figures for each kind, in registration order.
     pub kinds: Vec<KindStats>,
 }
@@ -89,7 +91,8 @@ impl World {
             objects: kinds.iter().map(|kind| kind.objects).sum(),
             rounds: self.rounds,
             parallel_rounds: self.executor.parallel_rounds,
-            schedule_searches: self.executor.searches(),
+            schedule_searches: self.executor.searches() + self.windows.searches(),
+            windows: self.windows.stats(),
             queue_entries: agenda.messages.len() + agenda.alarms.len(),
             queue_moves: agenda.messages.moved() + agenda.alarms.moved(),
             kinds,

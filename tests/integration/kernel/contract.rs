@@ -30,9 +30,9 @@ fn rule_3_kinds_then_samples_then_target_sender_and_send_count() {
     stage.world.door().send(a[0], due, 'i');
     stage.at(1, b[1], move |_: &mut B, cx| {
         cx.sample_at(Rate::every(ms(10)));
-        [(b[0], 'p'), (a[1], 'q'), (a[0], 'z'), (a[0], 'y')]
-            .into_iter()
-            .for_each(|(to, word)| cx.send_at(to, due, word));
+        for (target, word) in [(b[0], 'p'), (a[1], 'q'), (a[0], 'z'), (a[0], 'y')] {
+            cx.send_at(target, due, word);
+        }
     });
     stage.at(2, a[1], move |_: &mut A, cx| {
         cx.sample_at(Rate::every(ms(10)));
@@ -50,7 +50,8 @@ fn rule_4_a_read_sees_the_other_object_as_of_this_point_in_the_order() {
     stage.at(1, b[0], |me: &mut B, _| me.value = 2);
     stage.at(1, a[1], move |_: &mut A, cx| {
         cx.emit(format!("{} {}", cx.get::<A>(a[0]).unwrap().value, cx.get::<B>(b[0]).unwrap().value));
-        assert!(cx.get::<B>(a[0]).is_none() && cx.all::<A>().map(|other| other.0).eq([a[0]]));
+        assert!(cx.get::<B>(a[0]).is_none());
+        assert!(cx.all::<A>().map(|(id, _)| id).eq([a[0]]));
     });
     assert_eq!(stage.lines(1), ["1/0 1 0"]);
 }
@@ -116,10 +117,11 @@ fn rule_7_every_event_is_handled_cancelled_or_counted() {
     });
     stage.lines(9);
     let stats = stage.world.stats();
-    assert_eq!(
-        (stats.events, stats.unhandled, stats.undeliverable, stats.cancelled, stats.pending),
-        (2, 1, 1, 1, 1)
-    );
+    assert_eq!(stats.events, 2);
+    assert_eq!(stats.unhandled, 1);
+    assert_eq!(stats.undeliverable, 1);
+    assert_eq!(stats.cancelled, 1);
+    assert_eq!(stats.pending, 1);
     assert_eq!(stats.kind("b").unwrap().events, [("do", 0), ("word", 1)]);
 }
 

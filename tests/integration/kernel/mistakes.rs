@@ -41,7 +41,8 @@ fn each_mistake_in_a_handler_is_named_with_its_fix() {
         let error = stage.world.advance_by(ms(9)).unwrap_err();
         let text = error.to_string();
         assert!(text.starts_with("a#1 at 0.007 s, handling `do`: ") && text.contains(cause), "{text}");
-        assert_eq!((error.object(), error.time()), (Some(stage.a[1]), Time::from_millis(7)));
+        assert_eq!(error.object(), Some(stage.a[1]));
+        assert_eq!(error.time(), Time::from_millis(7));
         assert_eq!(stage.world.advance_by(ms(1)), Err(error), "a stopped world stays stopped");
     }
 }
@@ -56,7 +57,8 @@ fn an_endless_exchange_names_both_sides_and_leaves_a_world_to_inspect() {
         text.starts_with("Echo#0 at 1 s") && text.contains("with Echo#1 after 100000 microsteps"),
         "{text}"
     );
-    assert_eq!((world.all::<Echo>().count(), world.stats().events), (2, 100_000));
+    assert_eq!(world.all::<Echo>().count(), 2);
+    assert_eq!(world.stats().events, 100_000);
 }
 
 #[test]

@@ -1,7 +1,9 @@
-//! Order, time, mistakes and upkeep in a world.
+//! The kernel: order, time, look-ahead, mistakes, and the upkeep of memory and queues.
 
 mod clock_end;
 mod contract;
+mod lookahead;
+mod lookahead_game;
 mod mistakes;
 mod outside;
 mod pace;

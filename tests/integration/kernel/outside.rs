@@ -17,8 +17,8 @@ struct Spent;
 
 impl Object for Cell {
     fn define(kind: &mut Kind<Self>) {
-        kind.on("spent", |_, Spent, cx| cx.emit(()))
-            .on("split", |cell, _: u32, cx| _ = cx.spawn(cell.clone()));
+        kind.on("spent", |_, Spent, cx| cx.emit(()));
+        kind.on("split", |cell, _: u32, cx| _ = cx.spawn(cell.clone()));
     }
 
     fn spawned(&mut self, cx: &mut Context<Self>) {
@@ -38,7 +38,9 @@ fn world(flags: &str) -> World {
 #[test]
 fn a_broadcast_that_no_kind_handles_is_counted_and_the_players_own_are_not() {
     let [mut loose, mut strict, mut checked] = ["", "--strict", ""].map(world);
-    [&loose, &strict, &checked].iter().for_each(|world| world.door().broadcast(Time::ZERO, 5_i32));
+    for world in [&loose, &strict, &checked] {
+        world.door().broadcast(Time::ZERO, 5_i32);
+    }
     loose.advance_to(Time::ZERO).unwrap();
     assert_eq!(loose.stats().unhandled, 1);
     for error in [
@@ -62,7 +64,8 @@ fn a_timer_is_read_from_outside_and_a_cloned_gauge_serves_its_new_object() {
     let split = world.single::<Cell>().unwrap().split;
     assert_eq!(world.remaining(split), Some(Duration::from_secs(2)));
     world.advance_to(Time::from_millis(5500)).unwrap();
-    assert_eq!((world.remaining(split), world.single::<Cell>().is_none()), (None, true));
+    assert_eq!(world.remaining(split), None);
+    assert_eq!(world.population::<Cell>(), 2);
     assert!(world.take_effects().map(|effect| effect.time).eq([Time::from_secs(5); 2]));
 }
 
@@ -74,7 +77,8 @@ fn what_is_attached_on_saving_comes_back_on_loading_before_the_game_is_played() 
         })
     };
     let folder = tempfile::tempdir().unwrap();
-    let (mut rig, path) = (Rig::new(hooked(), ""), folder.path().join("save"));
+    let path = folder.path().join("save");
+    let mut rig = Rig::new(hooked(), "");
     let save = rig.session.save().unwrap();
     rig.session.load(&save).unwrap();
     save.write(&path).unwrap();

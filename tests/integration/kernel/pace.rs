@@ -53,7 +53,8 @@ fn a_slowed_group_is_sampled_less_often_and_told_its_own_time() {
     let of = |name: &str| lines.iter().filter(|line| line.contains(name)).cloned().collect::<Vec<_>>();
     let slowed =
         ["100/0 a1 sample 99ms", "200/0 a1 sample 70ms", "400/0 a1 sample 100ms", "500/0 a1 sample 75ms"];
-    assert_eq!((&of("a1")[..4], of("a0").len()), (&slowed.map(String::from)[..], 6));
+    assert_eq!(of("a1")[..4], slowed);
+    assert_eq!(of("a0").len(), 6);
     assert_eq!(of("a0")[3], "400/0 a0 sample 100ms");
     assert_eq!(stage.world.rate(stage.a[1]), Some(Rate::hz(10)));
 }
@@ -68,27 +69,33 @@ fn a_pace_that_means_nothing_is_an_error() {
     }
 }
 
-/// Changes its own pace at random, and adds up what its samples are told.
+/// Changes its own pace at random, and adds up the time steps of its samples.
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Restless {
-    told: Duration,
+    sampled_time: Duration,
     due: Time,
     rang: u32,
 }
 
 impl Object for Restless {
     fn define(kind: &mut Kind<Self>) {
-        kind.parallel().rate(Rate::hz(60).staggered(3)).on_sample(|it, dt, cx| {
-            it.told += dt;
-            assert_eq!(Time::ZERO + it.told, cx.clock(cx.id()));
+        kind.parallel().rate(Rate::hz(60).staggered(3)).on_sample(|restless, dt, cx| {
+            restless.sampled_time += dt;
+            assert_eq!(Time::ZERO + restless.sampled_time, cx.clock(cx.id()));
             if cx.random(Chance(0.1)) {
                 cx.set_pace(cx.id(), if cx.random(Chance(0.3)) { 1.0 } else { cx.random(0.1..4.0) });
             }
         });
-        kind.on("ring", |it, (), cx| {
-            let (clock, delay) = (cx.clock(cx.id()), cx.random(ms(1)..ms(900)));
-            assert!(clock >= it.due && clock - it.due < Duration::from_nanos(200), "{clock} for {}", it.due);
-            (it.due, it.rang) = (clock + delay, it.rang + 1);
+        kind.on("ring", |restless, (), cx| {
+            let clock = cx.clock(cx.id());
+            let delay = cx.random(ms(1)..ms(900));
+            assert!(
+                clock >= restless.due && clock - restless.due < Duration::from_nanos(200),
+                "{clock} for {}",
+                restless.due
+            );
+            restless.due = clock + delay;
+            restless.rang += 1;
             cx.after(delay, ());
         });
     }
@@ -104,26 +111,50 @@ fn under_random_paces_no_time_is_lost_no_timer_is_early_and_saves_and_threads_ch
     world.spawn_all(vec![Restless::default(); 60]).unwrap();
     world.keep_history(1 << 24);
     world.advance_to(Time::from_secs(5)).unwrap();
-    assert!(world.all::<Restless>().all(|(id, it)| it.rang > 2 && world.clock(id) != world.now()));
+    assert!(
+        world.all::<Restless>().all(|(id, restless)| restless.rang > 2 && world.clock(id) != world.now())
+    );
     world.check_determinism().unwrap();
+}
+
+/// What a bouncing disc did, in terms that its pace should not change.
+struct Flight {
+    velocity_after_push: DVec2,
+    /// The point of each contact, and the velocity after it.
+    bounces: Vec<[DVec2; 2]>,
+    /// When it came to rest, on its own clock.
+    rest_time: f64,
+    rest_place: DVec2,
+}
+
+fn fly(pace: f64) -> Flight {
+    const PACE_CHANGE: f64 = 0.2;
+    let floor = Wall::segment(dvec2(-9.0, 0.0), dvec2(99.0, 0.0));
+    let mut table = Table::new(Space::new().gravity(EARTH).wall(floor));
+    let disc = Disc::new(dvec2(0.0, 1.1), 0.1).velocity(dvec2(6.0, 0.0)).acceleration(dvec2(0.5, 0.0));
+    let id = table.add(disc.material(Material::new(0.5, 0.3)));
+    table.until(PACE_CHANGE).act(id, Act::Pace(pace));
+    table.until(PACE_CHANGE + 0.1 / pace).act(id, Act::Push(dvec2(1.0, 1.0)));
+    let velocity_after_push = table.until(PACE_CHANGE + 0.2 / pace).velocity(id);
+    let Thing { contacts, rested, .. } = table.until(60.0).thing(id).clone();
+    Flight {
+        velocity_after_push,
+        bounces: contacts.iter().map(|(_, contact)| [contact.point, contact.after]).collect(),
+        rest_time: PACE_CHANGE + (rested[0].as_secs_f64() - PACE_CHANGE) * pace,
+        rest_place: table.at(id),
+    }
 }
 
 #[test]
 fn a_slowed_body_keeps_to_its_path_and_its_bounces() {
-    let run = |pace: f64| {
-        let mut table =
-            Table::new(Space::new().gravity(EARTH).wall(Wall::segment(dvec2(-9.0, 0.0), dvec2(99.0, 0.0))));
-        let disc = Disc::new(dvec2(0.0, 1.1), 0.1).velocity(dvec2(6.0, 0.0)).acceleration(dvec2(0.5, 0.0));
-        let id = table.add(disc.material(Material::new(0.5, 0.3)));
-        table.until(0.2).act(id, Act::Pace(pace)).until(0.2 + 0.1 / pace).act(id, Act::Push(dvec2(1.0, 1.0)));
-        let velocity = table.until(0.2 + 0.2 / pace).velocity(id);
-        let Thing { contacts, rested, .. } = table.until(60.0).thing(id).clone();
-        (velocity, contacts, 0.2 + (rested[0].as_secs_f64() - 0.2) * pace, table.at(id))
-    };
-    let (usual, slowed) = (run(1.0), run(0.25));
-    assert!(usual.0.distance(slowed.0) < 1e-6 && usual.3.distance(slowed.3) < 1e-5 && usual.3.x > 5.0);
-    assert!((usual.2 - slowed.2).abs() < 1e-5 && usual.1.len() == slowed.1.len() && usual.1.len() > 3);
-    for ((_, ours), (_, theirs)) in usual.1.iter().zip(&slowed.1) {
-        assert!(ours.point.distance(theirs.point) < 1e-5 && ours.after.distance(theirs.after) < 1e-5);
+    let usual = fly(1.0);
+    let slowed = fly(0.25);
+    assert!(usual.rest_place.x > 5.0 && usual.bounces.len() > 3);
+    assert!(usual.velocity_after_push.distance(slowed.velocity_after_push) < 1e-6);
+    assert!(usual.rest_place.distance(slowed.rest_place) < 1e-5);
+    assert!((usual.rest_time - slowed.rest_time).abs() < 1e-5);
+    assert_eq!(usual.bounces.len(), slowed.bounces.len());
+    for (ours, theirs) in usual.bounces.as_flattened().iter().zip(slowed.bounces.as_flattened()) {
+        assert!(ours.distance(*theirs) < 1e-5);
     }
 }

@@ -3,44 +3,118 @@
 use std::time::Duration;
 
 use desk_core::testing::check_order;
-use desk_core::{Pool, Random, World};
+use desk_core::{Error, Pool, Random, Time, WindowCut, World, WorldBuilder};
 use desk_tests::random_game::{Outcome, Scene, play};
 
 fn seeds() -> std::ops::Range<u64> {
     0..crate::support::needs::seeds(300)
 }
 
+/// A builder that uses threads and windows wherever it may.
+fn eager(pool: &Pool) -> WorldBuilder {
+    World::builder().pool(pool.clone()).parallel_threshold(Duration::ZERO)
+}
+
 fn assert_same(actual: &Outcome, expected: &Outcome, case: &str) {
     for (line, (actual, expected)) in actual.log.iter().zip(&expected.log).enumerate() {
         assert_eq!(actual, expected, "{case}, line {line}");
     }
-    assert_eq!((actual.log.len(), actual.counts), (expected.log.len(), expected.counts), "{case}");
+    assert_eq!(actual.log.len(), expected.log.len(), "{case}");
+    assert_eq!(actual.counts, expected.counts, "{case}");
 }
 
 #[test]
 fn every_thread_count_matches_the_plain_kernel() {
     let pools = [1, 2, 7, 32].map(Pool::new);
-    let (mut totals, mut parallel_rounds) = ([0; 6], 0);
+    let mut parallel_rounds = 0;
+    let mut counts = Vec::new();
     for seed in seeds() {
         let scene = Scene::random(seed);
-        let (expected, mut digests) = (scene.expected(), Vec::new());
+        let expected = scene.expected();
+        let mut digests = Vec::new();
         for pool in &pools {
-            let builder = World::builder().pool(pool.clone()).parallel_threshold(Duration::ZERO);
-            let (actual, world) = play(&scene, builder, World::advance_to).unwrap();
+            let (actual, world) = play(&scene, eager(pool), World::advance_to).unwrap();
             assert_same(&actual, &expected, &format!("seed {seed}, {} threads", pool.threads()));
             digests.push(world.digest());
             parallel_rounds += world.stats().parallel_rounds;
         }
         assert!(digests.iter().all(|digest| *digest == digests[0]), "seed {seed}: {digests:?}");
-        totals = std::array::from_fn(|index| totals[index] + expected.counts[index]);
+        counts.push(expected.counts);
     }
-    assert!(totals.iter().all(|&total| total > 500) && parallel_rounds > 500, "too tame: {totals:?}");
+    assert!(parallel_rounds > 500);
+    assert!(counts.iter().map(|counts| counts.samples).sum::<u64>() > 500);
+    assert!(counts.iter().map(|counts| counts.cancelled).sum::<u64>() > 500);
+    assert!(counts.iter().map(|counts| counts.undeliverable).sum::<u64>() > 500);
+    assert!(counts.iter().map(|counts| counts.unhandled).sum::<u64>() > 500);
+}
+
+/// `step` runs one round at a time, and never a window.
+fn advance_by_steps(world: &mut World, end: Time) -> Result<(), Error> {
+    while world.next_deadline().is_some_and(|next| next <= end) {
+        world.step()?;
+    }
+    world.advance_to(end)
+}
+
+/// Plays a scene, and returns with its outcome a save from the end of each advance.
+fn play_and_save(
+    scene: &Scene,
+    builder: WorldBuilder,
+    advance: fn(&mut World, Time) -> Result<(), Error>,
+) -> (Outcome, World, Vec<Vec<u8>>) {
+    let mut saves = Vec::new();
+    let (outcome, world) = play(scene, builder, |world, end| {
+        advance(world, end)?;
+        saves.push(world.save()?.to_bytes()?);
+        Ok(())
+    })
+    .unwrap();
+    (outcome, world, saves)
+}
+
+#[test]
+fn windows_match_the_plain_kernel_and_leave_the_same_saves_as_single_rounds() {
+    let pools = [1, 2, 7, 32].map(Pool::new);
+    let mut all_calls = 0;
+    let mut calls_in_windows = 0;
+    let mut cuts = Vec::new();
+    for seed in seeds() {
+        let scene = Scene::with_lookahead(seed);
+        let expected = scene.expected();
+        let (_, stepped, expected_saves) = play_and_save(&scene, eager(&pools[0]), advance_by_steps);
+        assert_eq!(stepped.stats().windows.calls, 0);
+
+        let pool = &pools[seed as usize % pools.len()];
+        let case = format!("seed {seed}, {} threads", pool.threads());
+        let (actual, world, saves) = play_and_save(&scene, eager(pool), World::advance_to);
+        assert_same(&actual, &expected, &case);
+        assert_eq!(world.digest(), stepped.digest(), "{case}");
+        assert!(saves == expected_saves, "{case}: the saves differ");
+
+        let stats = world.stats();
+        all_calls += stats.events + stats.samples;
+        calls_in_windows += stats.windows.calls;
+        cuts.extend(stats.windows.cuts.iter().map(|&(cut, _)| cut));
+    }
+    assert!(4 * calls_in_windows > all_calls, "only {calls_in_windows} of {all_calls} calls were in windows");
+    for cut in [
+        WindowCut::Lookahead("relay"),
+        WindowCut::NoLookahead("deaf"),
+        WindowCut::Read("scout"),
+        WindowCut::Linked("spy"),
+        WindowCut::Input,
+        WindowCut::EndOfCall,
+    ] {
+        assert!(cuts.contains(&cut), "no window was cut by {cut}");
+    }
+    assert!(!cuts.contains(&WindowCut::Linked("relay")), "a relay never despawns");
 }
 
 #[test]
 fn cutting_a_run_into_calls_and_steps_changes_nothing() {
     for seed in seeds() {
-        let (scene, mut random) = (Scene::random(seed), Random::new(seed));
+        let scene = Scene::random(seed);
+        let mut random = Random::new(seed);
         let (_, whole) = play(&scene, World::builder().threads(1), World::advance_to).unwrap();
         let (cut, mut world) = play(&scene, World::builder().threads(1), |world, end| {
             world.keep_steps(true);
@@ -48,9 +122,10 @@ fn cutting_a_run_into_calls_and_steps_changes_nothing() {
                 if random.draw(0..4) == 0 {
                     world.advance_by(random.draw(Duration::ZERO..=end - world.now()))?;
                 } else {
-                    let rounds = world.stats().rounds;
+                    let rounds = world.rounds();
                     assert!(world.step()?);
-                    assert_eq!((world.now(), world.stats().rounds), (next, rounds + 1), "seed {seed}");
+                    assert_eq!(world.now(), next, "seed {seed}");
+                    assert_eq!(world.rounds(), rounds + 1, "seed {seed}");
                 }
             }
             world.advance_to(end)

@@ -17,12 +17,14 @@ fn firing_480_of_a_125_ms_timer_is_at_60_s() {
     let mut stage = Stage::new();
     stage.at(1000, stage.a[0], |_: &mut A, cx| _ = cx.every(ms(125), 'x'));
     let times = effect_times(&mut stage, Time::from_secs(61));
-    assert_eq!((times.len(), times[479] - Time::from_secs(1)), (480, Duration::from_secs(60)));
+    assert_eq!(times.len(), 480);
+    assert_eq!(times[479] - Time::from_secs(1), Duration::from_secs(60));
 }
 
 #[test]
 fn the_ntsc_rate_does_not_drift_in_a_year() {
-    let (rate, year) = (Rate::hz(60000.0 / 1001.0), 365 * 86_400);
+    let rate = Rate::hz(60000.0 / 1001.0);
+    let year = 365 * 86_400;
     let exact = |k: u64| (u128::from(k) * 1001 * 1_000_000_000 / 60_000) as u64;
     let mut stage = Stage::with(World::builder().start(Time::from_secs(year)));
     stage.at(0, stage.a[0], move |_: &mut A, cx| cx.sample_at(rate));
@@ -35,26 +37,29 @@ fn the_ntsc_rate_does_not_drift_in_a_year() {
 #[test]
 fn a_240_hz_sender_reaches_a_5_hz_listener_once_each_and_in_order() {
     #[derive(Clone, Serialize, Deserialize)]
-    struct Radio(Vec<u64>);
+    struct Radio {
+        heard: Vec<u64>,
+    }
     impl Object for Radio {
         fn define(kind: &mut Kind<Self>) {
             kind.on("tune", |_, hz: u32, cx| cx.sample_at(Rate::hz(hz)));
-            kind.on("tick", |radio, time: u64, _| radio.0.push(time));
+            kind.on("tick", |radio, time: u64, _| radio.heard.push(time));
             kind.on_sample(|_, dt, cx| {
                 if dt < ms(5) {
-                    cx.all::<Self>().for_each(|(other, _)| cx.send(other, cx.now().as_nanos()));
+                    for (other, _) in cx.all::<Self>() {
+                        cx.send(other, cx.now().as_nanos());
+                    }
                 }
             });
         }
     }
     let mut world = World::builder().kind::<Radio>().build().unwrap();
-    let [fast, slow] = [(); 2].map(|()| world.spawn(Radio(Vec::new())).unwrap());
+    let [fast, slow] = [(); 2].map(|()| world.spawn(Radio { heard: Vec::new() }).unwrap());
     world.door().send(fast, Time::ZERO, 240u32);
     world.door().send(slow, Time::ZERO, 5u32);
     world.advance_to(Time::from_secs(10)).unwrap();
-    assert!(
-        world.get::<Radio>(slow).unwrap().0.iter().copied().eq((1..=2400).map(|k| k * 1_000_000_000 / 240))
-    );
+    let expected: Vec<u64> = (1..=2400).map(|k| k * 1_000_000_000 / 240).collect();
+    assert_eq!(world.get::<Radio>(slow).unwrap().heard, expected);
     assert_eq!(world.stats().samples, 2450);
 }
 
@@ -99,33 +104,41 @@ fn an_idle_world_has_no_deadline_and_runs_no_round() {
     stage.at(1, stage.a[0], |me: &mut A, cx| {
         cx.sample_at(Rate::hz(1000));
         me.timer = cx.every(ms(7), 'x');
-        cx.after(ms(3), deed(|me: &mut A, cx| (cx.stop_sampling(), _ = cx.cancel(me.timer)).0));
+        let stop = deed(|me: &mut A, cx| {
+            cx.stop_sampling();
+            cx.cancel(me.timer);
+        });
+        cx.after(ms(3), stop);
     });
     stage.lines(4);
     let rounds = stage.world.stats().rounds;
-    assert_eq!((stage.world.next_deadline(), stage.world.step()), (None, Ok(false)));
+    assert_eq!(stage.world.next_deadline(), None);
+    assert_eq!(stage.world.step(), Ok(false));
     stage.world.advance_to(Time::MAX).unwrap();
     assert_eq!(stage.world.stats().rounds, rounds);
 }
 
 #[test]
-fn another_thread_wakes_a_waiting_world() {
+fn another_thread_wakes_a_world_that_waits_with_no_limit() {
     let mut stage = Stage::new();
     assert!(!stage.world.wait_for_input(Duration::ZERO));
-    let (door, a) = (stage.world.door(), stage.a[0]);
+    let door = stage.world.door();
+    let a = stage.a[0];
     std::thread::spawn(move || door.send(a, Time::from_millis(3), 'x'));
     assert!(stage.world.wait_for_input(Duration::MAX));
     assert_eq!(stage.lines(3), ["3/0 a0 x"]);
 }
 
+/// Its x and y. The fields have no names, because a digest below is pinned to this form.
 #[derive(Clone, Serialize, Deserialize)]
 struct Wanderer(f64, f64);
 
 impl Object for Wanderer {
     fn define(kind: &mut Kind<Self>) {
-        kind.named("wanderer").on("step", |me, (), cx| {
-            let heading = math::atan2(me.1, me.0) + cx.random(-2.0..2.0);
-            *me = Self(me.0 + math::cos(heading), me.1 + math::sin(heading));
+        kind.named("wanderer").on("step", |Self(x, y), (), cx| {
+            let heading = math::atan2(*y, *x) + cx.random(-2.0..2.0);
+            *x += math::cos(heading);
+            *y += math::sin(heading);
             cx.after(cx.random(Exponential(ms(20))), ());
         });
     }
@@ -137,7 +150,9 @@ impl Object for Wanderer {
 
 fn wander(builder: desk_core::WorldBuilder) -> World {
     let mut world = builder.kind::<Wanderer>().build().unwrap();
-    (0..20).for_each(|_| _ = world.spawn(Wanderer(1.0, 0.0)).unwrap());
+    for _ in 0..20 {
+        world.spawn(Wanderer(1.0, 0.0)).unwrap();
+    }
     world.advance_to(Time::from_secs(5)).unwrap();
     world
 }
@@ -151,6 +166,7 @@ fn one_seed_gives_one_digest_in_every_build() {
 
 #[test]
 fn another_kind_disturbs_no_random_stream() {
-    let places = |world: World| world.all::<Wanderer>().map(|(_, me)| (me.0, me.1)).collect::<Vec<_>>();
+    let places =
+        |world: World| world.all::<Wanderer>().map(|(_, &Wanderer(x, y))| [x, y]).collect::<Vec<_>>();
     assert_eq!(places(wander(World::builder().kind::<A>())), places(wander(World::builder())));
 }

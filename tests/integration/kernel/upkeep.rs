@@ -8,7 +8,7 @@ use desk_core::{Time, World};
 use desk_tests::workloads::messages::{cancelling_phold, phold};
 use desk_tests::workloads::sampling::{RATES, sampled};
 
-use crate::support::puppet::{A, Stage, ms};
+use crate::support::puppet::{A, Stage, deed, ms};
 
 /// The bytes that a world holds once it has run for a while.
 fn footprint(make: impl Fn() -> World) -> i64 {
@@ -43,13 +43,13 @@ fn a_steady_game_does_not_allocate_for_its_events() {
 #[test]
 fn a_million_pending_events_are_moved_a_little_at_a_time() {
     for mut world in [phold(1_000_000, 1).unwrap(), sampled(1_000_000, 0, &[]).unwrap()] {
-        let (mut moves, mut events, mut worst) = (world.stats().queue_moves, 0, 0);
+        let mut worst = 0;
         for _ in 0..9 * 60 {
+            let moves_before = world.stats().queue_moves;
             world.advance_by(Duration::from_secs(1) / 60).unwrap();
-            let stats = world.stats();
-            worst = worst.max(stats.queue_moves - moves);
-            (moves, events) = (stats.queue_moves, stats.events);
+            worst = worst.max(world.stats().queue_moves - moves_before);
         }
+        let events = world.stats().events;
         println!("at most {worst} moves in a frame, for {events} events in all");
         // A move takes about 10 ns.
         assert!(events > 100_000 && worst < 100_000);
@@ -60,7 +60,7 @@ fn a_million_pending_events_are_moved_a_little_at_a_time() {
 fn a_timer_cancelled_and_set_again_a_million_times_leaves_nothing_behind() {
     let mut stage = Stage::with(World::builder().threads(1));
     stage.at(1, stage.a[0], |_: &mut A, cx| {
-        let again = crate::support::puppet::deed(|me: &mut A, cx| {
+        let again = deed(|me: &mut A, cx| {
             cx.cancel(me.timer);
             me.timer = cx.after(Duration::from_secs(9000), 'x');
             cx.rearm(me.timer, Duration::from_secs(3000 + cx.random(0..3000)));
@@ -74,10 +74,9 @@ fn a_timer_cancelled_and_set_again_a_million_times_leaves_nothing_behind() {
             most = most.max(stage.world.stats().queue_entries);
         }
     });
-    assert!(
-        stage.world.stats().cancelled > 999_000 && most < 5000 && used.bytes_max < 1 << 20,
-        "{most} {used:?}"
-    );
+    assert!(stage.world.stats().cancelled > 999_000);
+    assert!(most < 5000, "{most} queue entries");
+    assert!(used.bytes_max < 1 << 20, "{used:?}");
     let moves = stage.world.stats().queue_moves;
     stage.at(1_000_001, stage.a[0], |_: &mut A, cx| cx.despawn());
     stage.world.advance_to(Time::from_secs(20_000)).unwrap();

@@ -1,4 +1,4 @@
-//! An object that does whatever a test tells it to, so that each test reads as a short story.
+//! An object that does whatever a test tells it to, so that a test needs no kinds of its own.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -19,7 +19,7 @@ pub type B = Puppet<1>;
 
 type Deed<const K: usize> = Arc<dyn Fn(&mut Puppet<K>, &mut Context<Puppet<K>>) + Send + Sync>;
 
-/// A message that holds a closure. Games cannot save one; tests do not need to.
+/// A message that holds a closure. The closure is not saved, so a test that saves must not have one pending.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Do<const K: usize> {
     #[serde(skip)]
@@ -35,7 +35,11 @@ pub fn deed<const K: usize>(
 impl<const K: usize> Object for Puppet<K> {
     fn define(kind: &mut Kind<Self>) {
         kind.named(["a", "b"][K]);
-        kind.on("do", |puppet, Do::<K> { deed }, cx| deed.iter().for_each(|deed| deed(puppet, cx)));
+        kind.on("do", |puppet, Do::<K> { deed }, cx| {
+            if let Some(deed) = deed {
+                deed(puppet, cx);
+            }
+        });
         kind.on("word", |puppet, word: char, cx| cx.emit(format!("{} {word}", puppet.name)));
         kind.on_sample(|puppet, dt, cx| cx.emit(format!("{} sample {dt:?}", puppet.name)));
     }
@@ -88,7 +92,7 @@ impl Stage {
         self.world.door().send(who, Time::from_millis(millis), deed(what));
     }
 
-    /// The lines up to `millis`, each after its millisecond and microstep.
+    /// Advances to `millis`, and returns the lines that were emitted, as `millisecond/microstep text`.
     pub fn lines(&mut self, millis: u64) -> Vec<String> {
         self.world.advance_to(Time::from_millis(millis)).unwrap();
         let line = |effect: desk_core::Effect| {

@@ -1,17 +1,17 @@
-//! Random games that use every feature of the kernel, written once for it and for its plain twin.
+//! Random games that use every feature of the kernel, written once for both DESK and the plain kernel.
 //!
-//! An actor folds all that it hears and sees into its choices, so one event out of order changes the
+//! An actor mixes everything that it receives and reads into its later choices, so one event out of order changes the
 //! rest of the log.
 
+pub(crate) mod kinds;
 pub(crate) mod mind;
 mod real;
 
 use desk_core::Random;
 
 use crate::reference;
+use kinds::{KINDS, LOOKAHEAD_UNIT, ORDINARY_KINDS};
 pub use real::{play, with_actors};
-
-pub(crate) const KINDS: usize = 4;
 
 /// A random game and the inputs that it gets. Times are nanoseconds.
 #[derive(Clone, Debug)]
@@ -25,11 +25,13 @@ pub struct Scene {
 /// Something done to a world from outside.
 #[derive(Clone, Debug)]
 pub(crate) enum Act {
+    /// `friends` are indices into the objects that were spawned from outside.
     Spawn {
         kind: usize,
         seed: u64,
+        friends: Vec<usize>,
     },
-    /// `target` counts the objects spawned from outside; `None` is a broadcast.
+    /// `target` is an index into the objects that were spawned from outside. `None` is a broadcast.
     Input {
         source: u16,
         target: Option<usize>,
@@ -44,34 +46,77 @@ pub(crate) enum Act {
 pub struct Outcome {
     /// A line for each call of a handler.
     pub log: Vec<String>,
-    /// Events, samples, cancelled, undeliverable, unhandled and objects.
-    pub counts: [u64; 6],
+    pub counts: Counts,
+}
+
+/// The totals of a run, with the meanings that they have in [`desk_core::Stats`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[expect(missing_docs, reason = "`Stats` documents the fields")]
+pub struct Counts {
+    pub events: u64,
+    pub samples: u64,
+    pub cancelled: u64,
+    pub undeliverable: u64,
+    pub unhandled: u64,
+    pub objects: usize,
+    pub rounds: u64,
 }
 
 impl Scene {
-    /// The scene for `seed`.
+    /// The scene for `seed`. Every third scene is [`with_lookahead`](Self::with_lookahead).
     pub fn random(seed: u64) -> Self {
+        if seed % 3 == 2 {
+            return Self::with_lookahead(seed);
+        }
         let mut random = Random::new(seed);
-        let unit: u64 = [3, 1_000, 70_000, 5_000_000, 9_000_000_000][random.draw(0..5)];
-        let start: u64 = [0, 1, 400 * 86_400_000_000_000][random.draw(0..3)];
-        let (mut acts, mut now, mut spawned) = (Vec::new(), start, 0);
+        let unit = [3, 1_000, 70_000, 5_000_000, 9_000_000_000][random.draw(0..5)];
+        let kinds: Vec<_> = (0..ORDINARY_KINDS).collect();
+        Self::of_kinds(&kinds, unit, &mut random)
+    }
+
+    /// A scene in which most objects have a look-ahead, so that many rounds can run in windows.
+    pub fn with_lookahead(seed: u64) -> Self {
+        let mut random = Random::new(seed);
+        let unit = LOOKAHEAD_UNIT / [1, 2, 7][random.draw(0..3)];
+        let mut kinds = vec![random.draw(ORDINARY_KINDS..KINDS); 12];
+        for _ in 0..random.draw(0..3) {
+            kinds.extend([random.draw(ORDINARY_KINDS..KINDS); 4]);
+            kinds.push(random.draw(0..KINDS));
+        }
+        Self::of_kinds(&kinds, unit, &mut random)
+    }
+
+    /// The kinds of its first objects are drawn from `kinds`.
+    fn of_kinds(kinds: &[usize], unit: u64, random: &mut Random) -> Self {
+        let start = [0, 1, 400 * 86_400_000_000_000][random.draw(0..3)];
+        let mut acts = Vec::new();
+        let mut now: u64 = start;
+        let mut spawned = 0;
         for _ in 0..random.draw(1..6) {
             for _ in 0..random.draw(1..9) {
-                acts.push(Act::Spawn { kind: random.draw(0..KINDS), seed: random.bits() });
+                let friends = (0..spawned.min(2)).map(|_| random.draw(0..spawned)).collect();
+                acts.push(Act::Spawn {
+                    kind: kinds[random.draw(0..kinds.len())],
+                    seed: random.bits(),
+                    friends,
+                });
                 spawned += 1;
             }
             for _ in 0..random.draw(0..8) {
-                let target = Some(random.draw(0..spawned)).filter(|_| random.draw(0..5) > 0);
+                let is_broadcast = random.draw(0..5) == 0;
+                let target = (!is_broadcast).then(|| random.draw(0..spawned));
+                // Some stamps are in the past, so those inputs land late.
                 let stamp = (now / unit + random.draw(0..9)).saturating_sub(3) * unit;
                 acts.push(Act::Input { source: random.draw(0..3), target, stamp, word: random.bits() });
             }
-            now = now.max((now / unit + random.draw(0..12)) * unit);
+            let longest_advance = if kinds[0] < ORDINARY_KINDS { 12 } else { 30 };
+            now = now.max((now / unit + random.draw(0..longest_advance)) * unit);
             acts.push(Act::AdvanceTo(now));
         }
         Self { start, unit, acts }
     }
 
-    /// What the plain kernel makes of it.
+    /// The outcome on the plain kernel.
     pub fn expected(&self) -> Outcome {
         reference::play(self)
     }

@@ -2,34 +2,25 @@
 
 use std::time::Duration;
 
-use desk_core::{Context, Error, Group, Id, Kind, Object, Rate, Time, Timer, World, WorldBuilder};
+use desk_core::{Context, Error, Group, Id, Kind, Object, Rate, Stats, Time, Timer, World, WorldBuilder};
 use serde::{Deserialize, Serialize};
 
-use super::mind::{Call, DEAF, Kernel, Letter, Mind, Pulse, READS, SPAWNS};
-use super::{Act, Outcome, Scene};
-
-const NAMES: [&str; 4] = ["alone", "split", "social", "deaf"];
+use super::kinds::RULES;
+use super::mind::{Call, Header, Kernel, Letter, Mind, Pulse, Relatives};
+use super::{Act, Counts, Outcome, Scene};
 
 /// Evaluates `$body` with `$name` as the actor type of kind number `$kind`.
 macro_rules! with_kind {
     ($kind:expr, $name:ident => $body:expr) => {
+        with_kind!($kind, $name => $body, among 0 1 2 3 4 5 6)
+    };
+    ($kind:expr, $name:ident => $body:expr, among $($number:literal)*) => {
         match $kind {
-            0 => {
-                type $name = Actor<0>;
+            $($number => {
+                type $name = Actor<$number>;
                 $body
-            }
-            1 => {
-                type $name = Actor<1>;
-                $body
-            }
-            2 => {
-                type $name = Actor<2>;
-                $body
-            }
-            _ => {
-                type $name = Actor<3>;
-                $body
-            }
+            })*
+            _ => unreachable!("there is no such kind"),
         }
     };
 }
@@ -41,21 +32,28 @@ struct Actor<const K: usize> {
 
 impl<const K: usize> Object for Actor<K> {
     fn define(kind: &mut Kind<Self>) {
-        kind.named(NAMES[K]);
+        let rules = &RULES[K];
+        kind.named(rules.name);
         kind.on("word", |actor, word, cx| actor.mind.react(K, Call::Letter(Letter::Word(word)), cx));
         kind.on_sample(|actor, dt, cx| actor.mind.react(K, Call::Sample(dt.as_nanos() as u64), cx));
-        if K != DEAF {
+        if rules.handles_pokes {
             kind.on("poke", |actor, (id, words), cx| {
                 actor.mind.react(K, Call::Letter(Letter::Poke(id, words)), cx)
             });
         }
-        if K != 0 {
+        if rules.is_parallel {
             kind.parallel();
         }
-        for &other in READS[K] {
+        if let Some(nanos) = rules.lookahead {
+            kind.lookahead(Duration::from_nanos(nanos));
+        }
+        if !rules.may_despawn {
+            kind.never_despawns();
+        }
+        for &other in rules.reads {
             with_kind!(other, A => kind.reads::<A>());
         }
-        for &other in SPAWNS[K] {
+        for &other in rules.spawns {
             with_kind!(other, A => kind.spawns::<A>());
         }
     }
@@ -77,8 +75,13 @@ impl<const K: usize> Kernel for Context<'_, Actor<K>> {
     type Id = Id;
     type Timer = Timer;
 
-    fn header(&self) -> (Id, Id, u64, u64) {
-        (self.id(), self.sender(), self.now().as_nanos(), self.stamp().as_nanos())
+    fn header(&self) -> Header<Id> {
+        Header {
+            me: self.id(),
+            sender: self.sender(),
+            now: self.now().as_nanos(),
+            stamp: self.stamp().as_nanos(),
+        }
     }
 
     fn log(&mut self, line: String) {
@@ -89,8 +92,12 @@ impl<const K: usize> Kernel for Context<'_, Actor<K>> {
         with_kind!(kind, A => self.get::<A>(id).map(|actor| actor.mind.memory))
     }
 
-    fn relatives(&self, group: u64) -> [Vec<Id>; 3] {
-        [self.parent().into_iter().collect(), self.children().collect(), self.members(team(group)).collect()]
+    fn relatives(&self, group: u64) -> Relatives<Id> {
+        Relatives {
+            parent: self.parent(),
+            children: self.children().collect(),
+            members: self.members(team(group)).collect(),
+        }
     }
 
     fn send(&mut self, target: Id, delay: u64, letter: Letter<Id>) {
@@ -139,7 +146,7 @@ impl<const K: usize> Kernel for Context<'_, Actor<K>> {
     }
 
     fn set_stride(&mut self, kind: usize, stride: u32) {
-        Context::set_stride(self, NAMES[kind], stride);
+        Context::set_stride(self, RULES[kind].name, stride);
     }
 
     fn spawn(&mut self, kind: usize, mind: Mind<Id, Timer>, as_child: bool) -> Id {
@@ -164,7 +171,7 @@ impl<const K: usize> Kernel for Context<'_, Actor<K>> {
 
 /// Registers the kinds of a random game.
 pub fn with_actors(builder: WorldBuilder) -> WorldBuilder {
-    builder.kind::<Actor<0>>().kind::<Actor<1>>().kind::<Actor<2>>().kind::<Actor<3>>()
+    (0..RULES.len()).fold(builder, |builder, kind| with_kind!(kind, A => builder.kind::<A>()))
 }
 
 /// Plays `scene` in a world from `builder`. `advance` takes the world to a time, in any way it likes.
@@ -174,16 +181,21 @@ pub fn play(
     mut advance: impl FnMut(&mut World, Time) -> Result<(), Error>,
 ) -> Result<(Outcome, World), Error> {
     let mut world = with_actors(builder).start(Time::from_nanos(scene.start)).build()?;
-    let (mut ids, mut log) = (Vec::new(), Vec::new());
+    let mut ids = Vec::new();
+    let mut log = Vec::new();
     for act in &scene.acts {
         match *act {
-            Act::Spawn { kind, seed } => {
-                ids.push(with_kind!(kind, A => world.spawn(A { mind: Mind::new(seed, scene.unit) }))?);
+            Act::Spawn { kind, seed, ref friends } => {
+                let mind = Mind::new(seed, scene.unit, friends.iter().map(|&index| ids[index]).collect());
+                ids.push(with_kind!(kind, A => world.spawn(A { mind }))?);
             }
             Act::Input { source, target, stamp, word } => {
-                let (door, stamp) = (world.door().source(source), Time::from_nanos(stamp));
-                target
-                    .map_or_else(|| door.broadcast(stamp, word), |index| door.send(ids[index], stamp, word));
+                let door = world.door().source(source);
+                let stamp = Time::from_nanos(stamp);
+                match target {
+                    Some(index) => door.send(ids[index], stamp, word),
+                    None => door.broadcast(stamp, word),
+                }
             }
             Act::AdvanceTo(time) => advance(&mut world, Time::from_nanos(time))?,
         }
@@ -191,14 +203,7 @@ pub fn play(
             log.extend(effect.get::<String>().map(|line| format!("[{}] {line}", effect.microstep)));
         }
     }
-    let stats = world.stats();
-    let counts = [
-        stats.events,
-        stats.samples,
-        stats.cancelled,
-        stats.undeliverable,
-        stats.unhandled,
-        stats.objects as u64,
-    ];
+    let Stats { events, samples, cancelled, undeliverable, unhandled, objects, rounds, .. } = world.stats();
+    let counts = Counts { events, samples, cancelled, undeliverable, unhandled, objects, rounds };
     Ok((Outcome { log, counts }, world))
 }

@@ -9,33 +9,58 @@ use std::fmt;
 
 use priority_queue::PriorityQueue;
 
+use crate::random_game::kinds::KINDS;
 use crate::random_game::mind::{Call, Letter, Mind, Pulse};
-use crate::random_game::{Act, KINDS, Outcome, Scene};
+use crate::random_game::{Act, Counts, Outcome, Scene};
 use handler::Handler;
 
-/// Kind, slot and generation. Input sources are of the kind after the last.
+/// An id. Input sources are of the kind after the last.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Name(usize, u32, u32);
+struct Name {
+    kind: usize,
+    slot: u32,
+    generation: u32,
+}
 
+impl Name {
+    fn of_source(source: u16) -> Self {
+        Self { kind: KINDS, slot: source.into(), generation: 1 }
+    }
+}
+
+/// The same text as DESK's ids give, because the logs are compared as text.
 impl fmt::Debug for Name {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
-            Self(KINDS, source, _) => write!(f, "input#{source}"),
-            Self(kind, slot, 1) => write!(f, "kind{kind}#{slot}"),
-            Self(kind, slot, generation) => write!(f, "kind{kind}#{slot}.{generation}"),
+            Self { kind: KINDS, slot, .. } => write!(f, "input#{slot}"),
+            Self { kind, slot, generation: 1 } => write!(f, "kind{kind}#{slot}"),
+            Self { kind, slot, generation } => write!(f, "kind{kind}#{slot}.{generation}"),
         }
     }
 }
 
-/// Rules 2 and 3.
+/// The name of a round (rule 2).
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Place {
+struct Moment {
     time: u64,
     microstep: u32,
+}
+
+impl Moment {
+    fn first_at(time: u64) -> Self {
+        Self { time, microstep: 0 }
+    }
+}
+
+/// A call's place in the order of rules 2 and 3.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    moment: Moment,
     kind: usize,
     within: Within,
 }
 
+/// The order within one kind's share of a round.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Within {
     Sample { period: u64, phase: u64, object: Name },
@@ -58,6 +83,27 @@ struct Timer {
     paused_with: Option<u64>,
 }
 
+struct Sampling {
+    pulse: Pulse,
+    /// The time of the last sample, or when sampling began.
+    last: u64,
+}
+
+/// A message that is on its way.
+struct Posted {
+    stamp: u64,
+    letter: Letter<Name>,
+}
+
+/// An input that has yet to land.
+struct Input {
+    lands: u64,
+    source: Name,
+    target: Option<Name>,
+    stamp: u64,
+    word: u64,
+}
+
 enum Change {
     Member(u64, Name, bool),
     Parent(Name, Option<Name>),
@@ -72,96 +118,124 @@ struct Plain {
     queue: PriorityQueue<Item, Reverse<Place>>,
     /// One counter for all senders orders each sender's messages as a counter of its own would.
     numbers: u64,
-    letters: BTreeMap<u64, (u64, Letter<Name>)>,
+    letters: BTreeMap<u64, Posted>,
     timers: BTreeMap<u64, Timer>,
-    /// With the time of the last sample.
-    pulses: BTreeMap<Name, (Pulse, u64)>,
+    samplings: BTreeMap<Name, Sampling>,
     strides: BTreeMap<usize, u32>,
     minds: BTreeMap<Name, Mind<Name, u64>>,
     unborn: Vec<(Name, Mind<Name, u64>)>,
-    greeted: BTreeSet<Name>,
-    resigned: BTreeSet<Name>,
+    /// The objects whose `spawned` hook has run.
+    started: BTreeSet<Name>,
+    self_despawned: BTreeSet<Name>,
     free: [Vec<Name>; KINDS],
     used: [u32; KINDS],
     members: BTreeSet<(u64, Name)>,
     parents: BTreeMap<Name, Name>,
     changes: Vec<Change>,
     log: Vec<String>,
-    events: u64,
-    samples: u64,
-    cancelled: u64,
-    undeliverable: u64,
-    unhandled: u64,
+    counts: Counts,
+    /// Every round that has run.
+    rounds: BTreeSet<Moment>,
 }
 
 pub(crate) fn play(scene: &Scene) -> Outcome {
     let mut plain = Plain::default();
-    let (mut open, mut names) = (scene.start, Vec::new());
+    // The first time that has not been finished (rule 8).
+    let mut open = scene.start;
+    let mut names = Vec::new();
     let mut inputs = Vec::new();
     for act in &scene.acts {
         match *act {
-            Act::Spawn { kind, seed } => {
-                names.push(plain.admit(kind, Mind::new(seed, scene.unit), Name(KINDS, 0, 1), (open, 0)));
+            Act::Spawn { kind, seed, ref friends } => {
+                let mind = Mind::new(seed, scene.unit, friends.iter().map(|&index| names[index]).collect());
+                names.push(plain.admit(kind, mind, Name::of_source(0), Moment::first_at(open)));
                 plain.end_round();
             }
             Act::Input { source, target, stamp, word } => {
-                let source = Name(KINDS, source.into(), 1);
-                inputs.push((stamp.max(open), source, target.map(|index| names[index]), stamp, word));
+                let target = target.map(|index| names[index]);
+                inputs.push(Input {
+                    lands: stamp.max(open),
+                    source: Name::of_source(source),
+                    target,
+                    stamp,
+                    word,
+                });
             }
             Act::AdvanceTo(end) => {
-                inputs.sort_by_key(|input| input.0);
-                for (lands, source, target, stamp, word) in inputs.extract_if(.., |input| input.0 <= end) {
-                    plain.run_before(lands);
-                    let everyone = plain.minds.keys().copied().collect();
-                    for target in target.map_or(everyone, |target| vec![target]) {
-                        plain.post((lands, 0), target, source, stamp, Letter::Word(word));
-                    }
+                inputs.sort_by_key(|input| input.lands);
+                for input in inputs.extract_if(.., |input| input.lands <= end) {
+                    plain.run_before(input.lands);
+                    plain.land(&input);
                 }
                 plain.run_before(end + 1);
                 open = end + 1;
             }
         }
     }
-    let Plain { log, events, samples, cancelled, undeliverable, unhandled, minds, .. } = plain;
-    Outcome { log, counts: [events, samples, cancelled, undeliverable, unhandled, minds.len() as u64] }
+    let counts = Counts { objects: plain.minds.len(), rounds: plain.rounds.len() as u64, ..plain.counts };
+    Outcome { log: plain.log, counts }
 }
 
 impl Plain {
-    fn push(&mut self, item: Item, (time, microstep): (u64, u32), kind: usize, within: Within) {
-        self.queue.push(item, Reverse(Place { time, microstep, kind, within }));
+    fn land(&mut self, input: &Input) {
+        let moment = Moment::first_at(input.lands);
+        // An input makes a round even if it reaches no object.
+        self.rounds.insert(moment);
+        let targets = match input.target {
+            Some(target) => vec![target],
+            None => self.minds.keys().copied().collect(),
+        };
+        for target in targets {
+            self.post(moment, target, input.source, input.stamp, Letter::Word(input.word));
+        }
     }
 
-    fn after(&self, delay: u64) -> (u64, u32) {
-        if delay == 0 { (self.now, self.microstep + 1) } else { (self.now + delay, 0) }
+    fn push(&mut self, item: Item, moment: Moment, kind: usize, within: Within) {
+        self.queue.push(item, Reverse(Place { moment, kind, within }));
     }
 
-    fn post(&mut self, when: (u64, u32), target: Name, sender: Name, stamp: u64, letter: Letter<Name>) {
+    fn after(&self, delay: u64) -> Moment {
+        if delay == 0 {
+            Moment { time: self.now, microstep: self.microstep + 1 }
+        } else {
+            Moment::first_at(self.now + delay)
+        }
+    }
+
+    fn post(&mut self, when: Moment, target: Name, sender: Name, stamp: u64, letter: Letter<Name>) {
         self.numbers += 1;
         let count = self.numbers;
-        self.letters.insert(count, (stamp, letter));
-        self.push(Item::Numbered(count), when, target.0, Within::Message { target, sender, count });
+        self.letters.insert(count, Posted { stamp, letter });
+        self.push(Item::Numbered(count), when, target.kind, Within::Message { target, sender, count });
     }
 
     fn arm(&mut self, count: u64, owner: Name, delay: u64) {
         let within = Within::Message { target: owner, sender: owner, count };
-        self.push(Item::Numbered(count), self.after(delay), owner.0, within);
+        self.push(Item::Numbered(count), self.after(delay), owner.kind, within);
     }
 
     fn queue_sample(&mut self, object: Name) {
-        let (Pulse { period, phase }, _) = self.pulses[&object];
-        let stride = u64::from(*self.strides.get(&object.0).unwrap_or(&1));
-        let (step, kept) = (period * stride, (phase + 1) % period * stride / period);
+        let Pulse { period, phase } = self.samplings[&object].pulse;
+        let stride = u64::from(*self.strides.get(&object.kind).unwrap_or(&1));
+        let step = period * stride;
+        // The phase decides which of every `stride` ticks is kept.
+        let kept = (phase + 1) % period * stride / period;
         let mut time = (self.now / step).saturating_sub(1) * step + kept * period + phase;
         while time <= self.now {
             time += step;
         }
-        self.push(Item::Sample(object), (time, 0), object.0, Within::Sample { period, phase, object });
+        self.push(
+            Item::Sample(object),
+            Moment::first_at(time),
+            object.kind,
+            Within::Sample { period, phase, object },
+        );
     }
 
-    fn admit(&mut self, kind: usize, mind: Mind<Name, u64>, by: Name, when: (u64, u32)) -> Name {
+    fn admit(&mut self, kind: usize, mind: Mind<Name, u64>, by: Name, when: Moment) -> Name {
         let object = self.free[kind].pop().unwrap_or_else(|| {
             self.used[kind] += 1;
-            Name(kind, self.used[kind] - 1, 1)
+            Name { kind, slot: self.used[kind] - 1, generation: 1 }
         });
         self.unborn.push((object, mind));
         self.push(Item::Spawned(object), when, kind, Within::Spawned { object, by });
@@ -169,61 +243,71 @@ impl Plain {
     }
 
     fn children(&self, parent: Name) -> Vec<Name> {
-        self.parents.iter().filter(|link| *link.1 == parent).map(|link| *link.0).collect()
+        self.parents
+            .iter()
+            .filter(|(_, its_parent)| **its_parent == parent)
+            .map(|(child, _)| *child)
+            .collect()
     }
 
     fn run_before(&mut self, end: u64) {
-        while let Some((_, Reverse(place))) = self.queue.pop_if(|_, place| place.0.time < end) {
-            (self.now, self.microstep) = (place.time, place.microstep);
-            self.handle(place.within);
-            let round = |place: Place| (place.time, place.microstep);
-            if self.queue.peek().is_none_or(|next| round(next.1.0) != round(place)) {
+        while let Some((_, Reverse(place))) = self.queue.pop_if(|_, Reverse(place)| place.moment.time < end) {
+            self.now = place.moment.time;
+            self.microstep = place.moment.microstep;
+            self.rounds.insert(place.moment);
+            match place.within {
+                Within::Sample { object, .. } => self.sample(object),
+                Within::Spawned { object, by } => self.start(object, by),
+                Within::Message { target, sender, count } => self.deliver(target, sender, count),
+            }
+            if self.queue.peek().is_none_or(|(_, Reverse(next))| next.moment != place.moment) {
                 self.end_round();
             }
         }
     }
 
-    fn handle(&mut self, within: Within) {
-        let now = self.now;
-        match within {
-            Within::Sample { object, .. } => {
-                let last = std::mem::replace(&mut self.pulses.get_mut(&object).unwrap().1, now);
-                self.queue_sample(object);
-                self.samples += 1;
-                self.call(object, object, now, Call::Sample(now - last));
-            }
-            Within::Spawned { object, by } if self.minds.contains_key(&object) => {
-                self.greeted.insert(object);
-                self.call(object, by, now, Call::Spawned);
-            }
-            Within::Spawned { .. } => {}
-            Within::Message { target, sender, count } => {
-                let letter = self.letters.remove(&count);
-                if !self.minds.contains_key(&target) || self.resigned.contains(&target) {
-                    match letter {
-                        Some(_) => self.undeliverable += 1,
-                        // A timer stays due until its owner is removed.
-                        None => self.arm(count, target, 0),
-                    }
-                    return;
-                }
-                let (stamp, letter) = letter.unwrap_or_else(|| {
-                    let Timer { word, period, .. } = self.timers[&count];
-                    match period {
-                        Some(period) => self.arm(count, target, period),
-                        None => drop(self.timers.remove(&count)),
-                    }
-                    (now, Letter::Word(word))
-                });
-                self.events += 1;
-                self.call(target, sender, stamp, Call::Letter(letter));
-            }
+    fn sample(&mut self, object: Name) {
+        let last = std::mem::replace(&mut self.samplings.get_mut(&object).unwrap().last, self.now);
+        self.queue_sample(object);
+        self.counts.samples += 1;
+        self.call(object, object, self.now, Call::Sample(self.now - last));
+    }
+
+    fn start(&mut self, object: Name, by: Name) {
+        if self.minds.contains_key(&object) {
+            self.started.insert(object);
+            self.call(object, by, self.now, Call::Spawned);
         }
+    }
+
+    /// Delivers the message or fires the timer with the number `count`.
+    fn deliver(&mut self, target: Name, sender: Name, count: u64) {
+        let posted = self.letters.remove(&count);
+        if !self.minds.contains_key(&target) || self.self_despawned.contains(&target) {
+            match posted {
+                Some(_) => self.counts.undeliverable += 1,
+                // A timer stays due until its owner is removed.
+                None => self.arm(count, target, 0),
+            }
+            return;
+        }
+        let Posted { stamp, letter } = posted.unwrap_or_else(|| self.fire(count));
+        self.counts.events += 1;
+        self.call(target, sender, stamp, Call::Letter(letter));
+    }
+
+    fn fire(&mut self, count: u64) -> Posted {
+        let Timer { owner, word, period, .. } = self.timers[&count];
+        match period {
+            Some(period) => self.arm(count, owner, period),
+            None => drop(self.timers.remove(&count)),
+        }
+        Posted { stamp: self.now, letter: Letter::Word(word) }
     }
 
     fn call(&mut self, me: Name, sender: Name, stamp: u64, call: Call<Name>) {
         let mut mind = self.minds.remove(&me).unwrap();
-        mind.react(me.0, call, &mut Handler { plain: self, me, sender, stamp });
+        mind.react(me.kind, call, &mut Handler { plain: self, me, sender, stamp });
         self.minds.insert(me, mind);
     }
 
@@ -237,23 +321,27 @@ impl Plain {
                 self.apply(change, &mut gone);
             }
             for &name in &gone[earlier..] {
-                if self.greeted.contains(&name) {
+                if self.started.contains(&name) {
                     self.call(name, name, self.now, Call::Despawned);
                 }
             }
         }
         for name in gone {
-            self.minds.remove(&name);
-            self.pulses.remove(&name);
-            self.queue.remove(&Item::Sample(name));
-            self.parents.remove(&name);
-            self.members.retain(|member| member.1 != name);
-            for (count, _) in self.timers.extract_if(.., |_, timer| timer.owner == name) {
-                self.queue.remove(&Item::Numbered(count));
-                self.cancelled += 1;
-            }
-            self.free[name.0].push(Name(name.0, name.1, name.2 + 1));
+            self.remove(name);
         }
+    }
+
+    fn remove(&mut self, name: Name) {
+        self.minds.remove(&name);
+        self.samplings.remove(&name);
+        self.queue.remove(&Item::Sample(name));
+        self.parents.remove(&name);
+        self.members.retain(|&(_, member)| member != name);
+        for (count, _) in self.timers.extract_if(.., |_, timer| timer.owner == name) {
+            self.queue.remove(&Item::Numbered(count));
+            self.counts.cancelled += 1;
+        }
+        self.free[name.kind].push(Name { generation: name.generation + 1, ..name });
     }
 
     fn apply(&mut self, change: Change, gone: &mut Vec<Name>) {
@@ -277,8 +365,11 @@ impl Plain {
             }
             Change::Stride(kind, stride) => {
                 self.strides.insert(kind, stride);
-                let sampled: Vec<_> = self.pulses.keys().copied().filter(|name| name.0 == kind).collect();
-                sampled.into_iter().for_each(|name| self.queue_sample(name));
+                let sampled: Vec<_> =
+                    self.samplings.keys().copied().filter(|name| name.kind == kind).collect();
+                for name in sampled {
+                    self.queue_sample(name);
+                }
             }
         }
     }

@@ -21,10 +21,9 @@ impl<T: Object> Context<'_, T> {
         self.number
     }
 
-    /// Only for `spawned` hooks and for kinds with no look-ahead, which never run in a window.
     #[inline]
     pub(crate) fn microstep(&self) -> u32 {
-        self.view.round_state.microstep
+        self.view.microstep
     }
 
     /// Whether this round has more than one message or timer. Only for kinds with no look-ahead.

@@ -133,6 +133,15 @@ impl<T: Object> Context<'_, T> {
         (*slot == self.me.slot()).then_some(timers)
     }
 
+    #[inline]
+    pub(in crate::object) fn existing_timers_mut(&mut self) -> Option<&mut Timers> {
+        if let Some(timers) = &mut self.timers {
+            return Some(timers);
+        }
+        let (slot, timers) = self.output.first_timers.last_mut()?;
+        (*slot == self.me.slot()).then_some(timers)
+    }
+
     /// This object's timers. The timer column cannot grow while it is borrowed, so a slot past its end keeps
     /// its timers in the output. One object's calls are consecutive, so its entry there is the last.
     #[inline]

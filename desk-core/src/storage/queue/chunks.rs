@@ -5,6 +5,8 @@
 
 use prefetch_index::prefetch_index;
 
+use super::level::{BUCKETS, LEVELS, shift};
+
 /// How many entries a chunk holds.
 pub(super) const CHUNK: usize = 16;
 const NONE: u32 = u32::MAX;
@@ -30,18 +32,36 @@ struct Chunk<E> {
 #[derive(Clone, Copy)]
 pub(super) struct Home {
     pub level: u16,
+    /// The bucket's place in its level's ring.
     pub bucket: u16,
+}
+
+impl Home {
+    /// The bucket for an entry at `time`, which is not before the wheel's `cursor`. That is on the lowest
+    /// level that reaches so far.
+    #[inline(always)]
+    pub fn of(time: u64, cursor: u64) -> Self {
+        // A level reaches at least one bucket of the level above ahead, and less than two. So the distance
+        // leaves only two levels to choose from.
+        let distance = (time - cursor) | (1 << shift(1));
+        let upper = ((distance.ilog2() - shift(0)) as usize / 8).min(LEVELS - 1);
+        let is_past_lower = (time >> shift(upper)) > (cursor >> shift(upper)) + 1;
+        let level = upper - 1 + usize::from(is_past_lower);
+        Self { level: level as u16, bucket: ((time >> shift(level)) % BUCKETS) as u16 }
+    }
 }
 
 pub(super) struct Chunks<E> {
     all: Vec<Chunk<E>>,
     /// The head of the free list.
     free: u32,
+    /// Empty buffers. A free chunk has no buffer after its entries were [detached](Chunks::detach).
+    pub spare: Vec<Vec<E>>,
 }
 
 impl<E> Chunks<E> {
     pub fn new() -> Self {
-        Self { all: Vec::new(), free: NONE }
+        Self { all: Vec::new(), free: NONE, spare: Vec::new() }
     }
 
     /// Frees every chunk.
@@ -56,22 +76,51 @@ impl<E> Chunks<E> {
     #[inline]
     pub fn push(&mut self, list: &mut List, home: Home, entry: E) {
         match self.all.get_mut(list.head as usize) {
-            Some(chunk) if chunk.entries.len() < CHUNK => chunk.entries.push(entry),
+            Some(chunk) if chunk.entries.len() < chunk.entries.capacity() => chunk.entries.push(entry),
             _ => self.push_to_new(list, home, entry),
         }
     }
 
+    #[inline(never)]
     fn push_to_new(&mut self, list: &mut List, home: Home, entry: E) {
+        let index = self.link_free_chunk(list, home);
+        let entries = &mut self.all[index].entries;
+        if entries.capacity() == 0 {
+            *entries = self.spare.pop().unwrap_or_else(|| Vec::with_capacity(CHUNK));
+        }
+        entries.push(entry);
+    }
+
+    /// Makes a free chunk the head of `list`, and returns its index.
+    #[inline]
+    fn link_free_chunk(&mut self, list: &mut List, home: Home) -> usize {
         if self.free == NONE {
             self.free = self.all.len() as u32;
-            self.all.push(Chunk { entries: Vec::with_capacity(CHUNK), next: NONE, home });
+            self.all.push(Chunk { entries: Vec::new(), next: NONE, home });
         }
         let index = self.free;
         let chunk = &mut self.all[index as usize];
         self.free = std::mem::replace(&mut chunk.next, list.head);
         chunk.home = home;
-        chunk.entries.push(entry);
-        *list = List { head: index, chunks: list.chunks + 1 };
+        list.head = index;
+        list.chunks += 1;
+        index as usize
+    }
+
+    /// Adds a buffer of entries to `list` as a chunk of its own, without copying the entries.
+    pub fn attach(&mut self, list: &mut List, home: Home, entries: Vec<E>) {
+        let index = self.link_free_chunk(list, home);
+        let unused = std::mem::replace(&mut self.all[index].entries, entries);
+        if unused.capacity() > 0 {
+            self.spare.push(unused);
+        }
+    }
+
+    /// Takes the buffer of the first chunk of `list`. The list must not be empty.
+    pub fn detach(&mut self, list: &mut List) -> Vec<E> {
+        let entries = std::mem::take(&mut self.all[list.head as usize].entries);
+        self.release(list);
+        entries
     }
 
     /// Moves the entries of the first chunk of `list` to the end of `into`. The list must not be empty.

@@ -3,12 +3,14 @@
 //! Invariant: entries leave earliest first. The queue knows only their times, so the caller must order
 //! entries that have the same time.
 
+mod bulk;
 mod chunks;
 mod front;
 mod level;
 mod wheel;
 
-pub(crate) use wheel::Wheel;
+pub(crate) use bulk::{Outbox, SpareChunks, round_down};
+pub(crate) use wheel::{Earliest, Wheel};
 
 /// Something that waits in a [`Wheel`].
 pub(crate) trait Timed {
@@ -56,6 +58,44 @@ mod tests {
     /// A random delay of about `bits` bits.
     fn delay(bits: u32, random: &mut Random) -> u64 {
         random.bits() >> (64 - random.draw(bits - 3..=bits))
+    }
+
+    #[test]
+    fn taking_and_filing_in_bulk_agree_with_a_sorted_set_at_every_scale() {
+        for seed in 0..120 {
+            let mut random = Random::new(seed);
+            let scale = random.draw(4..54);
+            let mut now = random.bits() >> random.draw(3..64);
+            let mut wheel = Wheel::new(now);
+            let mut outbox = Outbox::default();
+            let mut model = BTreeSet::new();
+            let mut numbers = 0..;
+            for _ in 0..60 {
+                let spares = wheel.lend_spare_chunks();
+                outbox.prepare(wheel.cursor());
+                for number in numbers.by_ref().take(random.draw(0..300)) {
+                    let entry = Entry { time: now + delay(scale, &mut random), number };
+                    outbox.push(entry, &spares);
+                    model.insert(entry);
+                }
+                wheel.return_spare_chunks(spares);
+                wheel.absorb(&mut outbox);
+                wheel.sweep(random.draw(0..9), |entry| entry.number % 3 != 0 || !model.remove(entry));
+
+                now += delay(scale, &mut random) / 4;
+                let mut chunks = Vec::new();
+                wheel.take_before(now, &mut chunks);
+                let taken: BTreeSet<_> = chunks.into_iter().flatten().collect();
+                let due: BTreeSet<_> = model.extract_if(..Entry { time: now, number: 0 }, |_| true).collect();
+                assert_eq!(taken, due, "seed {seed}");
+
+                now = model.first().map_or(now, |first| first.time);
+                let next: BTreeSet<_> =
+                    model.extract_if(..Entry { time: now + 1, number: 0 }, |_| true).collect();
+                assert_eq!(take_earliest(&mut wheel, now), next, "seed {seed}");
+                assert_eq!(wheel.len(), model.len(), "seed {seed}");
+            }
+        }
     }
 
     #[test]

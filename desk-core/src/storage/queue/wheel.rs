@@ -27,15 +27,15 @@ const FEW: usize = 16;
 const TRAIL: u64 = 1 << 20;
 
 pub(crate) struct Wheel<E> {
-    cursor: u64,
-    bound: u64,
-    front: Front<E>,
+    pub(super) cursor: u64,
+    pub(super) bound: u64,
+    pub(super) front: Front<E>,
     /// Entries that were pushed behind the cursor, or while the wheel was nearly empty.
-    side: BinaryHeap<Earliest<E>>,
-    levels: Box<[Level; LEVELS]>,
-    chunks: Chunks<E>,
+    pub(super) side: BinaryHeap<Earliest<E>>,
+    pub(super) levels: Box<[Level; LEVELS]>,
+    pub(super) chunks: Chunks<E>,
     scratch: Vec<E>,
-    len: usize,
+    pub(super) len: usize,
     moved: u64,
     /// The chunk that [`Wheel::sweep`] looks at next.
     swept: usize,
@@ -86,13 +86,10 @@ impl<E: Timed> Wheel<E> {
     }
 
     #[inline]
-    fn file(&mut self, entry: E) {
-        let time = entry.time();
-        let too_far = |level| usize::from((time >> shift(level)) > (self.cursor >> shift(level)) + 1);
-        let level = (1..LEVELS).map(too_far).sum::<usize>();
-        let bucket = time >> shift(level);
-        let home = Home { level: level as u16, bucket: (bucket % BUCKETS) as u16 };
-        self.chunks.push(self.levels[level].filling(bucket), home, entry);
+    pub(super) fn file(&mut self, entry: E) {
+        let home = Home::of(entry.time(), self.cursor);
+        let list = self.levels[usize::from(home.level)].filling(home.bucket.into());
+        self.chunks.push(list, home, entry);
     }
 
     /// No entry is earlier than this. `u64::MAX` when there is none.
@@ -121,17 +118,6 @@ impl<E: Timed> Wheel<E> {
         };
         self.len -= 1;
         Some(entry)
-    }
-
-    /// Takes the next entry and lends it to be spent, if it is before `horizon` and is known to be
-    /// alone at its time.
-    #[inline]
-    pub fn solitary(&mut self, horizon: u64) -> Option<&mut E> {
-        let side = self.side.peek().map_or(horizon, |side| side.0.time().min(horizon));
-        let rival = self.front.time(1).map_or(side, |second| second.min(side));
-        self.front.time(0).filter(|&time| time < rival)?;
-        self.len -= 1;
-        self.front.next()
     }
 
     /// The next few entries, each once, for the caller to fetch their targets from memory.
@@ -182,7 +168,7 @@ impl<E: Timed> Wheel<E> {
         self.levels[0].first(self.cursor >> shift(0)).is_some_and(|bucket| bucket << shift(0) < end)
     }
 
-    fn find_bound(&mut self) {
+    pub(super) fn find_bound(&mut self) {
         self.bound = match self.first_bucket() {
             Some((level, bucket)) => (bucket << shift(level)).max(self.cursor),
             None => u64::MAX,
@@ -191,7 +177,7 @@ impl<E: Timed> Wheel<E> {
 
     /// The level and number of the bucket that starts first. A higher level wins a tie, because it may
     /// hold the earlier entry.
-    fn first_bucket(&self) -> Option<(usize, u64)> {
+    pub(super) fn first_bucket(&self) -> Option<(usize, u64)> {
         let mut earliest_start = u64::MAX;
         let mut first = None;
         for (level, ring) in self.levels.iter().enumerate() {
@@ -231,7 +217,7 @@ impl<E: Timed> Wheel<E> {
     }
 
     /// Moves the cursor on, and moves a matching share of each level's next bucket down.
-    fn move_cursor(&mut self, to: u64) {
+    pub(super) fn move_cursor(&mut self, to: u64) {
         let from = std::mem::replace(&mut self.cursor, to);
         for level in 1..LEVELS {
             let next = (to >> shift(level)) + 1;
@@ -282,9 +268,16 @@ impl<E: Timed> Wheel<E> {
     }
 
     /// The least `due` of any entry, where an entry is never due before its own time.
-    pub fn first_due(&self, due: impl Fn(&E) -> Option<u64>) -> Option<u64> {
-        let mut best = u64::MAX;
-        let visit = |best: &mut u64, entry: &E| {
+    pub fn first_due(&self, due: impl FnMut(&E) -> Option<u64>) -> Option<u64> {
+        let first = self.first_due_before(u64::MAX, due);
+        (first != u64::MAX).then_some(first)
+    }
+
+    /// As [`Wheel::first_due`], but returns `limit` if nothing is due before it. It calls `due` on every
+    /// entry that is before the result.
+    pub fn first_due_before(&self, limit: u64, mut due: impl FnMut(&E) -> Option<u64>) -> u64 {
+        let mut best = limit;
+        let mut visit = |best: &mut u64, entry: &E| {
             if entry.time() < *best {
                 *best = due(entry).map_or(*best, |due| due.min(*best));
             }
@@ -302,7 +295,7 @@ impl<E: Timed> Wheel<E> {
                 from = bucket + 1;
             }
         }
-        (best != u64::MAX).then_some(best)
+        best
     }
 
     /// Every entry, in no particular order.
@@ -312,7 +305,7 @@ impl<E: Timed> Wheel<E> {
 }
 
 /// Orders entries so that the earliest is at the top of a max-heap.
-struct Earliest<E>(E);
+pub(crate) struct Earliest<E>(pub E);
 
 impl<E: Timed> Ord for Earliest<E> {
     fn cmp(&self, other: &Self) -> Ordering {

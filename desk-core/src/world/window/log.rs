@@ -1,0 +1,131 @@
+//! What a range did in a window, other than to change its objects and to file messages and alarms.
+
+use std::time::Duration;
+
+use crate::base::measures::Observation;
+use crate::base::time::Grid;
+use crate::base::{Error, Id, Time};
+use crate::storage::{Effect, EventCounts, Handling, Timers};
+
+/// The name of a round.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
+pub(super) struct Moment {
+    pub time: Time,
+    pub microstep: u32,
+}
+
+/// Where a call stands in the order of all calls. One object's messages of one round share a place, and keep
+/// their order because sorts by place are stable.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Place {
+    pub moment: Moment,
+    pub stage: Stage,
+    pub kind: u16,
+    pub call: Call,
+    pub slot: u32,
+}
+
+/// The parts of a round.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Stage {
+    /// The limit of microsteps is checked.
+    Start,
+    Handlers,
+    /// `despawned` hooks run in the order of the calls that asked for the despawns.
+    Hooks,
+}
+
+/// The order of rule 3 within one kind.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Call {
+    Sample(Grid),
+    Message,
+}
+
+/// A value with the place of the call that made it.
+pub(super) struct Placed<T> {
+    pub place: Place,
+    pub value: T,
+}
+
+/// A round in which one object changed the number of pending messages, timers and effects.
+#[derive(Clone, Copy)]
+pub(super) struct Growth {
+    pub moment: Moment,
+    pub kind: u16,
+    pub slot: u32,
+    pub handling: Handling,
+    pub change: i64,
+}
+
+/// How an object is sampled when the window ends.
+pub(super) struct FinalSampling {
+    pub slot: u32,
+    /// Its ticks and the time of its last sample, or `None` if it has stopped.
+    pub ticks: Option<(Grid, Time)>,
+}
+
+#[derive(Default)]
+pub(super) struct RangeLog {
+    pub effects: Vec<Placed<Effect>>,
+    pub observations: Vec<Placed<Observation>>,
+    pub despawns: Vec<Placed<Id>>,
+    /// The range's first failure in the order of all calls.
+    pub failure: Option<Placed<Error>>,
+    pub samplings: Vec<FinalSampling>,
+    pub first_timers: Vec<(u32, Timers)>,
+    /// The time of each call or round of an object in microstep 0.
+    pub instants: Vec<u64>,
+    /// The same for later microsteps, which are much rarer.
+    pub later_rounds: Vec<Moment>,
+    pub last_round: Option<Moment>,
+    pub growth: Vec<Growth>,
+    /// The sum of the changes in `growth` that are positive.
+    pub total_increase: i64,
+    /// Events handled, by handler.
+    pub handled: Vec<u64>,
+    pub samples: u64,
+    pub alarms_set: usize,
+    pub event_counts: EventCounts,
+    pub took: Duration,
+}
+
+impl RangeLog {
+    /// Forgets the last window. The merge has emptied the other lists.
+    pub fn reset(&mut self, handlers: usize) {
+        self.instants.clear();
+        self.later_rounds.clear();
+        self.last_round = None;
+        self.growth.clear();
+        self.total_increase = 0;
+        self.handled.clear();
+        self.handled.resize(handlers, 0);
+        self.samples = 0;
+        self.alarms_set = 0;
+        self.took = Duration::ZERO;
+    }
+
+    #[inline]
+    pub fn add_round(&mut self, moment: Moment) {
+        if moment.microstep == 0 {
+            self.instants.push(moment.time.as_nanos());
+        } else {
+            self.later_rounds.push(moment);
+        }
+    }
+
+    pub fn add_failure(&mut self, place: Place, error: Error) {
+        if self.failure.as_ref().is_none_or(|first| place < first.place) {
+            self.failure = Some(Placed { place, value: error });
+        }
+    }
+
+    /// The last work on a log that can be done on the range's own thread.
+    pub fn finish(&mut self) {
+        self.effects.sort_by_key(|effect| effect.place);
+        self.observations.sort_by_key(|observation| observation.place);
+        let last_instant = self.instants.iter().max();
+        let last_instant = last_instant.map(|&nanos| Moment { time: Time::from_nanos(nanos), microstep: 0 });
+        self.last_round = last_instant.max(self.later_rounds.iter().copied().max());
+    }
+}

@@ -1,0 +1,483 @@
+//! Runs one range through a window: object by object in slot order, and each object round by round.
+//!
+//! An object's rounds are the same as in the event loop, because only the object itself can add to them: with
+//! its timers, its samples and its messages to itself.
+
+use std::collections::BinaryHeap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::AtomicI64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
+
+use super::deal::{self, MOST_HANDS, is_sample};
+use super::log::{Call, FinalSampling, Growth, Moment, Place, Placed, RangeLog, Stage};
+use super::ranges::Range;
+use crate::base::time::Grid;
+use crate::base::{Fault, Id, Time};
+use crate::object::{Part, Work, WorldView};
+use crate::storage::queue::{Earliest, Outbox, SpareChunks};
+use crate::storage::{Alarm, Change, Event, Handling, LifeEvent, Ring, RoundOutput, Tag, Wake};
+
+/// How many events ahead an object is prefetched.
+const EVENTS_AHEAD: usize = 12;
+/// A range adds to the window's total growth in steps of at least this much.
+const GROWTH_STEP: i64 = 4096;
+
+/// What all ranges of a window share.
+pub(super) struct Shared {
+    pub end: Time,
+    pub message_cursor: u64,
+    pub alarm_cursor: u64,
+    pub message_chunks: SpareChunks<Event>,
+    pub alarm_chunks: SpareChunks<Alarm>,
+    /// How many more messages, timers and effects there are than before the window, roughly.
+    pub growth: AtomicI64,
+}
+
+/// One thread's outboxes, and the buffers that it reuses from range to range.
+#[derive(Default)]
+pub(super) struct Workspace {
+    pub messages: Outbox<Event>,
+    pub alarms: Outbox<Alarm>,
+    output: RoundOutput,
+    keys: Vec<Key>,
+    /// The running object's messages and alarms that are still due in this window.
+    queue: BinaryHeap<Earliest<Event>>,
+    /// The running object's events of the running round.
+    round: Vec<Event>,
+}
+
+/// An event's slot, and where the event is in its range's lists. Keys sort by slot.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Key(u64);
+
+impl Key {
+    const SLOT_SHIFT: u32 = 32 + MOST_HANDS.ilog2();
+
+    fn new(slot: u32, list: usize, index: usize) -> Self {
+        Self(u64::from(slot) << Self::SLOT_SHIFT | (list as u64) << 32 | index as u64)
+    }
+
+    fn slot(self) -> u32 {
+        (self.0 >> Self::SLOT_SHIFT) as u32
+    }
+
+    fn event(self, lists: &mut [Vec<Event>]) -> &mut Event {
+        &mut lists[(self.0 >> 32) as usize % MOST_HANDS][self.0 as u32 as usize]
+    }
+}
+
+pub(super) fn sweep(
+    range: &mut Range,
+    part: &mut dyn Part,
+    view: WorldView,
+    shared: &Shared,
+    workspace: &mut Workspace,
+) {
+    let started = Instant::now();
+    workspace.messages.prepare(shared.message_cursor);
+    workspace.alarms.prepare(shared.alarm_cursor);
+    let mut keys = std::mem::take(&mut workspace.keys);
+    keys.clear();
+    for (list, events) in range.events.iter().enumerate() {
+        keys.extend(
+            events.iter().enumerate().map(|(index, event)| Key::new(event.target.slot(), list, index)),
+        );
+    }
+    keys.sort_unstable();
+
+    // On this thread's stack, the log shares no cache line with the log of another range.
+    let mut log = std::mem::take(&mut range.log);
+    let mut sweep = Sweep::new(part, view, shared, workspace, &mut log);
+    sweep.run(&keys, &mut range.events);
+
+    log.first_timers.append(&mut workspace.output.first_timers);
+    log.event_counts.absorb(&mut workspace.output.event_counts);
+    log.finish();
+    workspace.keys = keys;
+    range.events.iter_mut().for_each(deal::clear);
+    log.took = started.elapsed();
+    range.log = log;
+}
+
+/// How the running object is sampled.
+#[derive(Clone, Copy)]
+struct Sampling {
+    grid: Grid,
+    last: Time,
+    next: Time,
+}
+
+struct Sweep<'a> {
+    part: &'a mut dyn Part,
+    view: WorldView<'a>,
+    shared: &'a Shared,
+    workspace: &'a mut Workspace,
+    log: &'a mut RangeLog,
+    /// No round from this time on is run. It is the window's end until a handler fails.
+    horizon: Time,
+    /// Growth that has not been added to the window's total yet.
+    unreported_growth: i64,
+
+    // The rest is about the running object.
+    slot: u32,
+    stage: Stage,
+    call: Call,
+    sampling: Option<Sampling>,
+    /// Whether the object has been sampled or has changed its rate in this window. Until then `sampling` is not
+    /// kept, since the cohorts still have the truth.
+    tracks_sampling: bool,
+    /// A despawn that the object has asked for in this round, and the call that asked first.
+    despawn: Option<(LifeEvent, Call)>,
+    is_removed: bool,
+}
+
+impl<'a> Sweep<'a> {
+    fn new(
+        part: &'a mut dyn Part,
+        view: WorldView<'a>,
+        shared: &'a Shared,
+        workspace: &'a mut Workspace,
+        log: &'a mut RangeLog,
+    ) -> Self {
+        Self {
+            part,
+            view,
+            shared,
+            workspace,
+            log,
+            horizon: shared.end,
+            unreported_growth: 0,
+            slot: 0,
+            stage: Stage::Handlers,
+            call: Call::Message,
+            sampling: None,
+            tracks_sampling: false,
+            despawn: None,
+            is_removed: false,
+        }
+    }
+
+    fn run(&mut self, keys: &[Key], lists: &mut [Vec<Event>]) {
+        let mut done = 0;
+        let mut prefetched = 0;
+        for object_keys in keys.chunk_by(|a, b| a.slot() == b.slot()) {
+            done += object_keys.len();
+            while prefetched < keys.len().min(done + EVENTS_AHEAD) {
+                self.part.prefetch(keys[prefetched].slot());
+                keys[prefetched].event(lists).prefetch_payload();
+                prefetched += 1;
+            }
+            self.slot = object_keys[0].slot();
+            if let Err(panic) = catch_unwind(AssertUnwindSafe(|| self.run_object(object_keys, lists))) {
+                let object =
+                    self.part.id_at(self.view.kind, self.slot).expect("only a call on an object can fail");
+                self.fail(object, Fault::caught(panic));
+            }
+            self.finish_object();
+        }
+    }
+
+    /// Runs all rounds of one object. `keys` names the events that it had when the window began.
+    #[inline(always)]
+    fn run_object(&mut self, keys: &[Key], lists: &mut [Vec<Event>]) {
+        let mut last_round = None;
+        if let [key] = keys
+            && let event = key.event(lists)
+            && !is_sample(event)
+        {
+            // Most objects have one event, which can be handled where it lies.
+            let moment = Moment { time: event.time, microstep: 0 };
+            if moment.time < self.horizon && self.is_due(event) {
+                self.run_round(moment, false, std::slice::from_mut(event));
+                last_round = Some(moment);
+            }
+        } else {
+            for key in keys {
+                self.enqueue(key.event(lists));
+            }
+        }
+        if !self.workspace.queue.is_empty() || self.sampling.is_some() {
+            self.run_queued_rounds(last_round);
+        }
+    }
+
+    fn enqueue(&mut self, event: &mut Event) {
+        if is_sample(event) {
+            self.tracks_sampling = true;
+            let ticks = self.view.cohorts.of(self.slot);
+            self.sampling = ticks.map(|(grid, last)| Sampling { grid, last, next: event.time });
+        } else {
+            self.workspace.queue.push(Earliest(Event { payload: event.payload.take(), ..*event }));
+        }
+    }
+
+    #[inline(never)]
+    fn run_queued_rounds(&mut self, mut last_round: Option<Moment>) {
+        let mut round = std::mem::take(&mut self.workspace.round);
+        loop {
+            let next_event = self.workspace.queue.peek().map_or(Time::NEVER, |Earliest(event)| event.time);
+            let next_sample = self.sampling.map_or(Time::NEVER, |sampling| sampling.next);
+            let time = next_event.min(next_sample);
+            if time >= self.horizon {
+                break;
+            }
+            round.clear();
+            while self.workspace.queue.peek().is_some_and(|Earliest(event)| event.time == time) {
+                let event = self.workspace.queue.pop().map(|Earliest(event)| event);
+                round.extend(event.filter(|event| self.is_due(event)));
+            }
+            let has_sample = next_sample == time;
+            if round.is_empty() && !has_sample {
+                continue;
+            }
+            let microstep = last_round.filter(|last| last.time == time).map_or(0, |last| last.microstep + 1);
+            let moment = Moment { time, microstep };
+            round.sort_unstable_by_key(Event::key);
+            self.run_round(moment, has_sample, &mut round);
+            last_round = Some(moment);
+        }
+        self.workspace.round = round;
+    }
+
+    /// Whether an event makes a round. A message does, and an alarm does if its timer is due.
+    #[inline(always)]
+    fn is_due(&mut self, event: &Event) -> bool {
+        if event.payload.is_some() {
+            return true;
+        }
+        if self.is_removed {
+            return false;
+        }
+        match self.part.ring(event, &self.view, &mut self.workspace.output) {
+            Ring::Stale => false,
+            Ring::Fires => true,
+            Ring::Postponed(alarm) => {
+                self.route_alarm(alarm);
+                false
+            }
+        }
+    }
+
+    /// Runs the object's share of one round: its sample, its sorted events and its `despawned` hook.
+    #[inline(always)]
+    fn run_round(&mut self, moment: Moment, has_sample: bool, events: &mut [Event]) {
+        self.view.now = moment.time;
+        self.view.microstep = moment.microstep;
+        if moment.microstep >= self.view.round_state.settings.max_microsteps {
+            return self.fail_as_endless(&events[0]);
+        }
+        self.log.add_round(moment);
+        let timers_before = self.workspace.output.event_counts.timers;
+        let mut growth = 0;
+        if has_sample {
+            growth += self.sample();
+        }
+        for event in events {
+            growth -= i64::from(event.payload.is_some());
+            self.deliver(event);
+            growth += self.collect_output();
+        }
+        if self.despawn.is_some() {
+            growth += self.remove_object();
+        }
+        growth += self.workspace.output.event_counts.timers - timers_before;
+        if growth != 0 {
+            self.record_growth(moment, growth);
+        }
+    }
+
+    #[inline(always)]
+    fn deliver(&mut self, event: &mut Event) {
+        if self.is_removed {
+            self.workspace.output.event_counts.undeliverable += 1;
+            return;
+        }
+        self.part.deliver(event, &self.view, &mut self.workspace.output);
+        if event.tag.has(Tag::HANDLED) {
+            self.log.handled[event.tag.handler()] += 1;
+        }
+    }
+
+    /// Returns the growth.
+    fn sample(&mut self) -> i64 {
+        let Some(Sampling { grid, last, .. }) = self.sampling else { return 0 };
+        self.sample_from_now(grid, self.view.now);
+        self.log.samples += 1;
+        self.call = Call::Sample(grid);
+        let work = Work::Samples { slots: &[self.slot], since: last, exceptions: &[] };
+        self.part.run(work, &self.view, &mut self.workspace.output);
+        let growth = self.collect_output();
+        self.call = Call::Message;
+        growth
+    }
+
+    fn sample_from_now(&mut self, grid: Grid, last: Time) {
+        let next = grid.next_after(self.view.now, self.view.cohorts.stride());
+        self.sampling = Some(Sampling { grid, last, next });
+    }
+
+    /// Runs the `despawned` hook. The world removes the object after the window. Returns the growth.
+    #[cold]
+    fn remove_object(&mut self) -> i64 {
+        let Some((despawn, call)) = self.despawn else { return 0 };
+        self.stage = Stage::Hooks;
+        self.call = call;
+        self.part.run(Work::Despawn(despawn), &self.view, &mut self.workspace.output);
+        let growth = self.collect_output();
+        self.log.despawns.push(Placed { place: self.place(), value: despawn.id });
+        self.stage = Stage::Handlers;
+        self.call = Call::Message;
+        self.despawn = None;
+        self.sampling = None;
+        self.workspace.output.rates.clear();
+        self.is_removed = true;
+        growth
+    }
+
+    fn place(&self) -> Place {
+        let moment = Moment { time: self.view.now, microstep: self.view.microstep };
+        Place { moment, stage: self.stage, kind: self.view.kind as u16, call: self.call, slot: self.slot }
+    }
+
+    /// Sends the output of one call on its way. Returns how many messages and effects the call made.
+    #[inline(always)]
+    fn collect_output(&mut self) -> i64 {
+        let made = self.workspace.output.sends.len() + self.workspace.output.effects.len();
+        while let Some(event) = self.workspace.output.sends.pop() {
+            // The promise has been checked, so a message that arrives in the window is for the object itself.
+            if event.time < self.shared.end {
+                self.workspace.queue.push(Earliest(event));
+            } else {
+                self.workspace.messages.push(event, &self.shared.message_chunks);
+            }
+        }
+        while let Some(alarm) = self.workspace.output.alarms.pop() {
+            self.route_alarm(alarm);
+        }
+        let output = &self.workspace.output;
+        if !output.effects.is_empty()
+            || !output.observations.is_empty()
+            || !output.changes.is_empty()
+            || !output.rates.is_empty()
+        {
+            self.collect_rare_output();
+        }
+        made as i64
+    }
+
+    #[inline]
+    fn route_alarm(&mut self, alarm: Alarm) {
+        match alarm.wake {
+            Wake::Timer { owner, count } if alarm.time < self.shared.end => {
+                self.workspace.queue.push(Earliest(Event::for_timer(alarm.time, owner, count)));
+            }
+            _ if alarm.time > Time::MAX => {}
+            _ => {
+                self.workspace.alarms.push(alarm, &self.shared.alarm_chunks);
+                self.log.alarms_set += 1;
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn collect_rare_output(&mut self) {
+        let place = self.place();
+        let output = &mut self.workspace.output;
+        self.log.effects.extend(output.effects.drain(..).map(|value| Placed { place, value }));
+        self.log.observations.extend(output.observations.drain(..).map(|value| Placed { place, value }));
+        for change in output.changes.drain(..) {
+            let Change::Despawn(despawn) = change else { unreachable!("the promise allows no other change") };
+            self.despawn.get_or_insert((despawn, self.call));
+        }
+        if !output.rates.is_empty() {
+            self.follow_rate_changes();
+        }
+    }
+
+    /// Does for `sampling` what the cohorts do for an object that changes its rate.
+    fn follow_rate_changes(&mut self) {
+        if !self.tracks_sampling {
+            self.tracks_sampling = true;
+            if let Some((grid, last)) = self.view.cohorts.of(self.slot) {
+                self.sample_from_now(grid, last);
+            }
+        }
+        let mut rates = std::mem::take(&mut self.workspace.output.rates);
+        for &(_, grid) in &rates {
+            let last = self.sampling.map_or(self.view.now, |sampling| sampling.last);
+            match grid {
+                Some(grid) => self.sample_from_now(grid, last),
+                None => self.sampling = None,
+            }
+        }
+        // The last choice stays in the output, where the object's context looks for its present rate. Following
+        // that choice again after the next call changes nothing.
+        rates.drain(..rates.len() - 1);
+        self.workspace.output.rates = rates;
+    }
+
+    /// Logs a change in the number of pending events. A window that has grown by more than the world's limit
+    /// must fail, so it stops before it fills the memory.
+    #[inline]
+    fn record_growth(&mut self, moment: Moment, change: i64) {
+        let handling = self.workspace.output.handling;
+        self.log.growth.push(Growth {
+            moment,
+            kind: self.view.kind as u16,
+            slot: self.slot,
+            handling,
+            change,
+        });
+        self.log.total_increase += change.max(0);
+        self.unreported_growth += change;
+        if self.unreported_growth >= GROWTH_STEP {
+            let step = std::mem::take(&mut self.unreported_growth);
+            let total = self.shared.growth.fetch_add(step, Relaxed) + step;
+            let limit = self.view.round_state.settings.max_pending;
+            if total as usize > limit {
+                self.horizon = Time::ZERO;
+                Fault::too_many_events(limit).raise();
+            }
+        }
+    }
+
+    #[cold]
+    fn fail_as_endless(&mut self, first: &Event) {
+        let round_state = self.view.round_state;
+        let handler = self.part.handler_of(first, &self.view, &mut self.workspace.output);
+        self.stage = Stage::Start;
+        self.workspace.output.handling = Handling::Message(handler);
+        let other = round_state.catalog.describe(first.sender);
+        self.fail(first.target, Fault::EndlessInstant { other, limit: round_state.settings.max_microsteps });
+    }
+
+    /// Logs the failure of the running call. Other objects still run up to its time, since one of them may
+    /// fail earlier.
+    #[cold]
+    fn fail(&mut self, object: Id, fault: Fault) {
+        let error =
+            self.view.round_state.blame_at(self.view.now, object, self.workspace.output.handling, fault);
+        self.log.add_failure(self.place(), error);
+        self.horizon = self.horizon.min(Time::from_nanos(self.view.now.as_nanos() + 1));
+        self.collect_output();
+        self.stage = Stage::Handlers;
+        self.call = Call::Message;
+        self.despawn = None;
+    }
+
+    #[inline(always)]
+    fn finish_object(&mut self) {
+        self.is_removed = false;
+        // Only a failure leaves events in the queue.
+        if !self.workspace.queue.is_empty() {
+            self.workspace.queue.clear();
+        }
+        if self.tracks_sampling {
+            self.tracks_sampling = false;
+            self.workspace.output.rates.clear();
+            let ticks = self.sampling.take().map(|sampling| (sampling.grid, sampling.last));
+            self.log.samplings.push(FinalSampling { slot: self.slot, ticks });
+        }
+    }
+}
