@@ -145,7 +145,8 @@ fn a_journal_a_save_and_a_seek_do_not_depend_on_the_declaration() {
     let path = folder.path().join("journal");
     let mut world = level::<true>(2);
     world.keep_history(1 << 24);
-    world.record(&world.save().unwrap(), &path).unwrap();
+    let start = world.save().unwrap();
+    world.record(&start, &path).unwrap();
     play(&mut world);
     world.stop_recording().unwrap();
     let final_digest = world.digest();

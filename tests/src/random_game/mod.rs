@@ -46,6 +46,7 @@ pub(crate) enum Act {
 pub struct Outcome {
     /// A line for each call of a handler.
     pub log: Vec<String>,
+    /// The totals at the end.
     pub counts: Counts,
 }
 
