@@ -108,5 +108,5 @@ fn against_the_plain_kernel(seed: u64, random: &mut Random) -> Result<u64> {
         world.advance_to(end)
     })?;
     agree(cut.digest(), whole.digest(), "a run with reloads")?;
-    Ok(outcome.counts[0] + outcome.counts[1])
+    Ok(outcome.counts.events + outcome.counts.samples)
 }
