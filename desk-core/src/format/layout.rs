@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::{Bytes, Versions};
+use crate::base::measures::Measures;
 use crate::base::time::Pace;
 use crate::base::{Group, Id, Rate, Time};
 
@@ -28,6 +29,8 @@ pub(crate) struct SavedWorld {
     /// Inputs that have been handed in and have not landed, in the order of their arrival.
     pub inputs: Vec<SavedInput>,
     pub totals: SavedTotals,
+    #[serde(default)]
+    pub measures: Option<Measures>,
     /// Format 1 holds the last two fields here. Format 2 gives them pieces of their own.
     #[serde(default, skip_serializing)]
     pub kinds: Vec<SavedKind>,
@@ -82,8 +85,10 @@ pub(crate) struct SavedInput {
 }
 
 impl SavedInput {
-    /// In place of a kind: the input despawns its target, and has no handler and no message.
+    /// These stand in place of a kind, for the inputs that the world itself acts on. Such an input has no
+    /// handler and no message.
     pub const DESPAWN: &str = "desk.despawn";
+    pub const RESET_MEASURES: &str = "desk.reset_measures";
 }
 
 /// Declares a row of a table. It is written as an array, because the names would outweigh the numbers.

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::state::{State, next_serial};
+use crate::base::measures::{Measures, ResetMeasures};
 use crate::base::{Error, Id, Time, hash};
 use crate::format::{Loading, Rebuilt, Save, SavedInput, SavedKind, SavedSlot, SavedWorld, quote};
 use crate::storage::{
@@ -78,6 +79,9 @@ impl World {
             let target = saved.target.ok_or("it is damaged: a despawn has no target")?;
             return Ok(Input::new(saved.source, Some(target), saved.stamp, Despawn));
         }
+        if saved.kind == SavedInput::RESET_MEASURES {
+            return Ok(Input::new(saved.source, None, saved.stamp, ResetMeasures));
+        }
         let kind = &self.round_state.catalog.kinds[self.kind_named(&saved.kind)?];
         let handler =
             find_handler(kind, &saved.handler).ok_or_else(|| unknown_handler(kind, &saved.handler))?;
@@ -113,6 +117,7 @@ impl World {
     fn read_state(&self, saved: &SavedWorld) -> Result<State, String> {
         let mut state = State { serial: next_serial(), ..self.state() };
         read_clock_and_counts(saved, &mut state)?;
+        state.measures = saved.measures.clone().unwrap_or_else(|| Measures::starting(saved.now, Time::ZERO));
         let unborn = read_births(saved, &mut state)?;
         for (kind, saved) in saved.kinds.iter().enumerate() {
             let info = &self.round_state.catalog.kinds[kind];

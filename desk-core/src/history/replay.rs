@@ -166,7 +166,7 @@ impl World {
         if target.stage == Stage::Finished {
             return self.finish(time.max(self.now()));
         }
-        if self.open < time {
+        if self.now() < time {
             self.finish(Time::from_nanos(time.as_nanos() - 1))?;
         }
         if let Stage::After(microstep) = target.stage {

@@ -13,7 +13,7 @@ use crate::format::{
 };
 use crate::storage::{Event, Tag};
 use crate::world::World;
-use crate::world::door::{Despawn, Input};
+use crate::world::door::Input;
 
 impl World {
     /// The whole world: objects, messages in flight, timers, sampling phases, random streams, and inputs
@@ -55,6 +55,7 @@ impl World {
                 undeliverable: counts.undeliverable,
                 unhandled: counts.unhandled,
             },
+            measures: Some(self.round_state.measures.clone()),
             kinds: self.save_kinds()?,
             attachments: BTreeMap::new(),
         })
@@ -191,8 +192,11 @@ impl World {
             handler: handler.to_owned(),
             message,
         };
-        if input.message().is::<Despawn>() {
+        if input.despawns().is_some() {
             return Ok(Some(saved(SavedInput::DESPAWN, "", Bytes::new())));
+        }
+        if input.resets_measures() {
+            return Ok(Some(saved(SavedInput::RESET_MEASURES, "", Bytes::new())));
         }
         let kinds = &self.round_state.catalog.kinds;
         let message_type = input.message().type_id();

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use super::causes::LastCall;
 use crate::base::lock::lock;
+use crate::base::measures::Measures;
 use crate::base::{Error, Id, Time};
 use crate::object::Store;
 use crate::storage::{Catalog, Event, EventCounts, KindTables, LifeEvent, Relations, RoundOutput};
@@ -30,6 +31,7 @@ pub(super) struct State {
     pub tables: Vec<KindTables>,
     pub free: Vec<Vec<Id>>,
     pub relations: Relations,
+    pub measures: Measures,
     pub events: Vec<Event>,
     pub births: Vec<LifeEvent>,
     pub births_due: Time,
@@ -106,6 +108,7 @@ impl World {
             tables,
             free: round_state.allocators.iter().map(|allocator| lock(allocator).free.clone()).collect(),
             relations: round_state.relations.clone(),
+            measures: round_state.measures.clone(),
             events,
             births: agenda.births.clone(),
             births_due: agenda.births_due,
@@ -150,6 +153,7 @@ impl World {
         self.round_state.microstep = state.microstep;
         self.round_state.settings.seed = state.seed;
         self.round_state.relations = state.relations.clone();
+        self.round_state.measures = state.measures.clone();
         self.open = state.open;
         self.rounds = state.rounds;
         self.failure = state.failure.clone();

@@ -29,6 +29,10 @@ impl World {
                 self.digest_message(event.target.kind(), event.tag, &**payload, &mut digester);
             }
         }
+        // A world that has no named measures keeps the digest that it had before they existed.
+        if !self.round_state.measures.is_unused() {
+            digester.add(&self.round_state.measures);
+        }
         digester.finish()
     }
 

@@ -1,6 +1,7 @@
 //! From the inbox into a round.
 
-use super::{Despawn, Input};
+use super::Input;
+use crate::base::measures::Observation;
 use crate::base::{Error, Fault, Id, Time};
 use crate::storage::{Change, Event, LifeEvent, Payload, Tag};
 use crate::world::World;
@@ -46,12 +47,15 @@ impl World {
     pub(crate) fn land_inputs(&mut self, time: Time) -> Result<(), Error> {
         while let Some((input, count)) = self.inbox.pop(time) {
             self.on_input(time, &input);
+            if input.resets_measures() {
+                self.output.observations.push(Observation::reset(time));
+            }
             if let Some(fault) = self.unhandled_fault(&input) {
                 if self.round_state.settings.strict {
                     return Err(Error::new(fault, time, None));
                 }
                 self.output.event_counts.unhandled += 1;
-            } else if let Some(id) = input.target.filter(|_| input.message().is::<Despawn>()) {
+            } else if let Some(id) = input.despawns() {
                 let despawn = LifeEvent { id, by: Id::of_source(input.source), count };
                 self.output.changes.push(Change::Despawn(despawn));
             } else {
@@ -93,7 +97,7 @@ impl World {
         let catalog = &self.round_state.catalog;
         let message_type = input.message().type_id();
         match input.target {
-            _ if input.message().is::<Despawn>() => None,
+            _ if input.despawns().is_some() || input.resets_measures() => None,
             Some(id) if catalog.handler(id, message_type).is_none() => {
                 Some(catalog.unhandled(id, input.type_name))
             }

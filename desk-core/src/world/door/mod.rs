@@ -18,6 +18,7 @@ use crossbeam_channel::Sender;
 pub(crate) use inbox::Inbox;
 use serde::{Deserialize, Serialize};
 
+use crate::base::measures::ResetMeasures;
 use crate::base::{Id, Time};
 use crate::storage::{Message, Payload, payload};
 
@@ -104,6 +105,16 @@ impl Input {
 
     pub fn message(&self) -> &dyn Any {
         &*self.payload
+    }
+
+    /// The object that this input despawns, if it does.
+    pub fn despawns(&self) -> Option<Id> {
+        self.target.filter(|_| self.message().is::<Despawn>())
+    }
+
+    /// Whether this input resets the world's named measures, besides reaching the objects that handle it.
+    pub fn resets_measures(&self) -> bool {
+        self.target.is_none() && self.message().is::<ResetMeasures>()
     }
 
     /// A copy for another world, which takes no place in a bounded door.
