@@ -6,7 +6,7 @@ use glam::IVec2;
 
 use crate::base::region::Region;
 
-/// An error of this crate. Each one's text names the cause, and the fix if there is one.
+/// An error of this crate. Each message names the cause, and the fix if there is one.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each variant's message documents it and its fields")]
@@ -41,6 +41,19 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn no_gpu(cause: impl ToString) -> Self {
+        Self::NoGpu { cause: cause.to_string() }
+    }
+
+    /// Refuses a request that needs more of `what` than the device allows.
+    #[cfg(feature = "gpu")]
+    pub(crate) fn check_limit(what: &'static str, needed: u64, allowed: u64) -> Result<(), Self> {
+        if needed > allowed {
+            return Err(Self::PastDeviceLimit { what, needed, allowed });
+        }
+        Ok(())
+    }
+
     pub(crate) fn setting(setting: &'static str, value: impl ToString, allowed: impl ToString) -> Self {
         Self::BadSetting { setting, value: value.to_string(), allowed: allowed.to_string() }
     }

@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use glam::{IVec2, ivec2};
+use glam::{IVec2, UVec2, ivec2, uvec2};
 use serde::{Deserialize, Serialize};
 
 /// No coordinate or side is larger than this, so that sums never overflow.
-const FAR: i32 = 1 << 29;
+const LARGEST: i32 = 1 << 29;
 
 /// A rectangle of cells. Columns count to the right and rows downwards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,8 +19,8 @@ pub struct Region {
 impl Region {
     /// The region whose top left cell is `corner`. Coordinates and sides are clamped to 2^29.
     pub fn new(corner: IVec2, width: u32, height: u32) -> Self {
-        let size = IVec2::from([width, height].map(|side| side.min(FAR as u32) as i32));
-        Self { corner: corner.clamp(IVec2::splat(-FAR), IVec2::splat(FAR)), size }
+        let corner = corner.clamp(IVec2::splat(-LARGEST), IVec2::splat(LARGEST));
+        Self { corner, size: clamped_size(width, height) }
     }
 
     /// The square with this side whose top left cell is (0, 0).
@@ -28,10 +28,11 @@ impl Region {
         Self::new(IVec2::ZERO, side, side)
     }
 
-    /// A region with the same centre and other sides.
+    /// A region with the same centre and the given sides.
     #[must_use]
     pub fn resized(self, width: u32, height: u32) -> Self {
-        Self::new(self.centre() - Self::new(IVec2::ZERO, width, height).size / 2, width, height)
+        let corner = self.centre() - clamped_size(width, height) / 2;
+        Self::new(corner, width, height)
     }
 
     /// The top left cell.
@@ -49,33 +50,42 @@ impl Region {
         self.corner + self.size / 2
     }
 
-    /// How many columns it has.
+    /// The number of columns.
     pub fn width(self) -> u32 {
         self.size.x as u32
     }
 
-    /// How many rows it has.
+    /// The number of rows.
     pub fn height(self) -> u32 {
         self.size.y as u32
     }
 
-    /// Whether `cell` is in it.
+    /// Whether `cell` is in the region.
     pub fn contains(self, cell: IVec2) -> bool {
         cell.cmpge(self.corner).all() && cell.cmplt(self.end()).all()
     }
 
-    /// The cells that are in both.
+    /// The cells that are in both regions.
     #[must_use]
     pub fn overlap(self, other: Self) -> Self {
         let corner = self.corner.max(other.corner);
-        Self { corner, size: (self.end().min(other.end()) - corner).max(IVec2::ZERO) }
+        let end = self.end().min(other.end());
+        Self { corner, size: (end - corner).max(IVec2::ZERO) }
     }
 
-    /// Its cells, row by row.
+    /// The region's cells, row by row.
     pub fn cells(self) -> impl Iterator<Item = IVec2> {
-        (self.corner.y..self.end().y)
-            .flat_map(move |y| (self.corner.x..self.end().x).map(move |x| ivec2(x, y)))
+        let row = move |y| (self.corner.x..self.end().x).map(move |x| ivec2(x, y));
+        (self.corner.y..self.end().y).flat_map(row)
     }
+
+    pub(crate) fn is_empty(self) -> bool {
+        self.size.min_element() == 0
+    }
+}
+
+fn clamped_size(width: u32, height: u32) -> IVec2 {
+    uvec2(width, height).min(UVec2::splat(LARGEST as u32)).as_ivec2()
 }
 
 impl From<(IVec2, u32, u32)> for Region {

@@ -1,39 +1,81 @@
-//! Choosing between the two forms of a shader, by timing the real work. Both give the same results, so
-//! the trial wastes nothing.
+//! Chooses between the two forms of a shader by timing the real work. Both forms give the same results, so
+//! the timed runs waste nothing.
 
 use std::collections::BTreeMap;
 
 use super::Shader;
 
-/// Timed runs of each form. The first is slow on most drivers, so the best counts.
+/// Timed runs of each form. The first run is slow on most drivers, so the best run counts.
 const TRIALS: u32 = 3;
-
-/// A kind of work, and the logarithm of its count of cells.
-type Class = (&'static str, u32);
 
 #[derive(Debug, Default)]
 pub(crate) struct Contest {
+    /// The form that the user asked for.
     pub fixed: Option<Shader>,
-    /// By form: how often it was timed, and its best cost.
-    scores: BTreeMap<Class, [(u32, f64); 2]>,
+    scores: BTreeMap<Class, Scores>,
+}
+
+/// Runs that compete with each other: one kind of work, at sizes within a factor of two.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Class {
+    work: &'static str,
+    log_cells: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Scores {
+    plain: Score,
+    tiled: Score,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Score {
+    runs: u32,
+    best_cost_per_cell: f64,
+}
+
+/// The form to run now.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Pick {
+    pub shader: Shader,
+    /// Whether the contest still needs the cost of this run.
+    pub is_timed: bool,
+}
+
+impl Scores {
+    fn is_open(self) -> bool {
+        self.plain.runs < TRIALS || self.tiled.runs < TRIALS
+    }
 }
 
 impl Contest {
-    /// The form to run now, and whether its cost is still wanted.
-    pub fn pick(&self, work: &'static str, cells: usize) -> (Shader, bool) {
-        let [plain, tiled] = self.scores.get(&(work, cells.ilog2())).copied().unwrap_or_default();
-        let is_open = plain.0.min(tiled.0) < TRIALS;
-        let is_tiled = if is_open { tiled.0 < plain.0 } else { tiled.1 < plain.1 };
-        let best = if is_tiled { Shader::Tiled } else { Shader::Plain };
-        self.fixed.map_or((best, is_open), |fixed| (fixed, false))
+    pub fn pick(&self, work: &'static str, cells: usize) -> Pick {
+        if let Some(shader) = self.fixed {
+            return Pick { shader, is_timed: false };
+        }
+        let scores = self.scores.get(&Class { work, log_cells: cells.ilog2() }).copied().unwrap_or_default();
+        let is_tiled = if scores.is_open() {
+            scores.tiled.runs < scores.plain.runs
+        } else {
+            scores.tiled.best_cost_per_cell < scores.plain.best_cost_per_cell
+        };
+        Pick { shader: if is_tiled { Shader::Tiled } else { Shader::Plain }, is_timed: scores.is_open() }
     }
 
     pub fn record(&mut self, work: &'static str, cells: usize, shader: Shader, cost: f64) {
-        let scores = self.scores.entry((work, cells.ilog2())).or_insert([(0, f64::INFINITY); 2]);
-        if scores[0].0.min(scores[1].0) < TRIALS {
-            let (runs, best) = scores[shader as usize];
-            scores[shader as usize] = (runs + 1, best.min(cost / cells as f64));
+        let scores = self.scores.entry(Class { work, log_cells: cells.ilog2() }).or_default();
+        if !scores.is_open() {
+            return;
         }
+        let score = match shader {
+            Shader::Plain => &mut scores.plain,
+            Shader::Tiled => &mut scores.tiled,
+        };
+        let cost_per_cell = cost / cells as f64;
+        if score.runs == 0 || cost_per_cell < score.best_cost_per_cell {
+            score.best_cost_per_cell = cost_per_cell;
+        }
+        score.runs += 1;
     }
 }
 
@@ -44,15 +86,14 @@ mod tests {
     #[test]
     fn each_size_settles_on_the_form_that_was_faster_there() {
         let mut contest = Contest::default();
-        for (cells, costs, winner) in
-            [(1 << 10, [1.0, 2.0], Shader::Plain), (1 << 20, [9.0, 8.0], Shader::Tiled)]
-        {
+        for (cells, winner) in [(1 << 10, Shader::Plain), (1 << 20, Shader::Tiled)] {
             for run in 0..2 * TRIALS {
-                let (shader, is_timed) = contest.pick("wave", cells);
+                let Pick { shader, is_timed } = contest.pick("wave", cells);
                 assert!(is_timed);
-                contest.record("wave", cells, shader, if run < 2 { 100.0 } else { costs[shader as usize] });
+                let warm_cost = if shader == winner { 8.0 } else { 9.0 };
+                contest.record("wave", cells, shader, if run < 2 { 100.0 } else { warm_cost });
             }
-            assert_eq!(contest.pick("wave", cells), (winner, false));
+            assert_eq!(contest.pick("wave", cells), Pick { shader: winner, is_timed: false });
         }
     }
 }

@@ -1,76 +1,127 @@
-//! wgpu's handles.
-//!
-//! Invariant: wgpu never panics here. Any error of the device marks it as lost, and its users fall
-//! back to the CPU.
+//! Opens a device, and keeps track of whether it has been lost.
 
-use std::ops::Range;
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
-use super::Program;
 use super::contest::Contest;
+use super::lease::Spares;
+use super::program::Workgroups;
+use super::{Gpu, Program};
 use crate::base::Error;
-use crate::device::Gpu;
 
 /// A device that takes longer than this has hung.
-const PATIENCE: Duration = Duration::from_secs(120);
+pub(super) const TIMEOUT: Duration = Duration::from_secs(120);
 
+/// wgpu's handles to one device, and what its users share.
 #[derive(Debug)]
 pub(crate) struct Handles {
     pub instance: wgpu::Instance,
     pub adapter: wgpu::Adapter,
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
-    pub filter: OnceLock<Program>,
+    pub workgroups: Workgroups,
+    programs: Mutex<HashMap<&'static str, Arc<Program>>>,
     contest: Mutex<Contest>,
+    spares: Mutex<Spares>,
+    /// Why the device was lost, once it has been.
     loss: Arc<OnceLock<String>>,
+    #[cfg(test)]
+    pub counts: super::buffers::Counts,
 }
 
-fn none(cause: impl ToString) -> Error {
-    Error::NoGpu { cause: cause.to_string() }
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The fastest adapter, among those that can present to `surface` if there is one.
+fn best_adapter(
+    instance: &wgpu::Instance,
+    surface: Option<&wgpu::Surface>,
+) -> Result<wgpu::Adapter, wgpu::RequestAdapterError> {
+    let options = wgpu::RequestAdapterOptions {
+        power_preference: wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance),
+        compatible_surface: surface,
+        ..Default::default()
+    };
+    pollster::block_on(instance.request_adapter(&options))
 }
 
 impl Handles {
-    /// `limits` turns what the adapter offers into what is asked for.
-    pub fn open(limits: impl FnOnce(wgpu::Limits) -> wgpu::Limits) -> Result<Gpu, Error> {
+    /// Opens the fastest adapter. `choose_limits` turns the adapter's limits into those that are asked for.
+    pub fn open(choose_limits: impl FnOnce(wgpu::Limits) -> wgpu::Limits) -> Result<Gpu, Error> {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
-        let power_preference =
-            wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
-        let options = wgpu::RequestAdapterOptions { power_preference, ..Default::default() };
-        let adapter = pollster::block_on(instance.request_adapter(&options))
-            .map_err(|_| none("no Vulkan, Metal or DirectX 12 adapter was found"))?;
-        let limits = limits(adapter.limits());
-        Self::on(instance, adapter, limits)
+        let adapter = best_adapter(&instance, None)
+            .map_err(|_| Error::no_gpu("no Vulkan, Metal or DirectX 12 adapter was found"))?;
+        let limits = choose_limits(adapter.limits());
+        Self::open_adapter(instance, adapter, limits)
     }
 
-    /// The `number`th device after this one: each other real adapter in turn, and then all of them again.
-    pub fn sibling(&self, number: usize) -> Result<Gpu, Error> {
+    /// Opens the fastest adapter that can present to `surface`.
+    pub fn open_for_surface(&self, surface: &wgpu::Surface) -> Result<Gpu, String> {
+        let adapter =
+            best_adapter(&self.instance, Some(surface)).map_err(|_| "no adapter can present to it")?;
+        self.open_beside(adapter).map_err(|error| error.to_string())
+    }
+
+    /// Opens the `number`th device after this one. Those are on each other real adapter in turn, and then on
+    /// all of the adapters again.
+    pub fn open_sibling(&self, number: usize) -> Result<Gpu, Error> {
         let own = self.adapter.get_info();
-        let mut adapters = pollster::block_on(self.instance.enumerate_adapters(own.backend.into()));
-        adapters
-            .retain(|other| other.get_info() != own && other.get_info().device_type != wgpu::DeviceType::Cpu);
-        adapters.insert(0, self.adapter.clone());
-        let adapter = adapters.swap_remove(number % adapters.len());
-        let limits = adapter.limits();
-        Self::on(self.instance.clone(), adapter, limits)
+        let mut adapters = vec![self.adapter.clone()];
+        for adapter in pollster::block_on(self.instance.enumerate_adapters(own.backend.into())) {
+            let info = adapter.get_info();
+            if info != own && info.device_type != wgpu::DeviceType::Cpu {
+                adapters.push(adapter);
+            }
+        }
+        self.open_beside(adapters.swap_remove(number % adapters.len()))
     }
 
-    fn on(instance: wgpu::Instance, adapter: wgpu::Adapter, limits: wgpu::Limits) -> Result<Gpu, Error> {
-        let (filter, contest) = Default::default();
-        let wanted = wgpu::DeviceDescriptor { required_limits: limits, ..Default::default() };
-        let (device, queue) = pollster::block_on(adapter.request_device(&wanted)).map_err(none)?;
-        let loss = Arc::new(OnceLock::new());
-        let (on_error, on_loss) = (Arc::clone(&loss), Arc::clone(&loss));
-        device.on_uncaptured_error(Arc::new(move |error| drop(on_error.set(error.to_string()))));
-        device.set_device_lost_callback(move |reason, text| drop(on_loss.set(format!("{reason:?} {text}"))));
-        Ok(Gpu {
-            name: adapter.get_info().name,
-            handles: Arc::new(Self { instance, adapter, device, queue, filter, contest, loss }),
-        })
+    fn open_beside(&self, adapter: wgpu::Adapter) -> Result<Gpu, Error> {
+        let limits = adapter.limits();
+        Self::open_adapter(self.instance.clone(), adapter, limits)
+    }
+
+    fn open_adapter(
+        instance: wgpu::Instance,
+        adapter: wgpu::Adapter,
+        limits: wgpu::Limits,
+    ) -> Result<Gpu, Error> {
+        let workgroups = Workgroups::within(&limits);
+        let descriptor = wgpu::DeviceDescriptor { required_limits: limits, ..Default::default() };
+        let (device, queue) =
+            pollster::block_on(adapter.request_device(&descriptor)).map_err(Error::no_gpu)?;
+        let name = adapter.get_info().name;
+        let handles = Self {
+            loss: watch_for_loss(&device),
+            instance,
+            adapter,
+            device,
+            queue,
+            workgroups,
+            programs: Mutex::default(),
+            contest: Mutex::default(),
+            spares: Mutex::default(),
+            #[cfg(test)]
+            counts: Default::default(),
+        };
+        Ok(Gpu { name, handles: Arc::new(handles) })
+    }
+
+    /// The program of this name, which is compiled the first time that it is asked for.
+    pub fn program(&self, name: &'static str, compile: impl FnOnce() -> Program) -> Arc<Program> {
+        let mut programs = lock(&self.programs);
+        let program = programs.entry(name).or_insert_with(|| Arc::new(compile()));
+        Arc::clone(program)
     }
 
     pub fn contest(&self) -> MutexGuard<'_, Contest> {
-        self.contest.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.contest)
+    }
+
+    pub(super) fn spares(&self) -> MutexGuard<'_, Spares> {
+        lock(&self.spares)
     }
 
     pub fn close(&self) {
@@ -78,123 +129,52 @@ impl Handles {
         self.device.destroy();
     }
 
+    /// Fails if the device has been lost.
     pub fn check(&self) -> Result<(), Error> {
-        self.loss.get().map_or(Ok(()), |cause| Err(self.lose(cause)))
+        match self.loss.get() {
+            Some(cause) => Err(Error::GpuLost { cause: cause.clone() }),
+            None => Ok(()),
+        }
     }
 
+    /// Marks the device as lost. The error names the first cause that was given.
     pub fn lose(&self, cause: impl ToString) -> Error {
         Error::GpuLost { cause: self.loss.get_or_init(|| cause.to_string()).clone() }
     }
 
-    pub fn buffer(&self, bytes: usize, usage: wgpu::BufferUsages) -> wgpu::Buffer {
-        let size = bytes.max(16) as u64;
-        self.device.create_buffer(&wgpu::BufferDescriptor {
-            label: None,
-            size,
-            usage,
-            mapped_at_creation: false,
-        })
-    }
-
-    /// A buffer for shaders, that can be copied to and from.
-    pub fn storage(&self, bytes: usize) -> wgpu::Buffer {
-        self.buffer(
-            bytes,
-            wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST,
-        )
-    }
-
-    pub fn uniform(&self, bytes: usize) -> wgpu::Buffer {
-        self.buffer(bytes, wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST)
-    }
-
-    /// A buffer to read results from.
-    pub fn staging(&self, bytes: usize) -> wgpu::Buffer {
-        self.buffer(bytes, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST)
-    }
-
-    pub fn check_storage(&self, what: &'static str, bytes: usize) -> Result<(), Error> {
-        let limits = self.device.limits();
-        let (needed, allowed) =
-            (bytes as u64, limits.max_buffer_size.min(limits.max_storage_buffer_binding_size));
-        if needed <= allowed { Ok(()) } else { Err(Error::PastDeviceLimit { what, needed, allowed }) }
-    }
-
-    pub fn write<T: bytemuck::Pod>(&self, buffer: &wgpu::Buffer, first: usize, values: &[T]) {
-        self.queue.write_buffer(buffer, (first * size_of::<T>()) as u64, bytemuck::cast_slice(values));
-    }
-
-    /// Binds `resources` in order, from 0.
-    pub fn bind<'a>(
-        &self,
-        layout: &wgpu::BindGroupLayout,
-        resources: impl IntoIterator<Item = wgpu::BindingResource<'a>>,
-    ) -> wgpu::BindGroup {
-        let entries: Vec<_> = (0..)
-            .zip(resources)
-            .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
-            .collect();
-        self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
-    }
-
-    /// Binds `types` in order, from 0.
-    pub fn layout(
-        &self,
-        visibility: wgpu::ShaderStages,
-        types: &[wgpu::BindingType],
-    ) -> wgpu::BindGroupLayout {
-        let entry = |(binding, &ty)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };
-        let entries: Vec<_> = (0..).zip(types).map(entry).collect();
-        self.device
-            .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
-    }
-
     pub fn wait(&self, submission: wgpu::SubmissionIndex) -> Result<(), Error> {
         self.check()?;
-        let wait = wgpu::PollType::Wait { submission_index: Some(submission), timeout: Some(PATIENCE) };
-        self.device.poll(wait).map(drop).map_err(|error| self.lose(error))
+        let wait = wgpu::PollType::Wait { submission_index: Some(submission), timeout: Some(TIMEOUT) };
+        self.device.poll(wait).map_err(|error| self.lose(error))?;
+        Ok(())
     }
 
-    /// Waits for `submission`, then reads `len` values from a staging buffer.
-    pub fn read<T: bytemuck::Pod>(
-        &self,
-        submission: wgpu::SubmissionIndex,
-        staging: &wgpu::Buffer,
-        len: usize,
-    ) -> Result<Vec<T>, Error> {
-        self.check()?;
-        let (done, mapped) = std::sync::mpsc::channel();
-        staging.map_async(wgpu::MapMode::Read, .., move |outcome| drop(done.send(outcome)));
-        self.wait(submission)?;
-        mapped.recv_timeout(PATIENCE).map_err(|error| self.lose(error))?.map_err(|error| self.lose(error))?;
-        let bytes = staging.get_mapped_range(..).map_err(|error| self.lose(error))?;
-        let values = bytemuck::pod_collect_to_vec(&bytes[..len * size_of::<T>()]);
-        drop(bytes);
-        staging.unmap();
-        self.check().map(|()| values)
-    }
-
-    /// Waits for all work so far, and copies a whole buffer to the host.
-    pub fn download(&self, buffer: &wgpu::Buffer) -> Result<Vec<f32>, Error> {
-        self.download_part(buffer, 0..buffer.size() as usize / 4)
-    }
-
-    pub fn download_part(&self, buffer: &wgpu::Buffer, values: Range<usize>) -> Result<Vec<f32>, Error> {
-        self.check()?;
-        let staging = self.staging(4 * values.len());
-        let mut encoder = self.device.create_command_encoder(&Default::default());
-        encoder.copy_buffer_to_buffer(buffer, 4 * values.start as u64, &staging, 0, 4 * values.len() as u64);
-        self.read(self.queue.submit([encoder.finish()]), &staging, values.len())
+    pub fn wait_until_idle(&self) -> Result<(), Error> {
+        self.wait(self.queue.submit([]))
     }
 }
 
-/// A device with lowered limits, or `None` with a printed reason. Under CI a device must be there.
+/// Has the device report its first error, or its loss, to the returned cell instead of panicking.
+fn watch_for_loss(device: &wgpu::Device) -> Arc<OnceLock<String>> {
+    let loss = Arc::new(OnceLock::new());
+    let on_error = Arc::clone(&loss);
+    device.on_uncaptured_error(Arc::new(move |error| {
+        on_error.get_or_init(|| error.to_string());
+    }));
+    let on_loss = Arc::clone(&loss);
+    device.set_device_lost_callback(move |reason, text| {
+        on_loss.get_or_init(|| format!("{reason:?} {text}"));
+    });
+    loss
+}
+
+/// A device with the chosen limits, or `None` with a printed reason. Under CI a device must be there.
 #[cfg(test)]
-pub(crate) fn for_test(limits: impl FnOnce(wgpu::Limits) -> wgpu::Limits) -> Option<Gpu> {
+pub(crate) fn for_test(choose_limits: impl FnOnce(wgpu::Limits) -> wgpu::Limits) -> Option<Gpu> {
     use std::io::Write;
     let skip = |error: &Error| {
         assert!(std::env::var_os("DESK_NO_SKIPS").is_none(), "{error}");
         let _ = writeln!(std::io::stderr(), "skipped: {error}");
     };
-    Handles::open(limits).inspect_err(skip).ok()
+    Handles::open(choose_limits).inspect_err(skip).ok()
 }

@@ -1,9 +1,18 @@
-//! The graphics device.
+//! The graphics device, and the plumbing that every shader shares.
+//!
+//! Invariant: wgpu never panics here. Any error of the device marks the device as lost, and its users fall
+//! back to the CPU. Work runs in the order in which it is submitted, from whichever thread.
 
+#[cfg(feature = "gpu")]
+mod buffers;
+#[cfg(feature = "gpu")]
+mod commands;
 #[cfg(feature = "gpu")]
 mod contest;
 #[cfg(feature = "gpu")]
 mod handles;
+#[cfg(feature = "gpu")]
+mod lease;
 #[cfg(feature = "gpu")]
 mod program;
 
@@ -11,7 +20,10 @@ mod program;
 pub(crate) use handles::for_test;
 #[cfg(feature = "gpu")]
 pub(crate) use {
+    buffers::Download,
+    commands::Commands,
     handles::Handles,
+    lease::Lease,
     program::{Binding, Program},
 };
 
@@ -23,11 +35,12 @@ use crate::base::Error;
 pub enum Shader {
     /// Each cell reads its neighbours from the device's memory.
     Plain,
-    /// A workgroup of up to 32 x 32 cells first reads them into its own memory.
+    /// A workgroup first loads a tile of cells, and shares them through its own memory. The wave takes up to
+    /// 12 substeps for each load.
     Tiled,
 }
 
-/// An open graphics device, which waves and renderers share. Clones refer to the same one.
+/// An open graphics device, which waves and renderers share. Clones refer to the same device.
 #[derive(Clone, Debug)]
 pub struct Gpu {
     #[cfg(feature = "gpu")]
@@ -36,12 +49,12 @@ pub struct Gpu {
 }
 
 impl Gpu {
-    /// Opens the fastest adapter. `WGPU_BACKEND` and `WGPU_POWER_PREF` choose another.
+    /// Opens the fastest adapter. `WGPU_BACKEND` and `WGPU_POWER_PREF` choose another adapter.
     pub fn open() -> Result<Self, Error> {
         #[cfg(feature = "gpu")]
         return Handles::open(|limits| limits);
         #[cfg(not(feature = "gpu"))]
-        Err(Error::NoGpu { cause: "this build leaves out the `gpu` feature".to_owned() })
+        Err(Error::no_gpu("this build leaves out the `gpu` feature"))
     }
 
     /// The adapter's name.
@@ -49,7 +62,8 @@ impl Gpu {
         &self.name
     }
 
-    /// Has it use one form of each shader. With `None`, the default, the first runs at each size time both.
+    /// Fixes the form of the shaders. With `None`, the default, the first runs at each size time both forms,
+    /// and the faster form is kept.
     pub fn set_shader(&self, shader: Option<Shader>) {
         #[cfg(feature = "gpu")]
         {
@@ -59,14 +73,14 @@ impl Gpu {
         let _ = shader;
     }
 
-    /// Waits for all the work that it has been given.
+    /// Waits for all the work that the device has been given.
     pub fn finish(&self) -> Result<(), Error> {
         #[cfg(feature = "gpu")]
-        self.handles.wait(self.handles.queue.submit([]))?;
+        self.handles.wait_until_idle()?;
         Ok(())
     }
 
-    /// Gives the device up, just as if it had been lost. Whatever uses it goes on on the CPU.
+    /// Gives the device up, just as if it had been lost. Whatever uses the device continues on the CPU.
     pub fn close(&self) {
         #[cfg(feature = "gpu")]
         self.handles.close();

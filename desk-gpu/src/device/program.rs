@@ -1,64 +1,105 @@
-//! A compute shader over a grid, in a plain and a tiled form, with workgroups that the device allows.
+//! Compute shaders, with workgroups of sizes that the device allows.
 
+use glam::{UVec2, uvec2};
 use wgpu::{BindingType, BufferBindingType, ShaderStages};
 
-use super::{Handles, Shader};
+use super::Handles;
 use crate::base::Error;
 
+/// How a shader uses a buffer.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Binding {
     Uniform,
-    /// A uniform whose offset is given at each dispatch.
-    Offset,
     Read,
     Write,
 }
 
+impl Binding {
+    pub fn binding_type(self) -> BindingType {
+        let ty = match self {
+            Self::Uniform => BufferBindingType::Uniform,
+            Self::Read => BufferBindingType::Storage { read_only: true },
+            Self::Write => BufferBindingType::Storage { read_only: false },
+        };
+        BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None }
+    }
+}
+
+/// The sizes of a device's workgroups. Every shader can use them as constants.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Workgroups {
+    /// `PLAIN_WIDTH` and `PLAIN_HEIGHT`, for shaders that use no workgroup memory.
+    pub plain: UVec2,
+    /// `FILTER_SIDE`: the side of the tiled filter's workgroups, which keep two values for each invocation.
+    pub filter_side: u32,
+    /// `WAVE_SIDE`: the side of the tiled wave's workgroups, which keep 16 values for each invocation.
+    pub wave_side: u32,
+}
+
+impl Workgroups {
+    pub fn within(limits: &wgpu::Limits) -> Self {
+        let invocations = limits.max_compute_invocations_per_workgroup.max(1);
+        let width = limits.max_compute_workgroup_size_x.min(invocations).clamp(1, 32);
+        let height = limits.max_compute_workgroup_size_y.clamp(1, invocations.min(256) / width);
+        let largest_square = width.min(limits.max_compute_workgroup_size_y).min(invocations.isqrt());
+        let side_for = |values_each: u32| {
+            let with_memory = (limits.max_compute_workgroup_storage_size / (4 * values_each)).isqrt();
+            largest_square.min(with_memory).max(1)
+        };
+        // The wave's invocations need many registers, so it takes no more than 256 of them.
+        Self { plain: uvec2(width, height), filter_side: side_for(2), wave_side: side_for(16).min(16) }
+    }
+
+    fn as_wgsl(self) -> String {
+        let constants = [
+            ("PLAIN_WIDTH", self.plain.x),
+            ("PLAIN_HEIGHT", self.plain.y),
+            ("FILTER_SIDE", self.filter_side),
+            ("WAVE_SIDE", self.wave_side),
+        ];
+        constants.map(|(name, value)| format!("const {name} = {value}u;\n")).concat()
+    }
+}
+
+impl Handles {
+    /// How many workgroups, each covering `each` cells, are needed to cover `cells`.
+    pub fn count_workgroups(&self, cells: UVec2, each: UVec2) -> Result<UVec2, Error> {
+        let counts = uvec2(cells.x.div_ceil(each.x), cells.y.div_ceil(each.y));
+        let allowed = self.device.limits().max_compute_workgroups_per_dimension;
+        Error::check_limit("the field's count of workgroups", counts.max_element().into(), allowed.into())?;
+        Ok(counts)
+    }
+}
+
+/// The entry points of one shader module. They share one bind group, whose binding 0 is a uniform with the
+/// settings of a dispatch.
 #[derive(Debug)]
 pub(crate) struct Program {
-    pub layouts: Vec<wgpu::BindGroupLayout>,
-    /// `plain`, `tiled`, and then the other entry points.
-    pub pipelines: Vec<wgpu::ComputePipeline>,
-    /// By form.
-    pub workgroups: [[u32; 2]; 2],
+    pub(super) layout: wgpu::BindGroupLayout,
+    pipelines: Vec<(&'static str, wgpu::ComputePipeline)>,
 }
 
 impl Program {
-    /// `source` can use the constants `WIDE` and `HIGH` for the plain form, and `TILE` for the tiled one.
-    pub fn new(gpu: &Handles, source: &str, groups: &[&[Binding]], others: &[&str]) -> Self {
-        let limits = gpu.device.limits();
-        let invocations = limits.max_compute_invocations_per_workgroup.max(1);
-        let wide = limits.max_compute_workgroup_size_x.min(invocations).clamp(1, 32);
-        let high = limits.max_compute_workgroup_size_y.clamp(1, invocations.min(256) / wide);
-        // Neither shader keeps more than two tiles with their borders.
-        let room = (limits.max_compute_workgroup_storage_size / 8).isqrt().saturating_sub(2);
-        let tile = wide.min(limits.max_compute_workgroup_size_y).min(invocations.isqrt()).min(room).max(1);
-        let source = format!("const WIDE = {wide}u; const HIGH = {high}u; const TILE = {tile}u;\n{source}");
-        let source = wgpu::ShaderSource::Wgsl(source.into());
+    /// `buffers` are the bindings from 1 on.
+    pub fn new(gpu: &Handles, source: &str, buffers: &[Binding], entry_points: &[&'static str]) -> Self {
+        let source = wgpu::ShaderSource::Wgsl((gpu.workgroups.as_wgsl() + source).into());
         let module = gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
 
-        let binding = |&binding: &Binding| BindingType::Buffer {
-            ty: match binding {
-                Binding::Uniform | Binding::Offset => BufferBindingType::Uniform,
-                _ => BufferBindingType::Storage { read_only: binding == Binding::Read },
-            },
-            has_dynamic_offset: binding == Binding::Offset,
-            min_binding_size: None,
-        };
-        let layout =
-            |group: &&[_]| gpu.layout(ShaderStages::COMPUTE, &group.iter().map(binding).collect::<Vec<_>>());
-        let layouts: Vec<_> = groups.iter().map(layout).collect();
-        let layout = gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-            bind_group_layouts: &layouts.iter().map(Some).collect::<Vec<_>>(),
+        let mut types = vec![Binding::Uniform.binding_type()];
+        types.extend(buffers.iter().map(|buffer| buffer.binding_type()));
+        let layout = gpu.layout(ShaderStages::COMPUTE, &types);
+        let pipeline_layout = gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            bind_group_layouts: &[Some(&layout)],
             ..Default::default()
         });
-        let pipeline = |&name: &&str| {
+
+        let compile = |name| {
             gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label: Some(name),
-                layout: Some(&layout),
+                layout: Some(&pipeline_layout),
                 module: &module,
                 entry_point: Some(name),
-                // Every tile is written before it is read.
+                // Every shader writes its workgroup memory before it reads it.
                 compilation_options: wgpu::PipelineCompilationOptions {
                     zero_initialize_workgroup_memory: false,
                     ..Default::default()
@@ -66,27 +107,13 @@ impl Program {
                 cache: None,
             })
         };
-        let pipelines = ["plain", "tiled"].iter().chain(others).map(pipeline).collect();
-        Self { layouts, pipelines, workgroups: [[wide, high], [tile; 2]] }
+        let pipelines = entry_points.iter().map(|&name| (name, compile(name))).collect();
+        Self { layout, pipelines }
     }
 
-    fn groups(&self, shader: Shader, size: [u32; 2]) -> [u32; 2] {
-        [0, 1].map(|axis| size[axis].div_ceil(self.workgroups[shader as usize][axis]))
-    }
-
-    pub fn check_size(&self, gpu: &Handles, size: [u32; 2]) -> Result<(), Error> {
-        let counts = [Shader::Plain, Shader::Tiled].map(|shader| self.groups(shader, size));
-        let needed = counts.into_iter().flatten().max().unwrap_or(0).into();
-        let allowed = gpu.device.limits().max_compute_workgroups_per_dimension.into();
-        if needed > allowed {
-            return Err(Error::PastDeviceLimit { what: "the field's count of workgroups", needed, allowed });
-        }
-        Ok(())
-    }
-
-    pub fn dispatch(&self, pass: &mut wgpu::ComputePass, shader: Shader, size: [u32; 2]) {
-        let [across, down] = self.groups(shader, size);
-        pass.set_pipeline(&self.pipelines[shader as usize]);
-        pass.dispatch_workgroups(across, down, 1);
+    pub(super) fn pipeline(&self, entry_point: &str) -> &wgpu::ComputePipeline {
+        let found = self.pipelines.iter().find(|(name, _)| *name == entry_point);
+        let (_, pipeline) = found.expect("the entry point was listed when the program was compiled");
+        pipeline
     }
 }

@@ -1,4 +1,4 @@
-//! From the world's units to pixels.
+//! The conversion from the world's units to pixels.
 
 use glam::DVec2;
 
@@ -23,7 +23,8 @@ impl Camera {
     }
 }
 
-/// The origin is taken off first, so that nothing jitters far from zero.
+/// Converts the current units to pixels. The origin is subtracted before scaling, so that nothing
+/// jitters far from zero.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Mapping {
     origin: DVec2,
@@ -44,13 +45,14 @@ impl Mapping {
         length * self.scale.x.abs()
     }
 
-    /// The direction on the screen of a thing's width, when it is turned by `angle` from x toward y.
+    /// The direction of a shape's width on the screen, when the shape is turned by `angle` from x toward y.
     pub fn turn(&self, angle: f64) -> DVec2 {
         if angle == 0.0 {
-            DVec2::X
-        } else {
-            DVec2::from_angle(angle * (self.scale.x * self.scale.y).signum())
+            return DVec2::X;
         }
+        // Flipping one axis reverses the sense of rotation.
+        let sense = (self.scale.x * self.scale.y).signum();
+        DVec2::from_angle(angle * sense)
     }
 
     pub fn invert(&self, pixel: DVec2) -> DVec2 {

@@ -4,24 +4,25 @@
 use glam::{DVec2, UVec2};
 
 use super::camera::Mapping;
-use super::picture::{Run, Shape, Source};
+use super::picture::{Clip, Frame, Run, Shape, Source};
 use super::{Camera, Colour, Image, Picture};
 
 /// Records what to draw. Later calls cover earlier ones on the same [layer](Self::layer).
 ///
 /// Until a [camera](Self::look) is set, units are points from the top left. A point is a pixel on an
-/// ordinary screen, and more on a dense one. What is out of view, or is not a number, is left out.
+/// ordinary screen, and more on a dense one. A shape is left out if it is out of view, or if
+/// one of its coordinates is not a number.
 #[derive(Debug)]
 pub struct Canvas {
     picture: Picture,
     pub(super) mapping: Mapping,
-    /// That of the last camera.
+    /// The last camera's mapping, which an overlay does not replace.
     camera: Mapping,
     pub(super) density: f64,
     layer: i32,
-    clip: [u32; 4],
-    /// The next shape cannot join the last run.
-    is_cut: bool,
+    clip: Clip,
+    /// Set when the layer or the clip has changed, so that the next shape cannot join the last run.
+    needs_new_run: bool,
 }
 
 impl Canvas {
@@ -30,24 +31,23 @@ impl Canvas {
         Self::dense(width, height, 1.0)
     }
 
-    /// The same for a screen with `density` pixels to a point.
+    /// A black canvas for a screen with `density` pixels to a point.
     pub fn dense(width: u32, height: u32, density: f64) -> Self {
         let size = [width, height].map(|side| side.clamp(1, Image::MAX_SIDE));
         let density = if density > 0.0 { density.min(16.0) } else { 1.0 };
-        let (mapping, shapes, runs) = (Mapping::scaled(density), Vec::new(), Vec::new());
-        let picture = Picture { size, background: Colour::BLACK, shapes, runs };
+        let mapping = Mapping::scaled(density);
         Self {
-            picture,
+            picture: Picture { size, background: Colour::BLACK, shapes: Vec::new(), runs: Vec::new() },
             mapping,
             camera: mapping,
             density,
             layer: 0,
-            clip: [0, 0, size[0], size[1]],
-            is_cut: true,
+            clip: Clip { first: UVec2::ZERO, end: size.into() },
+            needs_new_run: true,
         }
     }
 
-    /// Its width and height in points.
+    /// The canvas's width and height in points.
     pub fn size(&self) -> DVec2 {
         self.pixels() / self.density
     }
@@ -57,20 +57,20 @@ impl Canvas {
         self.density
     }
 
-    /// The top left and bottom right corners of the canvas, in the present units.
+    /// The top left and bottom right corners of the canvas, in the current units.
     pub fn corners(&self) -> [DVec2; 2] {
         [DVec2::ZERO, self.pixels()].map(|pixel| self.mapping.invert(pixel))
     }
 
-    /// The length of a point in the present units, for marks that keep their size on the screen.
+    /// The length of a point in the current units, for marks that keep their size on the screen.
     pub fn point(&self) -> f64 {
         self.density / self.mapping.length(1.0)
     }
 
     /// Sets the colour behind everything.
     pub fn background(&mut self, colour: Colour) {
-        let [red, green, blue, _] = colour.0;
-        self.picture.background = Colour([red, green, blue, 255]);
+        let [red, green, blue, _] = colour.to_premultiplied();
+        self.picture.background = Colour::from_premultiplied([red, green, blue, 255]);
     }
 
     /// Draws in the world's units from here on.
@@ -90,17 +90,25 @@ impl Canvas {
         self.mapping = Mapping::scaled(self.density);
     }
 
-    /// Draws on this layer from here on. A higher one covers a lower one. The first is 0.
+    /// Draws on this layer from here on. A higher layer covers a lower one. Drawing starts on layer 0.
     pub fn layer(&mut self, layer: i32) {
-        self.is_cut |= std::mem::replace(&mut self.layer, layer) != layer;
+        if layer != self.layer {
+            self.layer = layer;
+            self.needs_new_run = true;
+        }
     }
 
-    /// Draws only between these corners from here on, or everywhere.
+    /// Draws only between these corners from here on. With `None`, draws everywhere again.
     pub fn clip(&mut self, corners: Option<[DVec2; 2]>) {
-        let [a, b] =
-            corners.map_or([DVec2::ZERO, self.pixels()], |corners| corners.map(|at| self.mapping.point(at)));
-        let [first, end] = [a.min(b), a.max(b)].map(|pixel| pixel.round().min(self.pixels()).as_uvec2());
-        (self.clip, self.is_cut) = ([first.x, first.y, end.x.max(first.x), end.y.max(first.y)], true);
+        let [a, b] = match corners {
+            Some(corners) => corners.map(|corner| self.mapping.point(corner)),
+            None => [DVec2::ZERO, self.pixels()],
+        };
+        let nearest_pixel = |point: DVec2| point.round().min(self.pixels()).as_uvec2();
+        let first = nearest_pixel(a.min(b));
+        let end = nearest_pixel(a.max(b)).max(first);
+        self.clip = Clip { first, end };
+        self.needs_new_run = true;
     }
 
     /// Ends the recording.
@@ -113,29 +121,27 @@ impl Canvas {
         UVec2::from(self.picture.size).as_dvec2()
     }
 
-    /// A shape that fills a turned rectangle, if any of that is in view.
+    /// A shape that fills `frame`, or `None` if nothing of it would be seen.
     #[inline]
-    pub(super) fn frame(&self, form: u32, [centre, half, axis]: [DVec2; 3], colour: Colour) -> Option<Shape> {
+    pub(super) fn shape_in(&self, frame: Frame, form: u32, colour: Colour) -> Option<Shape> {
+        let Frame { centre, half, axis } = frame;
         let reach = axis.abs() * half.x + axis.perp().abs() * half.y + 1.0;
         let middle = self.pixels() / 2.0;
-        let is_seen = (centre - middle).abs().cmple(middle + reach).all() && half.cmpge(DVec2::ZERO).all();
-        let [centre, half, axis] = [centre, half, axis].map(|pair| pair.as_vec2());
-        (is_seen && half.is_finite() && colour != Colour::CLEAR).then(|| Shape {
-            data: [centre.into(), half.into(), axis.into(), [0.0; 2], [0.0; 2], [0.0; 2]],
-            colours: [colour.0; 3],
-            form,
-        })
+        let is_in_view = (centre - middle).abs().cmple(middle + reach).all();
+        let has_size = half.cmpge(DVec2::ZERO).all() && half.as_vec2().is_finite();
+        (is_in_view && has_size && colour != Colour::CLEAR).then(|| Shape::framed(frame, form, colour))
     }
 
-    /// Adds a shape that reads `image`, or nothing.
+    /// Adds a shape, which reads `image` if there is one.
     #[inline]
     pub(super) fn push(&mut self, shape: Shape, image: Option<&Image>) {
-        let fits = match (self.picture.runs.last().map(|run| &run.source), image) {
+        let last_source = self.picture.runs.last().map(|run| &run.source);
+        let has_same_source = match (last_source, image) {
             (Some(Source::None), None) => true,
-            (Some(Source::Image(known)), Some(image)) => known.address() == image.address(),
+            (Some(Source::Image(last)), Some(image)) => last.address() == image.address(),
             _ => false,
         };
-        if self.is_cut || !fits {
+        if self.needs_new_run || !has_same_source {
             self.start_run(image.cloned().map_or(Source::None, Source::Image));
         }
         self.extend_run(shape);
@@ -144,7 +150,7 @@ impl Canvas {
     pub(super) fn start_run(&mut self, source: Source) {
         let first = self.picture.shapes.len() as u32;
         self.picture.runs.push(Run { shapes: first..first, layer: self.layer, clip: self.clip, source });
-        self.is_cut = false;
+        self.needs_new_run = false;
     }
 
     #[inline]

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 /// An sRGB colour with an opacity. Colours are blended as a browser blends them, without linearising.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Colour(pub(super) [u8; 4]);
+pub struct Colour([u8; 4]);
 
 impl Colour {
     /// Opaque black.
@@ -20,7 +20,7 @@ impl Colour {
         Self([(rgb >> 16) as u8, (rgb >> 8) as u8, rgb as u8, 255])
     }
 
-    /// From red, green and blue that are already multiplied by the opacity, which comes last.
+    /// A colour from red, green and blue that are already multiplied by the opacity, which comes last.
     pub const fn from_premultiplied(channels: [u8; 4]) -> Self {
         Self(channels)
     }
@@ -39,15 +39,18 @@ impl Colour {
     /// The same colour as light: it adds to what is behind it and hides nothing.
     #[must_use]
     pub const fn light(self) -> Self {
-        Self([self.0[0], self.0[1], self.0[2], 0])
+        let [red, green, blue, _] = self.to_premultiplied();
+        Self([red, green, blue, 0])
     }
 
     /// The colour that is `share` of the way to `other`.
     #[must_use]
     pub fn mix(self, other: Self, share: f64) -> Self {
+        // A share that is not a number counts as zero.
         let share = if share >= 0.0 { share.min(1.0) as f32 } else { 0.0 };
-        let mix =
-            |from: u8, to: u8| (f32::from(from) + share * (f32::from(to) - f32::from(from)) + 0.5) as u8;
-        Self(std::array::from_fn(|channel| mix(self.0[channel], other.0[channel])))
+        let from = self.to_premultiplied().map(f32::from);
+        let to = other.to_premultiplied().map(f32::from);
+        let mixed = |channel: usize| from[channel] + share * (to[channel] - from[channel]);
+        Self(std::array::from_fn(|channel| (mixed(channel) + 0.5) as u8))
     }
 }

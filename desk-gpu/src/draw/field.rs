@@ -1,133 +1,179 @@
 //! A grid of numbers, drawn as colour.
+//!
+//! Invariant: a field's values never change. A picture that holds a field therefore shows the values of its
+//! own frame, however late it is drawn.
 
 use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-use glam::DVec2;
+use glam::{DVec2, UVec2, uvec2};
 
-use super::picture::{Shape, Source};
-use super::{Canvas, Colour};
+use super::picture::{Frame, Shape, Source};
+use super::{Canvas, Colour, Sampling};
 use crate::base::Error;
 use crate::device::Gpu;
 #[cfg(feature = "gpu")]
-use crate::device::Handles;
+use crate::device::Lease;
 
-/// A grid of numbers in the host's memory or the GPU's. Clones share them.
+const MOST_VALUES: usize = 1 << 26;
+
+/// A grid of numbers in the host's memory or the GPU's. The numbers never change, and clones share them.
 #[derive(Clone)]
 pub struct Field {
-    /// Width, height, the distance between rows, and the place of the first value.
-    pub(crate) shape: [u32; 4],
+    pub(crate) size: UVec2,
     pub(crate) values: Values,
 }
 
+/// The values of a field, row by row and without gaps.
 #[derive(Clone)]
 pub(crate) enum Values {
     Host(Arc<Vec<f32>>),
     #[cfg(feature = "gpu")]
-    Device(Arc<Handles>, wgpu::Buffer),
+    Device(Arc<Lease>),
 }
 
 impl Field {
     /// A field of `values`, row by row.
     pub fn new(values: Vec<f32>, width: u32) -> Result<Self, Error> {
-        Self::check_shape(values.len(), width).map(|()| Self::on_host(values, width as usize))
+        Self::check_shape(values.len(), width)?;
+        Ok(Self::on_host(values, width))
     }
 
     pub(crate) fn check_shape(len: usize, width: u32) -> Result<(), Error> {
-        if len == 0 || !len.is_multiple_of(width as usize) || len > 1 << 26 {
+        if len == 0 || !len.is_multiple_of(width as usize) || len > MOST_VALUES {
             let allowed = format!("a whole number of rows of {width}, from one row to 2^26 values");
             return Err(Error::setting("the field's count of values", len, allowed));
         }
         Ok(())
     }
 
-    /// The first `width` values of each row, with so many left out that about `detail` remain each way.
-    pub(crate) fn thinned<'a>(
-        rows: impl ExactSizeIterator<Item = &'a [f32]>,
-        width: usize,
-        detail: usize,
-    ) -> Self {
-        let every = width.max(rows.len()).div_ceil(detail.max(1));
-        let mut values = Vec::with_capacity(width.div_ceil(every) * rows.len().div_ceil(every));
-        for row in rows.step_by(every) {
-            match &row[..width] {
-                cells if every == 1 => values.extend_from_slice(cells),
-                cells => values.extend(cells.iter().step_by(every)),
-            }
-        }
-        Self::on_host(values, width.div_ceil(every))
+    pub(crate) fn on_host(values: Vec<f32>, width: u32) -> Self {
+        let size = uvec2(width, values.len() as u32 / width);
+        Self { size, values: Values::Host(Arc::new(values)) }
     }
 
-    pub(crate) fn on_host(values: Vec<f32>, width: usize) -> Self {
-        let shape = [width, values.len() / width, width, 0].map(|count| count as u32);
-        Self { shape, values: Values::Host(Arc::new(values)) }
-    }
-
+    /// Nothing may write to `values` after the work that has been submitted so far.
     #[cfg(feature = "gpu")]
-    pub(crate) fn on_device(gpu: &Arc<Handles>, buffer: &wgpu::Buffer, shape: [u32; 4]) -> Self {
-        Self { shape, values: Values::Device(Arc::clone(gpu), buffer.clone()) }
+    pub(crate) fn on_device(values: Lease, size: UVec2) -> Self {
+        Self { size, values: Values::Device(Arc::new(values)) }
     }
 
-    /// A copy in the memory of `gpu`.
+    /// A copy of the field in the memory of `gpu`.
     pub fn upload(&self, gpu: &Gpu) -> Result<Self, Error> {
         #[cfg(not(feature = "gpu"))]
-        return Err(Error::NoGpu { cause: gpu.name().to_owned() });
+        return Err(Error::no_gpu(gpu.name()));
         #[cfg(feature = "gpu")]
         {
-            let (gpu, values, [width, height]) = (&gpu.handles, self.to_vec()?, self.size());
-            gpu.check_storage("the field's count of bytes", 4 * values.len())?;
-            let buffer = gpu.storage(4 * values.len());
+            let gpu = &gpu.handles;
+            let values = self.host_values()?;
+            let bytes = size_of_val(&*values);
+            gpu.check_storage("the field's count of bytes", bytes)?;
+            let buffer = gpu.lease_storage(bytes);
             gpu.write(&buffer, 0, &values);
-            gpu.check().map(|()| Self::on_device(gpu, &buffer, [width, height, width, 0]))
+            gpu.check()?;
+            Ok(Self::on_device(buffer, self.size))
         }
     }
 
-    /// Its width and height.
+    /// The field's width and height.
     pub fn size(&self) -> [u32; 2] {
-        [self.shape[0], self.shape[1]]
+        self.size.into()
     }
 
-    /// Its values, row by row. If they are on the GPU, this waits for them.
+    /// The field's values, row by row. If they are on the GPU, this waits for them.
     pub fn to_vec(&self) -> Result<Vec<f32>, Error> {
-        let ([width, height, stride, first], values) =
-            (self.shape.map(|count| count as usize), self.stored()?);
-        Ok(values[first..].chunks(stride).take(height).flat_map(|row| &row[..width]).copied().collect())
+        self.host_values().map(Cow::into_owned)
     }
 
-    /// The values as they lie, to be read by `shape`.
-    pub(crate) fn stored(&self) -> Result<Cow<'_, [f32]>, Error> {
+    pub(crate) fn host_values(&self) -> Result<Cow<'_, [f32]>, Error> {
         match &self.values {
             Values::Host(values) => Ok(Cow::Borrowed(values)),
             #[cfg(feature = "gpu")]
-            Values::Device(gpu, buffer) => gpu.download(buffer).map(Cow::Owned),
+            Values::Device(buffer) => {
+                let len = self.size.element_product() as usize;
+                buffer.gpu().download(buffer, 0..len).map(Cow::Owned)
+            }
+        }
+    }
+
+    /// A field of the sampled values, on the processor that holds this field.
+    fn sampled(&self, sampling: Sampling) -> Result<Self, Error> {
+        let width = self.size.x as usize;
+        match &self.values {
+            Values::Host(values) => Ok(sampling.on_host(|y| &values[y * width..][..width])),
+            #[cfg(feature = "gpu")]
+            Values::Device(buffer) => sampling.on_device(buffer.gpu(), buffer, self.size.x),
         }
     }
 }
 
 impl fmt::Debug for Field {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Field of {} x {}", self.shape[0], self.shape[1])
+        write!(f, "Field of {} x {}", self.size.x, self.size.y)
     }
 }
 
 impl Canvas {
     /// Stretches a field between the corners of its first and last value. Values above zero take the
     /// first of `colours` and those below the second, at half strength where they reach `level`.
+    ///
+    /// A field with far more values than the canvas can show is reduced first, to the part that is in view
+    /// and to fewer than two values a pixel each way. Drawing then costs what the screen shows.
     pub fn field(&mut self, field: &Field, corners: [DVec2; 2], level: f64, colours: [Colour; 2]) {
         let [first, last] = corners.map(|corner| self.mapping.point(corner));
-        let frame = [first.midpoint(last), (last - first).abs() / 2.0, DVec2::X];
-        let shape = self
-            .frame(Shape::FIELD, frame, Colour::WHITE)
-            .filter(|_| frame[1].min_element() > 0.0 && level > 0.0);
-        if let Some(mut shape) = shape {
-            let size = glam::UVec2::from(field.size()).as_dvec2();
-            let start = DVec2::select(first.cmple(last), DVec2::ZERO, size);
-            [shape.data[3], shape.data[4]] = [start, size - start].map(|cell| cell.as_vec2().into());
-            shape.data[5][0] = level as f32;
-            shape.colours = [colours[0].0, colours[1].0, [0; 4]];
-            self.start_run(Source::Field(field.clone()));
-            self.extend_run(shape);
+        let frame = Frame::between(first, last);
+        let is_visible = frame.half.min_element() > 0.0 && level > 0.0;
+        if !is_visible {
+            return;
         }
+        let Some(mut shape) = self.shape_in(frame, Shape::FIELD, Colour::WHITE) else { return };
+
+        // A field is flipped along an axis on which its last corner comes first.
+        let size = field.size.as_dvec2();
+        let top_left = DVec2::select(first.cmple(last), DVec2::ZERO, size);
+        let mut texels = [top_left, size - top_left];
+        let mut field = field.clone();
+        let sampling = Sampling::for_screen(field.size, [first, last], self.pixels());
+        let is_worth_copying = 2 * sampling.len() <= field.size.element_product() as usize;
+        // Sampling fails only on a device that is lost, which is reported when the picture is drawn.
+        if is_worth_copying && let Ok(reduced) = field.sampled(sampling) {
+            field = reduced;
+            texels = texels.map(|texel| sampling.texel_of(texel));
+        }
+
+        shape.set_texels(texels.map(|texel| texel.as_vec2()));
+        shape.set_level(level as f32);
+        shape.colours = [colours[0], colours[1], Colour::CLEAR].map(Colour::to_premultiplied);
+        self.start_run(Source::Field(field));
+        self.extend_run(shape);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::dvec2;
+
+    use super::*;
+
+    /// The size of the field that a picture of 1280 x 720 pixels keeps of `field`.
+    fn kept(field: &Field, corners: [DVec2; 2]) -> [u32; 2] {
+        let mut canvas = Canvas::new(1280, 720);
+        canvas.field(field, corners, 1.0, [Colour::WHITE; 2]);
+        match &canvas.finish().runs[0].source {
+            Source::Field(field) => field.size(),
+            _ => panic!("the picture holds no field"),
+        }
+    }
+
+    #[test]
+    fn a_picture_keeps_only_what_the_screen_shows_of_a_large_field() {
+        let field = Field::new(vec![0.0; 4096 * 4096], 4096).unwrap();
+        let whole = [dvec2(280.0, 0.0), dvec2(1000.0, 720.0)];
+        assert_eq!(kept(&field, whole), [820, 820]);
+        let four_pixels_a_cell = [DVec2::splat(-8000.0), DVec2::splat(4.0 * 4096.0 - 8000.0)];
+        assert_eq!(kept(&field, four_pixels_a_cell), [323, 183]);
+        let speck = [DVec2::ZERO, DVec2::splat(1e-9)];
+        assert_eq!(kept(&field, speck), [1, 1]);
     }
 }

@@ -1,7 +1,8 @@
 //! Pixels in memory, and PNG files.
 
 use std::fmt;
-use std::io::Cursor;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Cursor, Seek};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -27,8 +28,11 @@ impl Image {
     ) -> Result<Self, Error> {
         check_size(width, height)
             .map_err(|allowed| Error::setting("the image", format!("{width} x {height}"), allowed))?;
-        let places = (0..height).flat_map(|y| (0..width).map(move |x| (x, y)));
-        Ok(Self::new(width, places.map(|(x, y)| colour(x, y).0).collect()))
+        let mut pixels = Vec::with_capacity((width * height) as usize);
+        for y in 0..height {
+            pixels.extend((0..width).map(|x| colour(x, y).to_premultiplied()));
+        }
+        Ok(Self::new(width, pixels))
     }
 
     pub(super) fn new(width: u32, pixels: Vec<[u8; 4]>) -> Self {
@@ -38,58 +42,56 @@ impl Image {
     /// Reads a PNG file of any depth and colour type.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        let file = std::fs::File::open(path).map_err(|error| error.to_string());
-        file.and_then(|file| decode(std::io::BufReader::new(file)))
-            .map_err(|cause| Error::File { path: path.into(), cause })
+        let file = File::open(path).map_err(|cause| file_error(path, cause))?;
+        decode(BufReader::new(file)).map_err(|cause| file_error(path, cause))
     }
 
-    /// The same from a file's bytes, such as those of `include_bytes!`.
+    /// Reads the bytes of a PNG file, such as those from `include_bytes!`.
     pub fn from_png(bytes: &[u8]) -> Result<Self, Error> {
-        decode(Cursor::new(bytes)).map_err(|cause| Error::File { path: "the image".into(), cause })
+        decode(Cursor::new(bytes)).map_err(|cause| file_error(Path::new("the image"), cause))
     }
 
     /// Writes a PNG file.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        let straight = |&[red, green, blue, alpha]: &[u8; 4]| {
-            let undo = |channel: u8| {
-                ((u32::from(channel) * 255 + u32::from(alpha) / 2) / u32::from(alpha.max(1))).min(255) as u8
-            };
-            [undo(red), undo(green), undo(blue), alpha]
-        };
+        let path = path.as_ref();
+        let bytes = self.encode().map_err(|cause| file_error(path, cause))?;
+        std::fs::write(path, bytes).map_err(|cause| file_error(path, cause))
+    }
+
+    fn encode(&self) -> Result<Vec<u8>, png::EncodingError> {
+        let channels: Vec<u8> = self.pixels.iter().copied().flat_map(unpremultiply).collect();
         let mut bytes = Vec::new();
         let mut encoder = png::Encoder::new(&mut bytes, self.width, self.height());
         encoder.set_color(png::ColorType::Rgba);
-        let data: Vec<_> = self.pixels.iter().flat_map(straight).collect();
-        let encoded = encoder.write_header().and_then(|mut writer| writer.write_image_data(&data));
-        let written = encoded.map_err(std::io::Error::from).and_then(|()| std::fs::write(&path, bytes));
-        written.map_err(|error| Error::File { path: path.as_ref().into(), cause: error.to_string() })
+        encoder.write_header()?.write_image_data(&channels)?;
+        Ok(bytes)
     }
 
-    /// How many columns it has.
+    /// The number of columns.
     pub fn width(&self) -> u32 {
         self.width
     }
 
-    /// How many rows it has.
+    /// The number of rows.
     pub fn height(&self) -> u32 {
         self.pixels.len() as u32 / self.width
     }
 
     /// The colour in a column and row, counted from the top left.
     pub fn pixel(&self, x: u32, y: u32) -> Option<Colour> {
-        self.pixels
-            .get(y as usize * self.width as usize + x as usize)
-            .filter(|_| x < self.width)
-            .copied()
-            .map(Colour)
+        if x >= self.width {
+            return None;
+        }
+        let channels = self.pixels.get(y as usize * self.width as usize + x as usize)?;
+        Some(Colour::from_premultiplied(*channels))
     }
 
-    /// All its colours, row by row.
+    /// The colours of all pixels, row by row.
     pub fn pixels(&self) -> impl ExactSizeIterator<Item = Colour> {
-        self.pixels.iter().copied().map(Colour)
+        self.pixels.iter().copied().map(Colour::from_premultiplied)
     }
 
-    /// Names the pixels for as long as they live.
+    /// Identifies the pixels, for as long as they are allocated.
     pub(super) fn address(&self) -> usize {
         Arc::as_ptr(&self.pixels) as usize
     }
@@ -100,7 +102,7 @@ fn check_size(width: u32, height: u32) -> Result<(), String> {
     if fits { Ok(()) } else { Err(format!("from 1 to {} pixels on each side", Image::MAX_SIDE)) }
 }
 
-fn decode(input: impl std::io::BufRead + std::io::Seek) -> Result<Image, String> {
+fn decode(input: impl BufRead + Seek) -> Result<Image, String> {
     let damaged = |error: png::DecodingError| format!("it is not a whole PNG image ({error})");
     let mut decoder = png::Decoder::new(input);
     decoder.set_transformations(png::Transformations::ALPHA | png::Transformations::STRIP_16);
@@ -110,17 +112,29 @@ fn decode(input: impl std::io::BufRead + std::io::Seek) -> Result<Image, String>
         .map_err(|allowed| format!("it is {width} x {height}, and must be {allowed}"))?;
     let mut bytes = vec![0; reader.output_buffer_size().unwrap_or(0)];
     let frame = reader.next_frame(&mut bytes).map_err(damaged)?;
-    let pixel = |channels: &[u8]| {
-        let (colour, alpha) = channels.split_at(channels.len() - 1);
-        let premultiply = |channel: usize| {
-            ((u32::from(colour[channel % colour.len()]) * u32::from(alpha[0]) + 127) / 255) as u8
-        };
-        [premultiply(0), premultiply(1), premultiply(2), alpha[0]]
+    let pixels = bytes[..frame.buffer_size()].chunks(frame.color_type.samples()).map(premultiply);
+    Ok(Image::new(frame.width, pixels.collect()))
+}
+
+/// Converts a PNG pixel, which is grey or RGB and then an opacity, to premultiplied RGBA.
+fn premultiply(channels: &[u8]) -> [u8; 4] {
+    let alpha = channels[channels.len() - 1];
+    let colour = &channels[..channels.len() - 1];
+    let scaled = |channel: usize| {
+        let value = u32::from(colour[channel % colour.len()]);
+        ((value * u32::from(alpha) + 127) / 255) as u8
     };
-    Ok(Image::new(
-        frame.width,
-        bytes[..frame.buffer_size()].chunks(frame.color_type.samples()).map(pixel).collect(),
-    ))
+    [scaled(0), scaled(1), scaled(2), alpha]
+}
+
+fn unpremultiply([red, green, blue, alpha]: [u8; 4]) -> [u8; 4] {
+    let opacity = u32::from(alpha);
+    let restored = |channel: u8| ((u32::from(channel) * 255 + opacity / 2) / opacity.max(1)).min(255) as u8;
+    [restored(red), restored(green), restored(blue), alpha]
+}
+
+fn file_error(path: &Path, cause: impl ToString) -> Error {
+    Error::File { path: path.into(), cause: cause.to_string() }
 }
 
 impl fmt::Debug for Image {

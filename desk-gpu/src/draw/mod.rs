@@ -1,7 +1,7 @@
 //! Shapes, text, sprites and fields in two dimensions.
 //!
-//! A [`Canvas`] only records. The [`Picture`] that it gives borrows nothing, so it can be drawn on
-//! another thread while the world moves on.
+//! A [`Canvas`] only records. The [`Picture`] that it gives borrows nothing and never changes, so it can be
+//! drawn on another thread while the world moves on. The GPU and the CPU draw the same pixels.
 //!
 //! ```
 //! use desk_gpu::draw::{Camera, Canvas, Colour};
@@ -24,6 +24,7 @@ mod gpu;
 mod image;
 mod picture;
 mod raster;
+mod sampling;
 mod shapes;
 mod sprite;
 mod text;
@@ -37,6 +38,7 @@ pub(crate) use field::Values;
 pub use gpu::Screen;
 pub use image::Image;
 pub use picture::Picture;
+pub(crate) use sampling::Sampling;
 pub use shapes::Vertex;
 pub use sprite::{Animation, Sprite};
 pub use text::Text;

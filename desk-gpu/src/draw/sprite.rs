@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use glam::{DVec2, UVec2, uvec2};
 
-use super::picture::Shape;
+use super::picture::{Frame, Shape};
 use super::{Canvas, Colour, Image};
 use crate::base::Error;
 
@@ -23,8 +23,16 @@ pub struct Sprite {
 impl Sprite {
     /// The whole image.
     pub fn new(image: Image) -> Self {
-        let (corner, size) = (UVec2::ZERO, uvec2(image.width(), image.height()));
-        Self { image, corner, size, tint: Colour::WHITE, angle: 0.0, is_crisp: false, is_mirrored: false }
+        let size = uvec2(image.width(), image.height());
+        Self {
+            image,
+            corner: UVec2::ZERO,
+            size,
+            tint: Colour::WHITE,
+            angle: 0.0,
+            is_crisp: false,
+            is_mirrored: false,
+        }
     }
 
     /// Cuts a sheet into equal cells, row by row.
@@ -34,40 +42,39 @@ impl Sprite {
             return Err(Error::setting("the sheet's grid", format!("{columns} x {rows}"), allowed));
         }
         let size = self.size / uvec2(columns, rows);
-        let cell = |index| Self {
-            corner: self.corner + size * uvec2(index % columns, index / columns),
-            size,
-            ..self.clone()
+        let cell = |index| {
+            let corner = self.corner + size * uvec2(index % columns, index / columns);
+            Self { corner, size, ..self.clone() }
         };
         Ok((0..columns * rows).map(cell).collect())
     }
 
-    /// Keeps its pixels square when it is enlarged, rather than smoothing them.
+    /// The same sprite with pixels that stay square when it is enlarged, instead of being smoothed.
     #[must_use]
     pub fn crisp(&self) -> Self {
         Self { is_crisp: true, ..self.clone() }
     }
 
-    /// Multiplies its colours by `tint`.
+    /// The same sprite with its colours multiplied by `tint`.
     #[must_use]
     pub fn tinted(&self, tint: Colour) -> Self {
         Self { tint, ..self.clone() }
     }
 
-    /// Turns it by `angle` radians, from x toward y.
+    /// The same sprite turned by `angle` radians, from x toward y.
     #[must_use]
     pub fn turned(&self, angle: f64) -> Self {
         Self { angle: self.angle + angle, ..self.clone() }
     }
 
-    /// Swaps its left and right.
+    /// The same sprite with left and right swapped.
     #[must_use]
     pub fn mirrored(&self) -> Self {
         Self { is_mirrored: !self.is_mirrored, ..self.clone() }
     }
 }
 
-/// Sprites that follow each other. Which one shows is a function of time, so an animation needs no
+/// A sequence of sprites. The sprite to show is a function of time, so an animation needs no
 /// events and no state.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Animation {
@@ -76,7 +83,7 @@ pub struct Animation {
 }
 
 impl Animation {
-    /// Shows each of `frames` for `each`.
+    /// An animation that shows each of `frames` for the duration `each`.
     pub fn new(frames: impl IntoIterator<Item = Sprite>, each: Duration) -> Result<Self, Error> {
         let frames: Vec<_> = frames.into_iter().collect();
         if frames.is_empty() || each.is_zero() {
@@ -88,31 +95,43 @@ impl Animation {
 
     /// The frame at `age`, starting over after the last.
     pub fn looped(&self, age: Duration) -> &Sprite {
-        &self.frames[(age.as_nanos() / self.each.as_nanos() % self.frames.len() as u128) as usize]
+        let index = self.frames_in(age) % self.frames.len() as u128;
+        &self.frames[index as usize]
     }
 
     /// The frame at `age`, or `None` after the last.
     pub fn once(&self, age: Duration) -> Option<&Sprite> {
-        self.frames.get(usize::try_from(age.as_nanos() / self.each.as_nanos()).ok()?)
+        let index = usize::try_from(self.frames_in(age)).ok()?;
+        self.frames.get(index)
+    }
+
+    fn frames_in(&self, age: Duration) -> u128 {
+        age.as_nanos() / self.each.as_nanos()
     }
 }
 
 impl Canvas {
-    /// A sprite, `width` across, with its own proportions.
+    /// Draws a sprite `width` across, keeping its proportions.
     pub fn sprite(&mut self, sprite: &Sprite, centre: DVec2, width: f64) {
-        let half = sprite.size.as_dvec2() * self.mapping.length(width / 2.0) / f64::from(sprite.size.x);
-        let frame = [self.mapping.point(centre), half, self.mapping.turn(sprite.angle)];
+        let frame = Frame {
+            centre: self.mapping.point(centre),
+            half: sprite.size.as_dvec2() * self.mapping.length(width / 2.0) / f64::from(sprite.size.x),
+            axis: self.mapping.turn(sprite.angle),
+        };
         let form = if sprite.is_crisp { Shape::CRISP_IMAGE } else { Shape::SMOOTH_IMAGE };
-        let (mut first, mut end) = (sprite.corner, sprite.corner + sprite.size);
+        let Some(shape) = self.shape_in(frame, form, sprite.tint) else { return };
+        let mut first = sprite.corner;
+        let mut end = sprite.corner + sprite.size;
         if sprite.is_mirrored {
             std::mem::swap(&mut first.x, &mut end.x);
         }
-        self.part_of(&sprite.image, [first, end], self.frame(form, frame, sprite.tint));
+        self.push_image(shape, &sprite.image, [first, end]);
     }
 
-    pub(super) fn part_of(&mut self, image: &Image, texels: [UVec2; 2], shape: Option<Shape>) {
-        if let Some(mut shape) = shape.filter(|shape| shape.data[1][0] > 0.0) {
-            [shape.data[3], shape.data[4]] = texels.map(|texel| texel.as_vec2().into());
+    /// Adds a shape that shows the part of `image` between two texels.
+    pub(super) fn push_image(&mut self, mut shape: Shape, image: &Image, texels: [UVec2; 2]) {
+        if shape.half().x > 0.0 {
+            shape.set_texels(texels.map(|texel| texel.as_vec2()));
             self.push(shape, Some(image));
         }
     }

@@ -1,54 +1,117 @@
-//! A filter as two dispatches of a compute shader.
+//! A filter as two dispatches of a compute shader: down the columns, and then along the rows.
 
-use std::sync::Arc;
 use std::time::Instant;
+
+use bytemuck::{Pod, Zeroable};
+use glam::UVec2;
 
 use super::Filter;
 use crate::base::Error;
-use crate::device::{Binding, Handles, Program};
+use crate::device::{Binding, Commands, Lease, Program, Shader};
 use crate::draw::Field;
 
 const WORK: &str = "filter";
 
-fn compile(gpu: &Handles) -> Program {
-    let bindings = [Binding::Uniform, Binding::Read, Binding::Read, Binding::Write];
-    Program::new(gpu, include_str!("filter.wgsl"), &[&bindings], &[])
+/// The settings of `filter.wgsl`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Settings {
+    width: u32,
+    height: u32,
+    axis: u32,
+    is_rectified: u32,
+    first_weight: u32,
+    weight_count: u32,
 }
 
-pub(super) fn apply(
-    filter: &Filter,
-    gpu: &Arc<Handles>,
-    values: &wgpu::Buffer,
-    [width, height, stride, first]: [u32; 4],
-) -> Result<Field, Error> {
+pub(super) fn apply(filter: &Filter, values: &Lease, size: UVec2) -> Result<Field, Error> {
+    let gpu = values.gpu();
     gpu.check()?;
-    let (program, cells) = (gpu.filter.get_or_init(|| compile(gpu)), width as usize * height as usize);
-    program.check_size(gpu, [width, height])?;
-    let (shader, is_timed) = gpu.contest().pick(WORK, cells);
-    if is_timed {
-        // Work that came before must not count.
-        gpu.wait(gpu.queue.submit([]))?;
+    let program = gpu.program(WORK, || {
+        let buffers = [Binding::Read, Binding::Read, Binding::Write];
+        Program::new(gpu, include_str!("filter.wgsl"), &buffers, &["plain", "tiled"])
+    });
+    // A size that only one form can take would fail or not by chance, so both are checked.
+    let plain_workgroups = gpu.count_workgroups(size, gpu.workgroups.plain)?;
+    let tiled_workgroups = gpu.count_workgroups(size, UVec2::splat(gpu.workgroups.filter_side))?;
+    let cells = size.element_product() as usize;
+    let pick = gpu.contest().pick(WORK, cells);
+    let (entry_point, workgroups) = match pick.shader {
+        Shader::Plain => ("plain", plain_workgroups),
+        Shader::Tiled => ("tiled", tiled_workgroups),
+    };
+    if pick.is_timed {
+        // Earlier work must not count.
+        gpu.wait_until_idle()?;
     }
-    let (began, kernels) = (Instant::now(), [&filter.down[..], &filter.across].concat());
-    let [weights, middle, filtered] = [kernels.len(), cells, cells].map(|len| gpu.storage(4 * len));
+
+    let started = Instant::now();
+    let kernels = [&filter.down[..], &filter.across[..]].concat();
+    let weights = gpu.lease_storage(size_of_val(&kernels[..]));
     gpu.write(&weights, 0, &kernels);
-    let (down, across) = (filter.down.len() as u32, filter.across.len() as u32);
-    let mut encoder = gpu.device.create_command_encoder(&Default::default());
-    for (from, to, settings) in [
-        (values, &middle, [width, height, stride, first, 1, filter.is_rectified.into(), 0, down]),
-        (&middle, &filtered, [width, height, width, 0, 0, 0, down, across]),
-    ] {
-        let (uniform, mut pass) =
-            (gpu.uniform(size_of_val(&settings)), encoder.begin_compute_pass(&Default::default()));
-        gpu.write(&uniform, 0, &settings);
-        let buffers = [&uniform, &weights, from, to].map(wgpu::Buffer::as_entire_binding);
-        pass.set_bind_group(0, &gpu.bind(&program.layouts[0], buffers), &[]);
-        program.dispatch(&mut pass, shader, [width, height]);
-    }
-    let submission = gpu.queue.submit([encoder.finish()]);
-    if is_timed {
+    let halfway = gpu.lease_storage(4 * cells);
+    let filtered = gpu.lease_storage(4 * cells);
+    let [down, across] = passes(filter, size);
+    let mut commands = Commands::new(gpu);
+    commands.dispatch(&program, entry_point, &down, &[&weights, values, &halfway], workgroups);
+    commands.dispatch(&program, entry_point, &across, &[&weights, &halfway, &filtered], workgroups);
+    let submission = commands.submit();
+
+    if pick.is_timed {
         gpu.wait(submission)?;
-        gpu.contest().record(WORK, cells, shader, began.elapsed().as_secs_f64() / kernels.len() as f64);
+        let cost_per_weight = started.elapsed().as_secs_f64() / kernels.len() as f64;
+        gpu.contest().record(WORK, cells, pick.shader, cost_per_weight);
     }
-    gpu.check().map(|()| Field::on_device(gpu, &filtered, [width, height, width, 0]))
+    gpu.check()?;
+    Ok(Field::on_device(filtered, size))
+}
+
+/// The settings of the pass down the columns, and of the pass along the rows.
+fn passes(filter: &Filter, size: UVec2) -> [Settings; 2] {
+    let down = Settings {
+        width: size.x,
+        height: size.y,
+        axis: 1,
+        is_rectified: filter.is_rectified.into(),
+        first_weight: 0,
+        weight_count: filter.down.len() as u32,
+    };
+    let across = Settings {
+        axis: 0,
+        is_rectified: 0,
+        first_weight: down.weight_count,
+        weight_count: filter.across.len() as u32,
+        ..down
+    };
+    [down, across]
+}
+
+#[cfg(test)]
+mod tests {
+    use desk_core::Pool;
+
+    use super::*;
+    use crate::device::for_test;
+
+    #[test]
+    fn filtering_frame_after_frame_makes_no_new_buffers_and_spoils_no_result_that_is_kept() {
+        let Some(gpu) = for_test(|limits| limits) else { return };
+        let pool = Pool::new(1);
+        let frame = |slope: f32| {
+            let ramp = (0..64 * 64).map(|cell| slope * (cell % 64) as f32).collect();
+            let field = Field::new(ramp, 64).unwrap().upload(&gpu).unwrap();
+            // A new filter each time, as a game's drawing code makes it.
+            Filter::sobel_x().apply(&field, &pool).unwrap()
+        };
+        let kept = frame(1.0);
+        frame(2.0);
+        let buffers = gpu.handles.counts.buffers_made();
+        for slope in 3..20 {
+            frame(slope as f32);
+        }
+        let last = frame(20.0);
+        assert_eq!(gpu.handles.counts.buffers_made(), buffers);
+        assert_eq!(kept.to_vec().unwrap()[100], 8.0);
+        assert_eq!(last.to_vec().unwrap()[100], 160.0);
+    }
 }

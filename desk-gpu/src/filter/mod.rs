@@ -1,8 +1,9 @@
-//! Separable convolution, on the CPU or the GPU.
+//! Separable convolution, on the CPU or the GPU. A filter runs on the processor that holds its field, and
+//! never changes that field.
 
 mod cpu;
 #[cfg(feature = "gpu")]
-pub(crate) mod gpu;
+mod gpu;
 
 use desk_core::{Pool, math};
 
@@ -23,10 +24,11 @@ use crate::draw::{Field, Values};
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Filter {
-    /// Both are reversed, so that weight `k` is of the value `k - radius` further on.
+    /// Both kernels are stored reversed, so that weight `k` multiplies the value at offset `k - radius`.
     across: Vec<f32>,
     down: Vec<f32>,
     is_rectified: bool,
+    may_use_avx512: bool,
 }
 
 impl Filter {
@@ -44,12 +46,12 @@ impl Filter {
                 return Err(Error::setting("a kernel's weight", weight, "a finite number"));
             }
         }
-        Ok(Self::of(across, down))
+        Ok(Self::from_kernels(across, down))
     }
 
-    fn of(across: &[f32], down: &[f32]) -> Self {
-        let [across, down] = [across, down].map(|kernel| kernel.iter().rev().copied().collect());
-        Self { across, down, is_rectified: false }
+    fn from_kernels(across: &[f32], down: &[f32]) -> Self {
+        let reversed = |kernel: &[f32]| kernel.iter().rev().copied().collect();
+        Self { across: reversed(across), down: reversed(down), is_rectified: false, may_use_avx512: true }
     }
 
     /// A blur with this standard deviation in cells, cut off after `radius` cells. Its weights add up to 1.
@@ -57,47 +59,55 @@ impl Filter {
         if !(deviation > 0.0 && deviation.is_finite()) {
             return Err(Error::setting("the blur's deviation", deviation, "a positive number"));
         }
-        if radius as usize > Self::MAX_WEIGHTS / 2 {
-            return Err(Error::setting(
-                "the blur's radius",
-                radius,
-                format!("at most {}", Self::MAX_WEIGHTS / 2),
-            ));
+        let largest_radius = Self::MAX_WEIGHTS / 2;
+        if radius as usize > largest_radius {
+            return Err(Error::setting("the blur's radius", radius, format!("at most {largest_radius}")));
         }
-        let heights = (-(radius as i32)..=radius as i32).map(|away| f64::from(away) / deviation);
-        let heights = heights.map(|away| math::exp(-0.5 * away * away));
+        let height_at = |offset: i32| {
+            let deviations = f64::from(offset) / deviation;
+            math::exp(-0.5 * deviations * deviations)
+        };
+        let heights = (-(radius as i32)..=radius as i32).map(height_at);
         let total: f64 = heights.clone().sum();
         let kernel: Vec<_> = heights.map(|height| (height / total) as f32).collect();
-        Ok(Self::of(&kernel, &kernel))
+        Ok(Self::from_kernels(&kernel, &kernel))
     }
 
-    /// Sobel's measure of how values rise to the right: eight times the slope.
+    /// The Sobel operator along x. It gives eight times the slope to the right.
     pub fn sobel_x() -> Self {
-        Self::of(&[1.0, 0.0, -1.0], &[1.0, 2.0, 1.0])
+        Self::from_kernels(&[1.0, 0.0, -1.0], &[1.0, 2.0, 1.0])
     }
 
-    /// The same, downwards.
+    /// The Sobel operator along y. It gives eight times the slope downwards.
     pub fn sobel_y() -> Self {
-        Self::of(&[1.0, 2.0, 1.0], &[1.0, 0.0, -1.0])
+        Self::from_kernels(&[1.0, 2.0, 1.0], &[1.0, 0.0, -1.0])
     }
 
-    /// Has it drop the sign of each value first. A blur then turns a wave into a glow.
+    /// Takes the absolute value of each input first. A blur then turns a wave into a glow.
     #[must_use]
     pub fn rectified(mut self) -> Self {
         self.is_rectified = true;
         self
     }
 
-    /// Filters a field where it lies: on its GPU, or else on `pool`.
+    /// Keeps the CPU to AVX2 where it also has AVX-512, which lowers the clock rate of some processors. The
+    /// results are the same.
+    #[must_use]
+    pub fn without_avx512(mut self) -> Self {
+        self.may_use_avx512 = false;
+        self
+    }
+
+    /// Filters a field on the GPU that holds it. A field in the host's memory is filtered on `pool`.
     pub fn apply(&self, field: &Field, pool: &Pool) -> Result<Field, Error> {
         match &field.values {
             Values::Host(values) => {
-                let (mut filtered, width) = (vec![0.0; values.len()], field.shape[0] as usize);
-                cpu::apply(self, values, width, &mut filtered, pool);
-                Ok(Field::on_host(filtered, width))
+                let mut filtered = vec![0.0; values.len()];
+                cpu::apply(self, values, field.size.x as usize, &mut filtered, pool);
+                Ok(Field::on_host(filtered, field.size.x))
             }
             #[cfg(feature = "gpu")]
-            Values::Device(gpu, buffer) => gpu::apply(self, gpu, buffer, field.shape),
+            Values::Device(values) => gpu::apply(self, values, field.size),
         }
     }
 

@@ -4,15 +4,16 @@ use std::time::{Duration, Instant};
 
 use super::{Backend, Placement};
 
-/// The other processor is tried again after this many times what the last try cost.
-const RUNS_PER_TRY: u32 = 200;
+/// The other processor is tried again after this many times what the last trial cost.
+const TRIAL_SPACING: u32 = 200;
+const RUNS_PER_TRIAL: u32 = 2;
 
-/// Work with a form for the CPU and one for a GPU. The GPU form brings its own device, so it is tied to no
+/// Work with a form for the CPU and one for a GPU. The GPU form brings its own device, so the job is not tied to a
 /// version of wgpu.
 pub trait Portable {
     /// What each run is given.
     type Input: ?Sized;
-    /// What it gives.
+    /// What each run returns.
     type Output;
     /// Why a form failed.
     type Error;
@@ -23,12 +24,12 @@ pub trait Portable {
     /// Runs once, transfers included.
     fn run(&mut self, on: Backend, input: &Self::Input) -> Result<Self::Output, Self::Error>;
 
-    /// Carries whatever it keeps between runs over to this processor.
+    /// Moves whatever the job keeps between runs to this processor.
     fn move_to(&mut self, _: Backend) -> Result<(), Self::Error> {
         Ok(())
     }
 
-    /// The clock that times it. A test can give a fake one.
+    /// The clock that times the job. A test can give a fake clock.
     fn now(&self) -> Instant {
         Instant::now()
     }
@@ -36,29 +37,36 @@ pub trait Portable {
 
 /// Runs a [`Portable`] job wherever it is measured to finish sooner.
 ///
-/// It starts on the CPU. The other processor gets two runs at each new size, and again now and then in case
-/// its load has changed; those tries take about 0.5% of the time. If the GPU form fails, the run is repeated
+/// The job starts on the CPU. The other processor gets two runs at each new size, and again now and then in case
+/// its load has changed; those trials take about 0.5% of the time. If the GPU form fails, the run is repeated
 /// on the CPU, where the job then stays.
 #[derive(Debug)]
 pub struct Placed<J: Portable> {
     job: J,
     costs: Placement,
-    /// Where its state is, and where it goes back to after a try.
+    /// The processor that holds the job's state.
     state_on: Backend,
+    /// The processor that the job runs on between trials.
     home: Backend,
-    /// Runs that are left of a try.
-    trying: u32,
-    /// What is to be spent at home before the next try.
-    credit: Duration,
+    /// The runs that are left of the current trial.
+    trial_runs_left: u32,
+    /// The time to be spent at home before the next trial.
+    until_trial: Duration,
     failure: Option<J::Error>,
 }
 
 impl<J: Portable> Placed<J> {
     /// Takes over a job whose state is on the CPU.
     pub fn new(job: J) -> Self {
-        let (state_on, home, costs, credit) =
-            (Backend::Cpu, Backend::Cpu, Placement::default(), Duration::ZERO);
-        Self { job, costs, state_on, home, trying: 0, credit, failure: None }
+        Self {
+            job,
+            costs: Placement::default(),
+            state_on: Backend::Cpu,
+            home: Backend::Cpu,
+            trial_runs_left: 0,
+            until_trial: Duration::ZERO,
+            failure: None,
+        }
     }
 
     /// The job.
@@ -66,23 +74,25 @@ impl<J: Portable> Placed<J> {
         &self.job
     }
 
-    /// Where it runs between tries.
+    /// Where the job runs between trials.
     pub fn backend(&self) -> Backend {
         self.home
     }
 
-    /// Why it gave up the GPU, if it did.
+    /// Why the job left the GPU for good, if it did.
     pub fn failure(&self) -> Option<&J::Error> {
         self.failure.as_ref()
     }
 
-    /// Runs it once.
+    /// Runs the job once.
     pub fn run(&mut self, input: &J::Input) -> Result<J::Output, J::Error> {
         let size = self.job.size(input);
-        let on = self.choose(size);
-        match self.run_on(on, size, input) {
-            Err(failure) if on == Backend::Gpu => {
-                (self.failure, self.home, self.trying) = (Some(failure), Backend::Cpu, 0);
+        let backend = self.choose(size);
+        match self.run_on(backend, size, input) {
+            Err(failure) if backend == Backend::Gpu => {
+                self.failure = Some(failure);
+                self.home = Backend::Cpu;
+                self.trial_runs_left = 0;
                 self.run_on(Backend::Cpu, size, input)
             }
             outcome => outcome,
@@ -90,31 +100,36 @@ impl<J: Portable> Placed<J> {
     }
 
     fn choose(&mut self, size: f64) -> Backend {
-        if self.failure.is_none() && self.trying == 0 && self.costs.knows(self.home, size) {
+        let may_move = self.failure.is_none() && self.trial_runs_left == 0;
+        if may_move && self.costs.knows(self.home, size) {
             self.home = self.costs.choose(self.home, size);
-            if self.credit.is_zero() || !self.costs.knows(self.home.other(), size) {
-                self.trying = 2;
+            if self.until_trial.is_zero() || !self.costs.knows(self.home.other(), size) {
+                self.trial_runs_left = RUNS_PER_TRIAL;
             }
         }
-        if self.trying > 0 { self.home.other() } else { self.home }
+        if self.trial_runs_left > 0 { self.home.other() } else { self.home }
     }
 
-    fn run_on(&mut self, on: Backend, size: f64, input: &J::Input) -> Result<J::Output, J::Error> {
-        let before = self.job.now();
-        if self.state_on != on {
-            self.job.move_to(on)?;
-            self.state_on = on;
+    fn run_on(&mut self, backend: Backend, size: f64, input: &J::Input) -> Result<J::Output, J::Error> {
+        let started = self.job.now();
+        if self.state_on != backend {
+            self.job.move_to(backend)?;
+            self.state_on = backend;
         }
-        let (moved, output, ended) = (self.job.now(), self.job.run(on, input)?, self.job.now());
-        if self.trying > 0 {
+        let moved = self.job.now();
+        let output = self.job.run(backend, input)?;
+        let run_time = self.job.now() - moved;
+        let move_time = moved - started;
+
+        if self.trial_runs_left > 0 {
             // The first run warms up, and the second replaces what was known. The move is paid both ways.
-            self.costs.forget(on, size);
-            self.credit += RUNS_PER_TRY * (ended - before + (moved - before));
-            self.trying -= 1;
+            self.costs.forget(backend, size);
+            self.until_trial += TRIAL_SPACING * (run_time + 2 * move_time);
+            self.trial_runs_left -= 1;
         } else {
-            self.credit = self.credit.saturating_sub(ended - moved);
+            self.until_trial = self.until_trial.saturating_sub(run_time);
         }
-        self.costs.record(on, size, ended - moved);
+        self.costs.record(backend, size, run_time);
         Ok(output)
     }
 }

@@ -1,23 +1,19 @@
 //! Describing a wave before it starts.
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
 use desk_core::{Pool, Time};
-use serde::{Deserialize, Serialize};
 
 use super::cells::Cells;
 use super::grid::Grid;
-use super::layer::memory_len;
-use super::makers::Makers;
+use super::processors::Processors;
 use super::solver::Solver;
+use super::timing::Timing;
 use super::{Region, Scene, Walls, Wave, WaveState};
 use crate::base::Error;
 use crate::device::Gpu;
 use crate::placement::Backend;
-
-/// Past 1/√2, the scheme is unstable.
-const MOST_COURANT: f64 = 0.7;
-const MOST_SUBSTEPS: f64 = 1000.0;
 
 /// The settings of a [`Wave`].
 #[derive(Clone, Debug)]
@@ -34,32 +30,6 @@ pub struct WaveBuilder {
     gpu: Option<Gpu>,
     devices: u32,
     pool: Option<Pool>,
-}
-
-/// When substeps fall.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Timing {
-    start: Time,
-    step: Duration,
-    substeps: u32,
-    pub courant: f64,
-}
-
-impl Timing {
-    /// When the field has had `count` substeps.
-    pub fn time(self, count: u64) -> Time {
-        let nanos = self.step.as_nanos() * u128::from(count) / u128::from(self.substeps);
-        self.start + Duration::from_nanos(nanos.try_into().unwrap_or(u64::MAX))
-    }
-
-    /// How many substeps fit before `time`.
-    pub fn count(self, time: Time) -> u64 {
-        ((time - self.start).as_nanos() * u128::from(self.substeps) / self.step.as_nanos()) as u64
-    }
-
-    pub fn substep(self) -> Duration {
-        self.step / self.substeps
-    }
 }
 
 impl WaveBuilder {
@@ -98,8 +68,8 @@ impl WaveBuilder {
         self
     }
 
-    /// The time step. One that is too long to be stable is split into equal substeps. The default is
-    /// 3.3 ms, which makes two.
+    /// The time step. A step that is too long to be stable is split into equal substeps. The default is
+    /// 3.3 ms, which makes two substeps.
     pub fn step(mut self, step: Duration) -> Self {
         self.step = step;
         self
@@ -117,8 +87,9 @@ impl WaveBuilder {
         self
     }
 
-    /// Offers a GPU. It is used while it is measured to be faster, unless a [`backend`](Self::backend)
-    /// is set.
+    /// Offers a GPU. Unless a [`backend`](Self::backend) is set, the wave starts on the CPU, and moves to
+    /// whichever processor is measured to be faster at the size in use. The last bits of the readings then
+    /// depend on timing.
     pub fn gpu(mut self, gpu: Gpu) -> Self {
         self.gpu = Some(gpu);
         self
@@ -131,7 +102,7 @@ impl WaveBuilder {
         self
     }
 
-    /// Stays on one back end. If that is the GPU and it is lost, the CPU still takes over.
+    /// Keeps the wave on one back end. If that is the GPU and the GPU is lost, the CPU still takes over.
     pub fn backend(mut self, backend: Backend) -> Self {
         self.backend = Some(backend);
         self
@@ -140,6 +111,11 @@ impl WaveBuilder {
     /// Whether a GPU could be of use.
     pub fn may_use_gpu(&self) -> bool {
         self.backend != Some(Backend::Cpu)
+    }
+
+    /// Whether the [`backend`](Self::backend) is the GPU, so that the wave cannot be built without one.
+    pub fn needs_gpu(&self) -> bool {
+        self.backend == Some(Backend::Gpu)
     }
 
     /// The threads of the CPU back end. The default is a pool of its own.
@@ -156,34 +132,18 @@ impl WaveBuilder {
             }
         }
         let cells_per_step = self.speed * self.step.as_secs_f64() / self.cell;
-        let substeps = (cells_per_step / MOST_COURANT).ceil();
-        if !(1.0..=MOST_SUBSTEPS).contains(&substeps) || self.step.as_secs_f64() / substeps < 1e-7 {
-            let allowed = "long enough for substeps of 100 ns, and short enough for at most 1000 of them";
-            return Err(Error::setting("the step", format!("{:?}", self.step), allowed));
-        }
-        let timing = Timing {
-            start: self.start,
-            step: self.step,
-            substeps: substeps as u32,
-            courant: cells_per_step / substeps,
-        };
+        let timing = Timing::new(self.start, self.step, cells_per_step)?;
         let scene = Scene::new(timing, self.extent, self.walls.clone());
         scene.check_domain(self.domain)?;
         self.assemble(scene, Cells::silent(Grid { domain: self.domain }))
     }
 
-    /// Goes on from a saved wave. Of this builder, only the processors count.
+    /// Continues a saved wave. Of this builder's settings, only the GPU, the devices, the back end and the pool
+    /// are used.
     pub fn resume(self, WaveState { scene, cells }: WaveState) -> Result<Wave, Error> {
-        let (domain, Timing { step, substeps, courant, .. }) = (cells.grid.domain, scene.timing);
-        scene.check_domain(domain)?;
-        let lengths = [cells.now.len(), cells.before.len(), cells.memory.len()];
-        let is_paced = substeps > 0
-            && step / substeps >= Duration::from_nanos(100)
-            && (0.0..=MOST_COURANT).contains(&courant);
-        if !is_paced
-            || scene.steps >= 1 << 60
-            || lengths != [cells.grid.len(), cells.grid.len(), memory_len(cells.grid)]
-        {
+        scene.check_domain(cells.grid.domain)?;
+        let is_sound = scene.timing.is_sound() && scene.steps < 1 << 60 && cells.fit_their_grid();
+        if !is_sound {
             return Err(Error::setting("the saved wave", "damaged", "as it was saved"));
         }
         self.assemble(scene, cells)
@@ -193,14 +153,15 @@ impl WaveBuilder {
         if !(1..=16).contains(&self.devices) {
             return Err(Error::setting("the count of devices", self.devices, "from 1 to 16"));
         }
-        let mut makers = Makers::new(scene.timing.courant, self.pool.clone().unwrap_or_default());
-        if let Some(gpu) = self.gpu.as_ref().filter(|_| self.may_use_gpu()) {
-            // Unless the GPU was asked for, the CPU will do.
-            makers
-                .add_devices(gpu, self.devices)
-                .or_else(|error| self.backend.map_or(Ok(()), |_| Err(error)))?;
+        let mut processors = Processors::new(scene.timing.courant, self.pool.clone().unwrap_or_default());
+        if let Some(gpu) = &self.gpu
+            && self.may_use_gpu()
+            && let Err(error) = processors.add_devices(gpu, self.devices)
+            && self.needs_gpu()
+        {
+            return Err(error);
         }
-        let solver = Solver::new(cells, &scene.walls, makers, self.backend)?;
-        Ok(Wave { scene, solver, started: Default::default() })
+        let solver = Solver::new(cells, &scene.walls, processors, self.backend)?;
+        Ok(Wave { scene, solver, started: VecDeque::new() })
     }
 }

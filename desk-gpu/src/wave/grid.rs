@@ -41,6 +41,11 @@ impl Grid {
         self.domain.height() as usize + 2 * LAYER
     }
 
+    #[cfg(feature = "gpu")]
+    pub fn size(self) -> glam::UVec2 {
+        glam::uvec2(self.width() as u32, self.height() as u32)
+    }
+
     pub fn len(self) -> usize {
         self.width() * self.height()
     }
@@ -49,7 +54,7 @@ impl Grid {
         Region::new(self.corner(), self.width() as u32, self.height() as u32)
     }
 
-    /// The place of a cell that is on the grid, counting row by row.
+    /// The index of a cell that is on the grid, counting row by row.
     pub fn index(self, cell: IVec2) -> usize {
         let local = cell - self.corner();
         local.y as usize * self.width() + local.x as usize
@@ -61,27 +66,36 @@ impl Grid {
         row(region.corner().y - LAYER as i32 - 1)..row(region.end().y + LAYER as i32 + 1)
     }
 
-    /// The sides of each block in `rows`. The layer repeats the walls at its inner edge, because it
-    /// absorbs only where nothing changes along its depth.
+    /// The sides of each block in `rows`.
     pub(super) fn sides(self, walls: &Walls, rows: Range<usize>) -> Vec<Sides> {
-        let (blocks, corner) = (self.blocks(), self.corner());
-        let solid = |row: usize| {
-            let y = corner.y + row.clamp(LAYER, self.height() - LAYER - 1) as i32;
-            let edge = |x: usize| u16::from(walls.is_solid(ivec2(corner.x + x as i32, y))) * u16::MAX;
-            let inner = (1..blocks - 1).map(|block| walls.sixteen(corner.x + (block * BLOCK) as i32, y));
-            [edge(LAYER)].into_iter().chain(inner).chain([edge(self.width() - LAYER - 1)]).collect::<Vec<_>>()
-        };
-        let (mut above, mut here) = (solid(rows.start.saturating_sub(1)), solid(rows.start));
-        let mut sides = Vec::with_capacity(blocks * rows.len());
+        let last_block = self.blocks() - 1;
+        let mut sides = Vec::with_capacity(self.blocks() * rows.len());
+        let mut above = self.solid_cells(walls, rows.start.saturating_sub(1));
+        let mut here = self.solid_cells(walls, rows.start);
         for row in rows {
-            let below = solid(row + 1);
-            sides.extend((0..blocks).map(|block| {
+            let below = self.solid_cells(walls, row + 1);
+            for block in 0..=last_block {
                 let left = here[block] << 1 | here[block.saturating_sub(1)] >> 15;
-                let right = here[block] >> 1 | here[(block + 1).min(blocks - 1)] << 15;
-                [left, right, above[block], below[block]].map(|neighbour| neighbour | here[block])
-            }));
-            above = std::mem::replace(&mut here, below);
+                let right = here[block] >> 1 | here[(block + 1).min(last_block)] << 15;
+                let solid_neighbours = [left, right, above[block], below[block]];
+                sides.push(solid_neighbours.map(|neighbours| neighbours | here[block]));
+            }
+            above = here;
+            here = below;
         }
         sides
+    }
+
+    /// For each block of a row, a bit for each solid cell. The layer repeats the walls at its inner edge,
+    /// because it absorbs only where nothing changes along its depth.
+    fn solid_cells(self, walls: &Walls, row: usize) -> Vec<u16> {
+        let inner_row = row.clamp(LAYER, self.height() - LAYER - 1);
+        let last_block = self.blocks() - 1;
+        let mut blocks = vec![0; self.blocks()];
+        walls.read_row(self.corner() + ivec2(LAYER as i32, inner_row as i32), &mut blocks[1..last_block]);
+        let repeated = |bit: u16| if bit == 1 { u16::MAX } else { 0 };
+        blocks[0] = repeated(blocks[1] & 1);
+        blocks[last_block] = repeated(blocks[last_block - 1] >> 15);
+        blocks
     }
 }

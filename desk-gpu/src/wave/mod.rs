@@ -17,18 +17,25 @@
 //! # Ok::<(), desk_gpu::Error>(())
 //! ```
 
+// `Wave` turns its `scene` into batches of substeps. The `solver` hands those to an `engine`, on the `cpu` or
+// the `gpu`. Every batch gives its readings once and in order, whichever engine ends up running it.
+mod backup;
 mod builder;
 mod cells;
+mod chooser;
 mod cpu;
 mod engine;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod grid;
 mod layer;
-mod makers;
+mod processors;
+mod resize;
 mod scene;
 mod solver;
+mod timing;
 mod walls;
+mod worker;
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -36,9 +43,10 @@ use std::time::Duration;
 
 pub use crate::base::region::Region;
 pub use builder::WaveBuilder;
+use cells::Cells;
 use desk_core::Time;
 use engine::MOST_STEPS;
-use glam::IVec2;
+use glam::{IVec2, uvec2};
 use grid::Grid;
 use scene::Scene;
 pub use scene::{Probe, Pulse, Readings};
@@ -46,16 +54,17 @@ use solver::Solver;
 pub use walls::Walls;
 
 use crate::base::Error;
-use crate::draw::Field;
+use crate::draw::{Field, Sampling};
 use crate::placement::Backend;
 
 /// A field of pressure on a rectangle of cells, its *domain*, whose edge absorbs.
 ///
-/// Advancing it may only start the work. Take the [`Readings`] of every advance with
+/// Advancing the wave may only start the work. Take the [`Readings`] of every advance with
 /// [`poll`](Self::poll) or [`wait`](Self::wait); they are kept until then.
 pub struct Wave {
     scene: Scene,
     solver: Solver,
+    /// The readings of the batches that have been started, still without their values.
     started: VecDeque<Readings>,
 }
 
@@ -63,7 +72,7 @@ pub struct Wave {
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct WaveState {
     scene: Scene,
-    cells: cells::Cells,
+    cells: Cells,
 }
 
 impl fmt::Debug for WaveState {
@@ -85,7 +94,7 @@ impl Wave {
 
     /// The cells that are simulated now.
     pub fn domain(&self) -> Region {
-        self.solver.grid.domain
+        self.solver.grid().domain
     }
 
     /// Where the domain may reach.
@@ -98,14 +107,14 @@ impl Wave {
         &self.scene.walls
     }
 
-    /// Where it runs now.
+    /// Where the wave runs now.
     pub fn backend(&self) -> Backend {
-        self.solver.backend
+        self.solver.backend()
     }
 
-    /// How many rows of the domain each [device](WaveBuilder::devices) has. It is empty on the CPU.
+    /// How many rows of the domain each [device](WaveBuilder::devices) has. The list is empty on the CPU.
     pub fn bands(&self) -> Vec<u32> {
-        self.solver.bands()
+        self.solver.engine.bands()
     }
 
     /// The length of a substep, rounded down to a nanosecond.
@@ -113,22 +122,23 @@ impl Wave {
         self.scene.timing.substep()
     }
 
-    /// How many substeps it has been advanced by.
+    /// How many substeps the wave has been advanced by.
     pub fn steps(&self) -> u64 {
         self.scene.steps
     }
 
-    /// The time that it has been advanced to.
+    /// The time that the wave has been advanced to.
     pub fn time(&self) -> Time {
         self.scene.timing.time(self.scene.steps)
     }
 
-    /// Adds a source. While it is outside the domain, or walled in later, it does nothing.
+    /// Adds a source. A source does nothing while it is outside the domain, or inside a wall that was built
+    /// later.
     pub fn add_pulse(&mut self, pulse: Pulse) -> Result<(), Error> {
         self.scene.add_pulse(pulse)
     }
 
-    /// Reads a cell after every substep from now on, while it is inside the domain.
+    /// Reads a cell after every substep from now on, while the cell is inside the domain.
     pub fn add_probe(&mut self, at: IVec2) -> Result<Probe, Error> {
         self.scene.add_probe(at)
     }
@@ -140,27 +150,26 @@ impl Wave {
 
     /// Builds or destroys: makes `region`, as far as it is within the extent, solid or open.
     pub fn set_walls(&mut self, region: Region, solid: bool) {
-        let (region, grid) = (region.overlap(self.scene.extent), self.solver.grid);
+        let region = region.overlap(self.scene.extent);
         self.scene.walls.set(region, solid);
-        let rows = grid.rows_near(region);
-        self.solver.set_sides(rows.start, grid.sides(&self.scene.walls, rows));
+        self.solver.set_walls(&self.scene.walls, region, solid);
     }
 
-    /// Grows, shrinks or moves the domain. The wave in the cells that stay goes on as it was.
+    /// Grows, shrinks or moves the domain. The wave in the cells that stay continues as it was. On a GPU, this
+    /// does not wait for the device.
     pub fn set_domain(&mut self, domain: Region) -> Result<(), Error> {
         self.scene.check_domain(domain)?;
         if domain == self.domain() {
             return Ok(());
         }
-        let cells = self.solver.cells().moved_to(Grid { domain }, self.scene.timing.courant);
-        self.solver.load(cells, &self.scene.walls)
+        self.solver.move_to(Grid { domain }, &self.scene.walls)
     }
 
     /// Takes this many substeps.
     pub fn advance(&mut self, mut substeps: u64) {
         while substeps > 0 {
             let steps = substeps.min(MOST_STEPS as u64);
-            let (batch, readings) = self.scene.next_batch(self.solver.grid, steps as usize);
+            let (batch, readings) = self.scene.next_batch(self.solver.grid(), steps as usize);
             self.solver.start(batch, &self.scene.walls);
             self.started.push_back(readings);
             substeps -= steps;
@@ -169,7 +178,8 @@ impl Wave {
 
     /// Takes every substep that ends at or before `time`.
     pub fn advance_to(&mut self, time: Time) {
-        self.advance(self.scene.timing.count(time).saturating_sub(self.scene.steps));
+        let count = self.scene.timing.count(time);
+        self.advance(count.saturating_sub(self.scene.steps));
     }
 
     /// The oldest readings that have not been taken, if they are ready.
@@ -184,23 +194,34 @@ impl Wave {
 
     fn take(&mut self, wait: bool) -> Option<Readings> {
         let done = self.solver.finish(wait)?;
-        Some(Readings { values: done.values, took: done.took, ..self.started.pop_front()? })
+        let readings = self.started.pop_front()?;
+        Some(Readings { values: done.values, took: done.took, ..readings })
     }
 
-    /// The domain's values, row by row.
+    /// The domain's values, row by row. This waits for the substeps that are running.
     pub fn values(&mut self) -> Vec<f32> {
-        let (cells, domain) = (self.solver.cells(), self.domain());
-        domain.cells().map(|cell| cells.now[cells.grid.index(cell)]).collect()
+        let cells = self.solver.cells();
+        self.domain().cells().map(|cell| cells.now[cells.grid.index(cell)]).collect()
     }
 
-    /// The part of `region` that is in the domain, if any, to be drawn about `pixels` across. On the GPU
-    /// it is not copied.
+    /// A copy of the part of `region` that is in the domain, if there is any, to be drawn about `pixels`
+    /// across. Cells are left out evenly until neither side has more than `pixels` values.
+    ///
+    /// The copy shows the wave at its present [time](Self::time), however far the wave advances before the copy
+    /// is drawn. On one GPU the copy is made on the device, and this does not wait for it.
     pub fn field(&self, region: Region, pixels: u32) -> Option<Field> {
         let region = region.overlap(self.domain());
-        (region.width() > 0 && region.height() > 0).then(|| self.solver.field(region, pixels as usize))
+        if region.is_empty() {
+            return None;
+        }
+        let first = (region.corner() - self.solver.grid().corner()).as_uvec2();
+        let sampling = Sampling::at_most(first, uvec2(region.width(), region.height()), pixels);
+        // A GPU that has just been lost has nothing to show, until the next advance moves the wave to the CPU.
+        let blank = |_| Field::on_host(vec![0.0; sampling.len()], sampling.count.x);
+        Some(self.solver.engine.field(sampling).unwrap_or_else(blank))
     }
 
-    /// Waits for what is running, and copies all that decides how the wave goes on.
+    /// Waits for the substeps that are running, and copies everything that the wave needs to continue.
     pub fn state(&mut self) -> WaveState {
         WaveState { scene: self.scene.clone(), cells: self.solver.cells() }
     }
@@ -209,10 +230,11 @@ impl Wave {
     pub fn silence(&mut self, time: Time) -> Result<(), Error> {
         while self.wait().is_some() {}
         self.scene.silence(time);
-        self.solver.load(cells::Cells::silent(self.solver.grid), &self.scene.walls)
+        let silence = Cells::silent(self.solver.grid());
+        self.solver.load(self.backend(), silence, &self.scene.walls)
     }
 
-    /// Why the wave left the GPU, once.
+    /// Why the GPU was lost, if it was. The warning is given once.
     pub fn take_warning(&mut self) -> Option<Error> {
         self.solver.warning.take()
     }

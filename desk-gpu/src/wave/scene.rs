@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::f64::consts::PI;
+use std::ops::Range;
 use std::time::Duration;
 
 use desk_core::{Time, math};
 use glam::IVec2;
 use serde::{Deserialize, Serialize};
 
-use super::builder::Timing;
 use super::engine::Batch;
 use super::grid::Grid;
+use super::timing::Timing;
 use super::{Region, Walls, Wave};
 use crate::base::Error;
 
@@ -33,22 +34,25 @@ impl Pulse {
         Self { at, start, frequency, strength: 1.0 }
     }
 
-    /// The height of its peak. The default is 1.
+    /// Sets the height of the pulse's peak. The default is 1.
     #[must_use]
     pub fn strength(mut self, strength: f64) -> Self {
         self.strength = strength;
         self
     }
 
+    /// How many periods have passed by `time`.
     fn periods(&self, time: Time) -> f64 {
         (time - self.start).as_secs_f64() * self.frequency
     }
 
     fn value(&self, time: Time) -> f64 {
         let periods = self.periods(time);
+        if time < self.start || periods > PERIODS {
+            return 0.0;
+        }
         let phase = (PI * (periods - PERIODS / 2.0)).powi(2);
-        let is_on = time >= self.start && periods <= PERIODS;
-        if is_on { self.strength * (1.0 - 2.0 * phase) * math::exp(-phase) } else { 0.0 }
+        self.strength * (1.0 - 2.0 * phase) * math::exp(-phase)
     }
 }
 
@@ -60,6 +64,7 @@ pub struct Probe(u64);
 #[derive(Clone, Debug)]
 pub struct Readings {
     pub(super) timing: Timing,
+    /// How many substeps came before these.
     pub(super) before: u64,
     pub(super) steps: usize,
     pub(super) probes: Vec<Probe>,
@@ -68,7 +73,7 @@ pub struct Readings {
 }
 
 impl Readings {
-    /// For each of the substeps, how many the field had had by its end, and the time then.
+    /// For each substep, the wave's count of substeps at its end, and the time then.
     pub fn steps(&self) -> impl DoubleEndedIterator<Item = (u64, Time)> {
         (self.before + 1..=self.before + self.steps as u64).map(|count| (count, self.timing.time(count)))
     }
@@ -107,17 +112,16 @@ impl Scene {
     }
 
     pub fn check_domain(&self, domain: Region) -> Result<(), Error> {
-        if [domain.width(), domain.height()].iter().any(|side| !(1..=Wave::MAX_SIDE).contains(side)) {
-            Err(Error::setting(
-                "the domain",
-                domain,
-                format!("from 1 to {} cells on each side", Wave::MAX_SIDE),
-            ))
-        } else if domain.overlap(self.extent) != domain {
-            Err(Error::setting("the domain", domain, format!("within the wave's extent, {}", self.extent)))
-        } else {
-            Ok(())
+        let sides = 1..=Wave::MAX_SIDE;
+        if !(sides.contains(&domain.width()) && sides.contains(&domain.height())) {
+            let allowed = format!("from 1 to {} cells on each side", Wave::MAX_SIDE);
+            return Err(Error::setting("the domain", domain, allowed));
         }
+        if domain.overlap(self.extent) != domain {
+            let allowed = format!("within the wave's extent, {}", self.extent);
+            return Err(Error::setting("the domain", domain, allowed));
+        }
+        Ok(())
     }
 
     fn check_place(&self, what: &'static str, at: IVec2) -> Result<(), Error> {
@@ -147,39 +151,54 @@ impl Scene {
     pub fn add_probe(&mut self, at: IVec2) -> Result<Probe, Error> {
         self.check_place("probe", at)?;
         if self.probes.len() >= Wave::MAX_PROBES {
-            return Err(Error::setting(
-                "the count of probes",
-                self.probes.len() + 1,
-                format!("at most {}", Wave::MAX_PROBES),
-            ));
+            let allowed = format!("at most {}", Wave::MAX_PROBES);
+            return Err(Error::setting("the count of probes", self.probes.len() + 1, allowed));
         }
         self.next_probe += 1;
-        self.probes.insert(Probe(self.next_probe), at);
-        Ok(Probe(self.next_probe))
+        let probe = Probe(self.next_probe);
+        self.probes.insert(probe, at);
+        Ok(probe)
     }
 
-    /// Counts the next `steps` substeps as started. Gives their orders, and their readings to be filled in.
+    /// Counts the next `steps` substeps as started. Gives their batch, and their readings to be filled in.
     pub fn next_batch(&mut self, grid: Grid, steps: usize) -> (Batch, Readings) {
-        let (timing, before) = (self.timing, self.steps);
+        let timing = self.timing;
+        let first = self.steps;
         self.steps += steps as u64;
-        self.pulses.retain(|pulse| pulse.periods(timing.time(before)) <= PERIODS);
-        let mut sources = BTreeMap::<u32, Vec<f32>>::new();
-        let is_live = |pulse: &&Pulse| {
-            pulse.start < timing.time(self.steps)
-                && grid.domain.contains(pulse.at)
-                && !self.walls.is_solid(pulse.at)
-        };
-        for pulse in self.pulses.iter().filter(is_live) {
-            let amounts = sources.entry(grid.index(pulse.at) as u32).or_insert_with(|| vec![0.0; steps]);
-            for (amount, step) in amounts.iter_mut().zip(before..) {
-                *amount += (timing.courant * timing.courant * pulse.value(timing.time(step))) as f32;
+        self.pulses.retain(|pulse| pulse.periods(timing.time(first)) <= PERIODS);
+
+        let mut batch = Batch { first, steps, ..Batch::default() };
+        for (cell, amounts) in self.sources(grid, first..self.steps) {
+            batch.sources.push(cell);
+            batch.amounts.extend(amounts);
+        }
+        let mut probes = Vec::new();
+        for (&probe, &at) in &self.probes {
+            if grid.domain.contains(at) {
+                probes.push(probe);
+                batch.probes.push(grid.index(at) as u32);
             }
         }
-        let inside = self.probes.iter().filter(|(_, at)| grid.domain.contains(**at));
-        let (probes, cells) = inside.map(|(probe, at)| (*probe, grid.index(*at) as u32)).unzip();
-        let amounts = sources.values().flatten().copied().collect();
-        let batch =
-            Batch { first: before, steps, sources: sources.into_keys().collect(), amounts, probes: cells };
-        (batch, Readings { timing, before, steps, probes, values: Vec::new(), took: Duration::ZERO })
+        (batch, Readings { timing, before: first, steps, probes, values: Vec::new(), took: Duration::ZERO })
+    }
+
+    /// For each cell with a live pulse, what is added to that cell after each of `steps`.
+    fn sources(&self, grid: Grid, steps: Range<u64>) -> BTreeMap<u32, Vec<f32>> {
+        let end = self.timing.time(steps.end);
+        let courant_squared = self.timing.courant * self.timing.courant;
+        let mut sources = BTreeMap::new();
+        for pulse in &self.pulses {
+            let is_live =
+                pulse.start < end && grid.domain.contains(pulse.at) && !self.walls.is_solid(pulse.at);
+            if !is_live {
+                continue;
+            }
+            let silence = || vec![0.0; (steps.end - steps.start) as usize];
+            let amounts = sources.entry(grid.index(pulse.at) as u32).or_insert_with(silence);
+            for (amount, step) in amounts.iter_mut().zip(steps.clone()) {
+                *amount += (courant_squared * pulse.value(self.timing.time(step))) as f32;
+            }
+        }
+        sources
     }
 }

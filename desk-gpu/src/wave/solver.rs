@@ -1,120 +1,133 @@
 //! Runs batches on whichever back end suits, and outlives the GPU.
 //!
-//! Invariant: while the wave is on the GPU, a copy of an earlier field and every order given since are
-//! on the host. If the device is lost, the CPU repeats those orders, so no reading goes missing.
+//! Invariant: the wave has a [`Backup`] exactly while it is on the GPU, and every batch that is started gives
+//! one result, in order, whatever happens to the GPU.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
+use super::backup::{Backup, Order};
 use super::cells::Cells;
+use super::chooser::Chooser;
 use super::engine::{Batch, Done, Engine};
-use super::grid::{Grid, Sides};
-use super::makers::{Makers, USUAL_STEPS};
+use super::grid::Grid;
+use super::processors::Processors;
 use super::{Region, Walls};
 use crate::base::Error;
-use crate::draw::Field;
-use crate::placement::{Backend, Placement};
+use crate::placement::Backend;
 
-/// Substeps between copies to the host. Fewer would stall the GPU more often; more would make the CPU
-/// take longer to catch up.
-const STEPS_PER_COPY: usize = 2048;
-
-enum Order {
-    Sides(usize, Vec<Sides>),
-    Run(Batch),
-}
+/// Each batch under way holds buffers on the device, so no more than this many are let in.
+const MOST_RUNNING: usize = 32;
 
 pub(super) struct Solver {
-    pub grid: Grid,
-    pub backend: Backend,
+    pub engine: Box<dyn Engine>,
+    /// Why the wave left the GPU.
     pub warning: Option<Error>,
-    engine: Box<dyn Engine>,
-    makers: Makers,
+    pub backup: Option<Backup>,
     /// `None` if the back end is fixed.
-    placement: Option<Placement>,
-    fallback: Option<(Cells, Vec<Order>)>,
-    /// The substeps of each batch that has been started and not finished.
-    running: VecDeque<usize>,
+    pub chooser: Option<Chooser>,
+    processors: Processors,
+    /// The batches that have been started, and whose results are still with the engine.
+    running: VecDeque<Running>,
     done: VecDeque<Done>,
 }
 
+#[derive(Clone, Copy)]
+struct Running {
+    grid: Grid,
+    steps: usize,
+}
+
 impl Solver {
-    /// With no `wanted` back end, measurement chooses.
-    pub fn new(cells: Cells, walls: &Walls, makers: Makers, wanted: Option<Backend>) -> Result<Self, Error> {
+    /// With no `wanted` back end, the wave starts on the CPU and measurement may move it.
+    pub fn new(
+        cells: Cells,
+        walls: &Walls,
+        processors: Processors,
+        wanted: Option<Backend>,
+    ) -> Result<Self, Error> {
+        let chooser = if wanted.is_none() {
+            let processors = processors.clone();
+            let measure = move |trial| processors.measure(trial);
+            Chooser::new(cells.grid, Arc::new(measure)).ok()
+        } else {
+            None
+        };
+        let placeholder = Cells::silent(Grid { domain: Region::square(1) });
         let mut solver = Self {
-            grid: cells.grid,
-            backend: wanted.unwrap_or(Backend::Cpu),
+            engine: processors.cpu_engine(&placeholder),
             warning: None,
-            engine: makers.cpu(&Cells::silent(Grid { domain: Region::square(1) })),
-            placement: wanted.map_or_else(|| makers.measure().ok(), |_| None),
-            makers,
-            fallback: None,
+            backup: None,
+            chooser,
+            processors,
             running: VecDeque::new(),
             done: VecDeque::new(),
         };
-        solver.load(cells, walls)?;
+        solver.load(wanted.unwrap_or(Backend::Cpu), cells, walls)?;
         Ok(solver)
     }
 
-    /// Goes on from `cells`. Nothing is running. On an error nothing has changed.
-    pub fn load(&mut self, cells: Cells, walls: &Walls) -> Result<(), Error> {
-        let (grid, mut backend) = (cells.grid, self.best_backend(cells.grid));
-        self.engine = match self.makers.make(backend, &cells) {
-            Err(Error::PastDeviceLimit { .. }) if self.placement.is_some() => {
-                backend = Backend::Cpu;
-                self.makers.cpu(&cells)
-            }
+    pub fn grid(&self) -> Grid {
+        self.engine.grid()
+    }
+
+    pub fn backend(&self) -> Backend {
+        if self.backup.is_some() { Backend::Gpu } else { Backend::Cpu }
+    }
+
+    /// Goes on from `cells`, on `backend` unless that is lost. No batch may be running. After an error, nothing
+    /// has changed.
+    pub fn load(&mut self, backend: Backend, cells: Cells, walls: &Walls) -> Result<(), Error> {
+        match self.processors.engine(backend, &cells) {
+            Ok(engine) => self.engine = engine,
             Err(loss @ Error::GpuLost { .. }) => {
-                (backend, self.placement, self.warning) = (Backend::Cpu, None, Some(loss));
-                self.makers.cpu(&cells)
+                self.give_up_gpu(loss);
+                return self.load(Backend::Cpu, cells, walls);
             }
-            engine => engine?,
-        };
-        (self.grid, self.backend) = (grid, backend);
-        self.fallback = (backend == Backend::Gpu).then(|| (cells, Vec::new()));
-        self.set_sides(0, grid.sides(walls, 0..grid.height()));
+            Err(error) => return Err(error),
+        }
+        self.engine.set_all_walls(walls);
+        self.backup = (backend == Backend::Gpu).then(|| Backup::new(cells, walls.clone()));
         Ok(())
     }
 
-    fn best_backend(&self, grid: Grid) -> Backend {
-        self.placement.as_ref().map_or(self.backend, |costs| costs.choose(self.backend, grid.len() as f64))
+    /// `walls` have just had `region` made solid or open.
+    pub fn set_walls(&mut self, walls: &Walls, region: Region, solid: bool) {
+        self.engine.update_walls(walls, region);
+        self.back_up(Order::SetWalls { region, solid });
     }
 
-    pub fn set_sides(&mut self, first_row: usize, sides: Vec<Sides>) {
-        self.engine.set_sides(first_row, &sides);
-        if let Some((_, orders)) = &mut self.fallback {
-            orders.push(Order::Sides(first_row, sides));
+    /// Carries the wave over to another grid. After an error, the wave is still on the old grid.
+    pub fn move_to(&mut self, grid: Grid, walls: &Walls) -> Result<(), Error> {
+        match self.engine.move_to(grid) {
+            Ok(()) => {
+                self.engine.set_all_walls(walls);
+                self.back_up(Order::MoveTo(grid));
+                return Ok(());
+            }
+            Err(refusal @ Error::PastDeviceLimit { .. }) => {
+                let Some(chooser) = &mut self.chooser else { return Err(refusal) };
+                chooser.rule_out_gpu(grid);
+                // The next batch can run only on the CPU, which cannot start without the field.
+                let cells = self.cells();
+                self.load(Backend::Cpu, cells, walls)?;
+            }
+            Err(loss) => self.recover(loss),
         }
+        self.move_to(grid, walls)
     }
 
     pub fn start(&mut self, batch: Batch, walls: &Walls) {
-        if self.best_backend(self.grid) != self.backend {
-            let (cells, before) = (self.cells(), self.backend);
-            // A domain that the GPU cannot take would be tried again with every batch.
-            if self.load(cells, walls).is_err() || self.backend == before {
-                self.placement = None;
-            }
-        }
-        let steps = |order: &Order| if let Order::Run(batch) = order { batch.steps } else { 0 };
-        if self
-            .fallback
-            .as_ref()
-            .is_some_and(|(_, orders)| orders.iter().map(steps).sum::<usize>() >= STEPS_PER_COPY)
-        {
-            let cells = self.cells();
-            if let Some((copy, orders)) = &mut self.fallback {
-                *copy = cells;
-                orders.retain(|order| matches!(order, Order::Sides(..)));
-                if orders.len() > 1 {
-                    *orders = vec![Order::Sides(0, self.grid.sides(walls, 0..self.grid.height()))];
-                }
-            }
+        while self.collect(self.running.len() >= MOST_RUNNING) {}
+        if let Err(loss) = self.follow_chooser(walls) {
+            self.recover(loss);
         }
         let outcome = self.engine.start(&batch);
-        self.running.push_back(batch.steps);
-        if let Some((_, orders)) = &mut self.fallback {
-            orders.push(Order::Run(batch));
+        self.running.push_back(Running { grid: self.grid(), steps: batch.steps });
+        self.back_up(Order::Run(batch));
+        if let Err(loss) = outcome {
+            self.recover(loss);
         }
-        outcome.unwrap_or_else(|loss| self.recover(loss));
     }
 
     /// The oldest batch's result, if there is one and it is done or `wait` is on.
@@ -125,58 +138,88 @@ impl Solver {
         self.done.pop_front()
     }
 
-    fn collect(&mut self, wait: bool) {
-        let Some(&steps) = self.running.front() else { return };
-        match self.engine.finish(wait) {
-            Ok(None) => {}
-            Ok(Some(done)) => {
-                if let Some(placement) = self.placement.as_mut().filter(|_| steps >= USUAL_STEPS / 2) {
-                    let usual = done.took * USUAL_STEPS as u32 / steps as u32;
-                    placement.record(self.backend, self.grid.len() as f64, usual);
-                }
-                self.running.pop_front();
-                self.done.push_back(done);
-            }
-            Err(loss) => self.recover(loss),
-        }
-    }
-
-    /// Waits for all that is running, and copies the field.
+    /// Waits for all that is running, and copies the field to the host.
     pub fn cells(&mut self) -> Cells {
+        while self.collect(true) {}
         loop {
-            if !self.running.is_empty() {
-                self.collect(true);
-                continue;
-            }
-            match self.engine.cells() {
+            match self.engine.copy_cells().and_then(|wait_for_cells| wait_for_cells()) {
                 Ok(cells) => return cells,
                 Err(loss) => self.recover(loss),
             }
         }
     }
 
-    pub fn field(&self, region: Region, detail: usize) -> Field {
-        self.engine.field(region, detail)
+    fn back_up(&mut self, order: Order) {
+        if let Some(backup) = &mut self.backup {
+            backup.add(order);
+        }
     }
 
-    pub fn bands(&self) -> Vec<u32> {
-        self.engine.bands()
+    /// Moves toward the back end that the chooser wants, and keeps the checkpoint fresh.
+    fn follow_chooser(&mut self, walls: &Walls) -> Result<(), Error> {
+        let current = self.backend();
+        let grid = self.grid();
+        let wanted = self.chooser.as_mut().map_or(current, |chooser| chooser.best(current, grid));
+        let Some(backup) = &mut self.backup else {
+            if wanted == Backend::Gpu {
+                self.enter_gpu(walls);
+            }
+            return Ok(());
+        };
+        // The way back to the CPU is a fresh checkpoint, and then the few orders since it.
+        let is_fresh = backup.take_download(self.running.len())?;
+        if wanted == Backend::Cpu && is_fresh {
+            self.leave_gpu();
+        } else if wanted == Backend::Cpu || backup.is_due() {
+            backup.start_download(&*self.engine)?;
+        }
+        Ok(())
+    }
+
+    fn enter_gpu(&mut self, walls: &Walls) {
+        let cells = self.cells();
+        let grid = cells.grid;
+        if self.load(Backend::Gpu, cells, walls).is_err()
+            && let Some(chooser) = &mut self.chooser
+        {
+            chooser.rule_out_gpu(grid);
+        }
+    }
+
+    fn leave_gpu(&mut self) {
+        let backup = self.backup.take().expect("only the GPU can fail, and a wave on it has a backup");
+        let replayed = backup.replay(&self.processors, self.running.len());
+        let (engine, results) = replayed.expect("the CPU's engine never fails");
+        self.engine = engine;
+        self.running.clear();
+        self.done.extend(results);
     }
 
     fn recover(&mut self, loss: Error) {
-        let (cells, orders) = self.fallback.take().expect("only the GPU fails, and it has a fallback");
-        (self.engine, self.backend) = (self.makers.cpu(&cells), Backend::Cpu);
-        (self.placement, self.warning) = (None, Some(loss));
-        let mut results = VecDeque::new();
-        for order in orders {
-            match order {
-                Order::Sides(first_row, sides) => self.engine.set_sides(first_row, &sides),
-                Order::Run(batch) => {
-                    results.extend(self.engine.start(&batch).and_then(|()| self.engine.finish(true)))
+        self.give_up_gpu(loss);
+        self.leave_gpu();
+    }
+
+    fn give_up_gpu(&mut self, loss: Error) {
+        self.chooser = None;
+        self.warning = Some(loss);
+    }
+
+    /// Takes the oldest running batch's result from the engine. Says whether there was one to take.
+    fn collect(&mut self, wait: bool) -> bool {
+        let Some(&Running { grid, steps }) = self.running.front() else { return false };
+        match self.engine.finish(wait) {
+            Ok(None) => return false,
+            Ok(Some(done)) => {
+                let backend = self.backend();
+                if let Some(chooser) = &mut self.chooser {
+                    chooser.record(backend, grid, steps, done.took);
                 }
+                self.running.pop_front();
+                self.done.push_back(done);
             }
+            Err(loss) => self.recover(loss),
         }
-        let missing = results.split_off(results.len() - std::mem::take(&mut self.running).len());
-        self.done.extend(missing.into_iter().flatten());
+        true
     }
 }

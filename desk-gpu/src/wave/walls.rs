@@ -7,23 +7,31 @@ use serde::{Deserialize, Serialize};
 
 use super::Region;
 
+/// The columns in a word.
+const WORD: i32 = 64;
+
 /// The rigid cells of a map with no bounds. Open ground takes no memory.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Walls {
-    /// By row, then by group of 64 columns.
+    /// One bit for each cell, by row and then by group of 64 columns. No word is zero.
     words: BTreeMap<(i32, i32), u64>,
+}
+
+/// The bits of a group's word whose columns lie to the left of `x`.
+fn bits_left_of(x: i32, group: i32) -> u64 {
+    let count = (x - WORD * group).clamp(0, WORD);
+    u64::MAX.checked_shr((WORD - count) as u32).unwrap_or(0)
 }
 
 impl Walls {
     /// Makes every cell of `region` solid or open.
     pub fn set(&mut self, region: Region, solid: bool) {
-        let (first, end) = (region.corner(), region.end());
+        let first = region.corner();
+        let end = region.end();
         for y in first.y..end.y {
-            for group in first.x >> 6..(end.x + 63) >> 6 {
-                let below =
-                    |x: i32| u64::MAX.checked_shr(64 - (x - 64 * group).clamp(0, 64) as u32).unwrap_or(0);
-                let (bits, word) =
-                    (below(end.x) & !below(first.x), self.words.entry((y, group)).or_default());
+            for group in first.x.div_euclid(WORD)..(end.x + WORD - 1).div_euclid(WORD) {
+                let bits = bits_left_of(end.x, group) & !bits_left_of(first.x, group);
+                let word = self.words.entry((y, group)).or_default();
                 *word = if solid { *word | bits } else { *word & !bits };
                 if *word == 0 {
                     self.words.remove(&(y, group));
@@ -34,13 +42,26 @@ impl Walls {
 
     /// Whether `cell` is solid.
     pub fn is_solid(&self, cell: IVec2) -> bool {
-        self.words.get(&(cell.y, cell.x >> 6)).is_some_and(|word| word >> (cell.x & 63) & 1 == 1)
+        let word = self.words.get(&(cell.y, cell.x.div_euclid(WORD)));
+        word.is_some_and(|word| word >> cell.x.rem_euclid(WORD) & 1 == 1)
     }
 
-    /// The 16 cells from `x` rightwards, lowest bit first.
-    pub(super) fn sixteen(&self, x: i32, y: i32) -> u16 {
-        let groups = self.words.range((y, x >> 6)..=(y, (x + 15) >> 6));
-        let place = |(&(_, group), &word): (&(i32, i32), &u64)| u128::from(word) << (64 * (group - (x >> 6)));
-        (groups.map(place).sum::<u128>() >> (x & 63)) as u16
+    /// Reads the cells from `first` rightwards into `blocks`: 16 cells to a block, lowest bit first.
+    pub(super) fn read_row(&self, first: IVec2, blocks: &mut [u16]) {
+        blocks.fill(0);
+        let last_x = first.x + 16 * blocks.len() as i32 - 1;
+        let groups = (first.y, first.x.div_euclid(WORD))..=(first.y, last_x.div_euclid(WORD));
+        for (&(_, group), &word) in self.words.range(groups) {
+            // A word covers four blocks, or parts of five.
+            let offset = WORD * group - first.x;
+            let bits = u128::from(word) << offset.rem_euclid(16);
+            for part in 0..5 {
+                if let Ok(index) = usize::try_from(offset.div_euclid(16) + part)
+                    && let Some(block) = blocks.get_mut(index)
+                {
+                    *block |= (bits >> (16 * part)) as u16;
+                }
+            }
+        }
     }
 }

@@ -1,10 +1,9 @@
 // Every shape is one instance. `picture.rs` gives its layout, and `raster.rs` is the twin of this file.
 
-@group(0) @binding(0) var<uniform> screen: vec4<f32>;
-@group(0) @binding(1) var smoothly: sampler;
+@group(0) @binding(0) var<uniform> screen_size: vec2<f32>;
+@group(0) @binding(1) var bilinear: sampler;
 @group(1) @binding(0) var image: texture_2d<f32>;
-// Width, height, the distance between rows, and the place of the first value.
-@group(1) @binding(0) var<uniform> grid: vec4<u32>;
+@group(1) @binding(0) var<uniform> field_size: vec2<u32>;
 @group(1) @binding(1) var<storage, read> values: array<f32>;
 
 const BOX = 0u;
@@ -14,43 +13,66 @@ const FIELD = 4u;
 const TRIANGLE = 5u;
 const IMAGE_TRIANGLE = 6u;
 
+// The six pairs of `Shape::data`, two to an attribute, and then its colours and its form.
 struct Shape {
-    @location(0) a: vec4<f32>,
-    @location(1) b: vec4<f32>,
-    @location(2) c: vec4<f32>,
-    @location(3) first: vec4<f32>,
-    @location(4) second: vec4<f32>,
-    @location(5) third: vec4<f32>,
+    @location(0) data_0_1: vec4<f32>,
+    @location(1) data_2_3: vec4<f32>,
+    @location(2) data_4_5: vec4<f32>,
+    @location(3) first_colour: vec4<f32>,
+    @location(4) second_colour: vec4<f32>,
+    @location(5) third_colour: vec4<f32>,
     @location(6) form: u32,
 }
 
 struct Pixel {
     @builtin(position) position: vec4<f32>,
-    // From the centre along the shape's axes; for a triangle, the texel.
+    // The offset from the frame's centre, along the frame's axes. For a triangle, the texel.
     @location(0) local: vec2<f32>,
     @location(1) colour: vec4<f32>,
-    @location(2) @interpolate(flat) second: vec4<f32>,
-    @location(3) @interpolate(flat) half_and_first: vec4<f32>,
-    @location(4) @interpolate(flat) last_and_level: vec4<f32>,
-    @location(5) @interpolate(flat) form: u32,
+    @location(2) @interpolate(flat) second_colour: vec4<f32>,
+    @location(3) @interpolate(flat) half: vec2<f32>,
+    // The first texel. For a box, the corner radius and the stroke.
+    @location(4) @interpolate(flat) first: vec2<f32>,
+    @location(5) @interpolate(flat) last: vec2<f32>,
+    @location(6) @interpolate(flat) level: f32,
+    @location(7) @interpolate(flat) form: u32,
 }
 
+// Makes one of the four corners of a shape's triangle strip.
 @vertex
 fn corner(@builtin(vertex_index) index: u32, shape: Shape) -> Pixel {
-    var local = (vec2(f32(index % 2u), f32(index / 2u)) * 2.0 - 1.0) * (shape.a.zw + 1.0);
-    var at = shape.a.xy + shape.b.xy * local.x + vec2(-shape.b.y, shape.b.x) * local.y;
-    var colour = shape.first;
+    let centre = shape.data_0_1.xy;
+    let half = shape.data_0_1.zw;
+    let axis = shape.data_2_3.xy;
+    let direction = vec2(f32(index % 2u), f32(index / 2u)) * 2.0 - 1.0;
+    // One more pixel all round holds the smoothed edge.
+    var local = direction * (half + 1.0);
+    var at = centre + axis * local.x + vec2(-axis.y, axis.x) * local.y;
+    var colour = shape.first_colour;
     if shape.form >= TRIANGLE {
-        // The fourth corner repeats the third.
-        at = select(select(shape.b.xy, shape.a.zw, index == 1u), shape.a.xy, index == 0u);
-        local = select(select(shape.c.zw, shape.c.xy, index == 1u), shape.b.zw, index == 0u);
-        colour = select(select(shape.third, shape.second, index == 1u), shape.first, index == 0u);
+        if index == 0u {
+            at = shape.data_0_1.xy;
+            local = shape.data_2_3.zw;
+        } else if index == 1u {
+            at = shape.data_0_1.zw;
+            local = shape.data_4_5.xy;
+            colour = shape.second_colour;
+        } else {
+            // The fourth corner repeats the third.
+            at = shape.data_2_3.xy;
+            local = shape.data_4_5.zw;
+            colour = shape.third_colour;
+        }
     }
-    let position = vec4((at / screen.xy * 2.0 - 1.0) * vec2(1.0, -1.0), 0.0, 1.0);
-    return Pixel(position, local, colour, shape.second, vec4(shape.a.zw, shape.b.zw), shape.c, shape.form);
+    let position = vec4((at / screen_size * 2.0 - 1.0) * vec2(1.0, -1.0), 0.0, 1.0);
+    let first = shape.data_2_3.zw;
+    let last = shape.data_4_5.xy;
+    let level = shape.data_4_5.z;
+    return Pixel(position, local, colour, shape.second_colour, half, first, last, level, shape.form);
 }
 
-fn cover(local: vec2<f32>, half: vec2<f32>, radius: f32, stroke: f32) -> f32 {
+// The share of a pixel that a rounded box covers, or that its outline covers if `stroke` is not zero.
+fn coverage(local: vec2<f32>, half: vec2<f32>, radius: f32, stroke: f32) -> f32 {
     let corner = abs(local) - half + radius;
     var distance = length(max(corner, vec2(0.0))) + min(max(corner.x, corner.y), 0.0) - radius;
     var thinnest = min(half.x, half.y);
@@ -61,27 +83,21 @@ fn cover(local: vec2<f32>, half: vec2<f32>, radius: f32, stroke: f32) -> f32 {
     return min(saturate(0.5 - distance), 2.0 * thinnest);
 }
 
-fn place(pixel: Pixel) -> vec2<f32> {
-    let first = pixel.half_and_first.zw;
-    let last = pixel.last_and_level.xy;
-    var texel = first + (last - first) * (pixel.local / pixel.half_and_first.xy * 0.5 + 0.5);
-    if pixel.form == CRISP_IMAGE {
-        texel = floor(texel) + 0.5;
-    }
-    return clamp(texel, min(first, last) + 0.5, max(first, last) - 0.5);
+fn texel_at(pixel: Pixel) -> vec2<f32> {
+    return pixel.first + (pixel.last - pixel.first) * (pixel.local / pixel.half * 0.5 + 0.5);
 }
 
 fn sample_image(texel: vec2<f32>) -> vec4<f32> {
-    return textureSampleLevel(image, smoothly, texel / vec2<f32>(textureDimensions(image)), 0.0);
+    return textureSampleLevel(image, bilinear, texel / vec2<f32>(textureDimensions(image)), 0.0);
 }
 
 // Each pipeline handles few forms, because a software adapter runs every branch for every pixel.
 @fragment
 fn plain(pixel: Pixel) -> @location(0) vec4<f32> {
-    let half = pixel.half_and_first.xy;
-    let glow = max(1.0 - length(pixel.local) / half.x, 0.0);
-    let filled = cover(pixel.local, half, pixel.half_and_first.z, pixel.half_and_first.w);
-    return pixel.colour * select(select(1.0, glow * glow, pixel.form == GLOW), filled, pixel.form == BOX);
+    let glow = max(1.0 - length(pixel.local) / pixel.half.x, 0.0);
+    let box = coverage(pixel.local, pixel.half, pixel.first.x, pixel.first.y);
+    let glow_or_triangle = select(1.0, glow * glow, pixel.form == GLOW);
+    return pixel.colour * select(glow_or_triangle, box, pixel.form == BOX);
 }
 
 @fragment
@@ -89,22 +105,29 @@ fn textured(pixel: Pixel) -> @location(0) vec4<f32> {
     if pixel.form == IMAGE_TRIANGLE {
         return pixel.colour * sample_image(pixel.local);
     }
-    return pixel.colour * sample_image(place(pixel)) * cover(pixel.local, pixel.half_and_first.xy, 0.0, 0.0);
+    var texel = texel_at(pixel);
+    if pixel.form == CRISP_IMAGE {
+        texel = floor(texel) + 0.5;
+    }
+    // The neighbouring sprites of a sheet must not bleed in.
+    texel = clamp(texel, min(pixel.first, pixel.last) + 0.5, max(pixel.first, pixel.last) - 0.5);
+    return pixel.colour * sample_image(texel) * coverage(pixel.local, pixel.half, 0.0, 0.0);
 }
 
 fn value_at(x: u32, y: u32) -> f32 {
-    return values[grid.w + y * grid.z + x];
+    return values[y * field_size.x + x];
 }
 
 @fragment
 fn field(pixel: Pixel) -> @location(0) vec4<f32> {
-    let at = place(pixel) - 0.5;
-    let low = vec2<u32>(at);
-    let high = min(low + 1u, grid.xy - 1u);
-    let share = at - vec2<f32>(low);
+    let position = clamp(texel_at(pixel) - 0.5, vec2(0.0), vec2<f32>(field_size - 1u));
+    let low = vec2<u32>(position);
+    let high = min(low + 1u, field_size - 1u);
+    let share = position - vec2<f32>(low);
     let upper = mix(value_at(low.x, low.y), value_at(high.x, low.y), share.x);
-    let value = mix(upper, mix(value_at(low.x, high.y), value_at(high.x, high.y), share.x), share.y);
-    let strength = value * value / (value * value + pixel.last_and_level.z * pixel.last_and_level.z);
-    let colour = select(pixel.second, pixel.colour, value > 0.0);
-    return colour * strength * cover(pixel.local, pixel.half_and_first.xy, 0.0, 0.0);
+    let lower = mix(value_at(low.x, high.y), value_at(high.x, high.y), share.x);
+    let value = mix(upper, lower, share.y);
+    let strength = value * value / (value * value + pixel.level * pixel.level);
+    let colour = select(pixel.second_colour, pixel.colour, value > 0.0);
+    return colour * strength * coverage(pixel.local, pixel.half, 0.0, 0.0);
 }

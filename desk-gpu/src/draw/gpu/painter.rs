@@ -7,131 +7,179 @@ use super::pipelines::Pipelines;
 use crate::base::Error;
 use crate::device::Handles;
 use crate::draw::field::Values;
-use crate::draw::picture::Source;
+use crate::draw::picture::{Clip, Source};
 use crate::draw::{Field, Image, Picture};
-
-type Uploaded = (Weak<Vec<[u8; 4]>>, wgpu::BindGroup);
 
 pub(super) struct Painter {
     gpu: Arc<Handles>,
     pipelines: Pipelines,
-    screen: wgpu::Buffer,
-    common: wgpu::BindGroup,
+    screen_size: wgpu::Buffer,
+    common_group: wgpu::BindGroup,
     shapes: wgpu::Buffer,
-    /// By address, which the weak reference keeps from being used again.
-    images: HashMap<usize, Uploaded>,
-    /// For each field of a picture: its shape, and room for its values if they are on the host.
-    fields: Vec<[wgpu::Buffer; 2]>,
+    /// By the address of the image's pixels.
+    images: HashMap<usize, UploadedImage>,
+    /// One for each field of a picture, in the order of drawing.
+    fields: Vec<FieldBuffers>,
+}
+
+struct UploadedImage {
+    /// Tells when the image has been dropped, and until then keeps its address from being reused.
+    pixels: Weak<Vec<[u8; 4]>>,
+    group: wgpu::BindGroup,
+}
+
+struct FieldBuffers {
+    size: wgpu::Buffer,
+    /// Holds the values of a field that is not on this device.
+    values: wgpu::Buffer,
 }
 
 impl Painter {
     pub fn new(gpu: &Arc<Handles>, format: wgpu::TextureFormat) -> Result<Self, Error> {
         gpu.check()?;
-        let (pipelines, screen, linear) =
-            (Pipelines::new(gpu, format), gpu.uniform(16), wgpu::FilterMode::Linear);
-        let sampler =
-            wgpu::SamplerDescriptor { mag_filter: linear, min_filter: linear, ..Default::default() };
-        let sampler = gpu.device.create_sampler(&sampler);
-        let common = gpu
-            .bind(&pipelines.common, [screen.as_entire_binding(), wgpu::BindingResource::Sampler(&sampler)]);
-        let (shapes, images, fields) = (vertices(gpu, 1 << 16), HashMap::new(), Vec::new());
-        gpu.check().map(|()| Self { gpu: Arc::clone(gpu), pipelines, screen, common, shapes, images, fields })
+        let pipelines = Pipelines::new(gpu, format);
+        let screen_size = gpu.uniform(16);
+        let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+            mag_filter: wgpu::FilterMode::Linear,
+            min_filter: wgpu::FilterMode::Linear,
+            ..Default::default()
+        });
+        let common = [screen_size.as_entire_binding(), wgpu::BindingResource::Sampler(&sampler)];
+        let common_group = gpu.bind(&pipelines.common_layout, common);
+        let shapes = vertex_buffer(gpu, 1 << 16);
+        gpu.check()?;
+        Ok(Self {
+            gpu: Arc::clone(gpu),
+            pipelines,
+            screen_size,
+            common_group,
+            shapes,
+            images: HashMap::new(),
+            fields: Vec::new(),
+        })
     }
 
+    /// Records the drawing of `picture` on `view`. The caller submits the result.
     pub fn paint(
         &mut self,
         picture: &Picture,
         view: &wgpu::TextureView,
     ) -> Result<wgpu::CommandEncoder, Error> {
-        let (gpu, bytes) = (Arc::clone(&self.gpu), size_of_val(&picture.shapes[..]));
-        gpu.check()?;
-        if bytes as u64 > self.shapes.size() {
-            gpu.check_storage("the picture's count of bytes", bytes + bytes / 2)?;
-            self.shapes = vertices(&gpu, bytes + bytes / 2);
-        }
-        gpu.write(&self.shapes, 0, &picture.shapes);
-        gpu.write(&self.screen, 0, &picture.size.map(|side| side as f32));
-        self.images.retain(|_, (pixels, _)| pixels.strong_count() > 0);
+        self.gpu.check()?;
+        self.upload_shapes(picture)?;
+        self.images.retain(|_, image| image.pixels.strong_count() > 0);
 
-        let [r, g, b, a] = picture.background.0.map(|channel| f64::from(channel) / 255.0);
-        let ops = wgpu::Operations {
-            load: wgpu::LoadOp::Clear(wgpu::Color { r, g, b, a }),
-            store: wgpu::StoreOp::Store,
-        };
-        let color_attachments =
-            &[Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })];
-        let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        let mut pass = encoder
-            .begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() });
-        pass.set_bind_group(0, &self.common, &[]);
+        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+        let mut pass = begin_pass(&mut encoder, picture, view);
+        pass.set_bind_group(0, &self.common_group, &[]);
         pass.set_vertex_buffer(0, self.shapes.slice(..));
-        let mut fields = 0;
+        let mut fields_drawn = 0;
         for run in &picture.runs {
             match &run.source {
                 Source::None => pass.set_pipeline(&self.pipelines.plain),
                 Source::Image(image) => {
-                    pass.set_pipeline(&self.pipelines.image.0);
+                    pass.set_pipeline(&self.pipelines.image);
                     pass.set_bind_group(1, self.bind_image(image)?, &[]);
                 }
                 Source::Field(field) => {
-                    pass.set_pipeline(&self.pipelines.field.0);
-                    pass.set_bind_group(1, &self.bind_field(field, fields)?, &[]);
-                    fields += 1;
+                    pass.set_pipeline(&self.pipelines.field);
+                    pass.set_bind_group(1, &self.bind_field(field, fields_drawn)?, &[]);
+                    fields_drawn += 1;
                 }
             }
-            let [left, top, right, bottom] = run.clip;
-            pass.set_scissor_rect(left, top, right - left, bottom - top);
+            let Clip { first, end } = run.clip;
+            pass.set_scissor_rect(first.x, first.y, end.x - first.x, end.y - first.y);
             pass.draw(0..4, run.shapes.clone());
         }
         drop(pass);
         Ok(encoder)
     }
 
-    fn bind_image(&mut self, image: &Image) -> Result<&wgpu::BindGroup, Error> {
-        if !self.images.contains_key(&image.address()) {
-            let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST;
-            let texture = super::texture(&self.gpu, [image.width(), image.height()], usage)?;
-            let layout = wgpu::TexelCopyBufferLayout {
-                offset: 0,
-                bytes_per_row: Some(4 * image.width()),
-                rows_per_image: None,
-            };
-            self.gpu.queue.write_texture(
-                texture.as_image_copy(),
-                image.pixels.as_flattened(),
-                layout,
-                texture.size(),
-            );
-            let view = texture.create_view(&Default::default());
-            let group = self.gpu.bind(&self.pipelines.image.1, [wgpu::BindingResource::TextureView(&view)]);
-            self.images.insert(image.address(), (Arc::downgrade(&image.pixels), group));
+    fn upload_shapes(&mut self, picture: &Picture) -> Result<(), Error> {
+        let bytes = size_of_val(&picture.shapes[..]);
+        if bytes as u64 > self.shapes.size() {
+            let with_room_to_grow = bytes + bytes / 2;
+            self.gpu.check_storage("the picture's count of bytes", with_room_to_grow)?;
+            self.shapes = vertex_buffer(&self.gpu, with_room_to_grow);
         }
-        Ok(&self.images[&image.address()].1)
+        self.gpu.write(&self.shapes, 0, &picture.shapes);
+        self.gpu.write(&self.screen_size, 0, &picture.size.map(|side| side as f32));
+        Ok(())
     }
 
+    fn bind_image(&mut self, image: &Image) -> Result<&wgpu::BindGroup, Error> {
+        if !self.images.contains_key(&image.address()) {
+            let uploaded = self.upload_image(image)?;
+            self.images.insert(image.address(), uploaded);
+        }
+        Ok(&self.images[&image.address()].group)
+    }
+
+    fn upload_image(&self, image: &Image) -> Result<UploadedImage, Error> {
+        let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST;
+        let texture = super::texture(&self.gpu, [image.width(), image.height()], usage)?;
+        let layout = wgpu::TexelCopyBufferLayout {
+            offset: 0,
+            bytes_per_row: Some(4 * image.width()),
+            rows_per_image: None,
+        };
+        self.gpu.queue.write_texture(
+            texture.as_image_copy(),
+            image.pixels.as_flattened(),
+            layout,
+            texture.size(),
+        );
+        let view = texture.create_view(&Default::default());
+        let group = self.gpu.bind(&self.pipelines.image_layout, [wgpu::BindingResource::TextureView(&view)]);
+        Ok(UploadedImage { pixels: Arc::downgrade(&image.pixels), group })
+    }
+
+    /// Binds the picture's `number`th field, after uploading it if it is not on this device.
     fn bind_field(&mut self, field: &Field, number: usize) -> Result<wgpu::BindGroup, Error> {
         let gpu = &self.gpu;
         if self.fields.len() <= number {
-            self.fields.push([gpu.uniform(16), gpu.storage(16)]);
+            self.fields.push(FieldBuffers { size: gpu.uniform(16), values: gpu.storage(16) });
         }
-        let [shape, room] = &mut self.fields[number];
-        gpu.write(shape, 0, &field.shape);
-        let values = match &field.values {
-            Values::Device(owner, buffer) if Arc::ptr_eq(owner, gpu) => buffer,
+        let buffers = &mut self.fields[number];
+        gpu.write(&buffers.size, 0, &field.size());
+        let values: &wgpu::Buffer = match &field.values {
+            Values::Device(lease) if Arc::ptr_eq(lease.gpu(), gpu) => lease,
             _ => {
-                let values = field.stored()?;
-                if size_of_val(&*values) as u64 > room.size() {
-                    gpu.check_storage("the field's count of bytes", size_of_val(&*values))?;
-                    *room = gpu.storage(size_of_val(&*values));
+                let values = field.host_values()?;
+                let bytes = size_of_val(&*values);
+                if bytes as u64 > buffers.values.size() {
+                    gpu.check_storage("the field's count of bytes", bytes)?;
+                    buffers.values = gpu.storage(bytes);
                 }
-                gpu.write(room, 0, &values);
-                room
+                gpu.write(&buffers.values, 0, &values);
+                &buffers.values
             }
         };
-        Ok(gpu.bind(&self.pipelines.field.1, [shape.as_entire_binding(), values.as_entire_binding()]))
+        Ok(gpu.bind(
+            &self.pipelines.field_layout,
+            [buffers.size.as_entire_binding(), values.as_entire_binding()],
+        ))
     }
 }
 
-fn vertices(gpu: &Handles, bytes: usize) -> wgpu::Buffer {
+/// Starts a render pass that clears `view` to the picture's background.
+fn begin_pass<'a>(
+    encoder: &'a mut wgpu::CommandEncoder,
+    picture: &Picture,
+    view: &wgpu::TextureView,
+) -> wgpu::RenderPass<'a> {
+    let [r, g, b, a] = picture.background.to_premultiplied().map(|channel| f64::from(channel) / 255.0);
+    let ops = wgpu::Operations {
+        load: wgpu::LoadOp::Clear(wgpu::Color { r, g, b, a }),
+        store: wgpu::StoreOp::Store,
+    };
+    let attachment = wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops };
+    encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+        color_attachments: &[Some(attachment)],
+        ..Default::default()
+    })
+}
+
+fn vertex_buffer(gpu: &Handles, bytes: usize) -> wgpu::Buffer {
     gpu.buffer(bytes, wgpu::BufferUsages::VERTEX | wgpu::BufferUsages::COPY_DST)
 }

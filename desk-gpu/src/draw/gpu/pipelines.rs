@@ -1,33 +1,34 @@
 //! One pipeline for plain shapes, one for images and one for fields.
 
-use wgpu::{BindingType, BufferBindingType, ShaderStages};
+use wgpu::{BindingType, ShaderStages};
 
-use crate::device::Handles;
+use crate::device::{Binding, Handles};
 use crate::draw::picture::Shape;
 
 pub(super) struct Pipelines {
-    pub common: wgpu::BindGroupLayout,
     pub plain: wgpu::RenderPipeline,
-    pub image: (wgpu::RenderPipeline, wgpu::BindGroupLayout),
-    pub field: (wgpu::RenderPipeline, wgpu::BindGroupLayout),
+    pub image: wgpu::RenderPipeline,
+    pub field: wgpu::RenderPipeline,
+    /// Bind group 0 of every pipeline: the screen's size and the sampler.
+    pub common_layout: wgpu::BindGroupLayout,
+    pub image_layout: wgpu::BindGroupLayout,
+    pub field_layout: wgpu::BindGroupLayout,
 }
 
 impl Pipelines {
     pub fn new(gpu: &Handles, format: wgpu::TextureFormat) -> Self {
-        let buffer = |ty| BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
-        let (uniform, storage) =
-            (buffer(BufferBindingType::Uniform), buffer(BufferBindingType::Storage { read_only: true }));
+        let uniform = Binding::Uniform.binding_type();
+        let storage = Binding::Read.binding_type();
+        let sampler = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
         let texture = BindingType::Texture {
             sample_type: wgpu::TextureSampleType::Float { filterable: true },
             view_dimension: wgpu::TextureViewDimension::D2,
             multisampled: false,
         };
-        let common = gpu.layout(
-            ShaderStages::VERTEX_FRAGMENT,
-            &[uniform, BindingType::Sampler(wgpu::SamplerBindingType::Filtering)],
-        );
-        let [image, field] =
-            [&[texture][..], &[uniform, storage]].map(|types| gpu.layout(ShaderStages::FRAGMENT, types));
+        let common_layout = gpu.layout(ShaderStages::VERTEX_FRAGMENT, &[uniform, sampler]);
+        let image_layout = gpu.layout(ShaderStages::FRAGMENT, &[texture]);
+        let field_layout = gpu.layout(ShaderStages::FRAGMENT, &[uniform, storage]);
+
         let module = gpu.device.create_shader_module(wgpu::include_wgsl!("draw.wgsl"));
         let attributes = wgpu::vertex_attr_array![
             0 => Float32x4, 1 => Float32x4, 2 => Float32x4, 3 => Unorm8x4, 4 => Unorm8x4, 5 => Unorm8x4, 6 => Uint32
@@ -69,9 +70,13 @@ impl Pipelines {
                 cache: None,
             })
         };
-        let plain = pipeline("plain", &[Some(&common)]);
-        let textured = pipeline("textured", &[Some(&common), Some(&image)]);
-        let coloured = pipeline("field", &[Some(&common), Some(&field)]);
-        Self { common, plain, image: (textured, image), field: (coloured, field) }
+        Self {
+            plain: pipeline("plain", &[Some(&common_layout)]),
+            image: pipeline("textured", &[Some(&common_layout), Some(&image_layout)]),
+            field: pipeline("field", &[Some(&common_layout), Some(&field_layout)]),
+            common_layout,
+            image_layout,
+            field_layout,
+        }
     }
 }

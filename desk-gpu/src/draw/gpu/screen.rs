@@ -12,6 +12,7 @@ use crate::base::Error;
 use crate::device::{Gpu, Handles};
 use crate::draw::Picture;
 
+/// Makes a new surface for the window.
 type Connect = Box<dyn Fn() -> Result<wgpu::Surface<'static>, Error> + Send>;
 
 /// Shows pictures in a window.
@@ -34,65 +35,95 @@ enum Repair {
 
 impl Screen {
     /// Attaches to a window of any windowing library.
+    ///
+    /// If `gpu` cannot present to the window, as on a machine whose screen is wired to another card, the
+    /// screen opens an adapter that can. Fields on `gpu` are then copied across as they are drawn.
     pub fn new<W>(gpu: &Gpu, window: Arc<W>) -> Result<Self, Error>
     where
         W: HasWindowHandle + HasDisplayHandle + Send + Sync + 'static,
     {
-        let (gpu, instance) = (Arc::clone(&gpu.handles), gpu.handles.instance.clone());
-        let unfit = |cause: &dyn fmt::Display| Error::NoGpu {
-            cause: format!("it cannot draw on this window: {cause}"),
-        };
-        let connect = move || instance.create_surface(Arc::clone(&window)).map_err(|error| unfit(&error));
-        let surface = connect()?;
-        let mut config =
-            surface.get_default_config(&gpu.adapter, 1, 1).ok_or_else(|| unfit(&"they share no format"))?;
-        let formats = surface.get_capabilities(&gpu.adapter).formats;
-        let plain = [wgpu::TextureFormat::Bgra8Unorm, wgpu::TextureFormat::Rgba8Unorm];
-        config.format = plain.into_iter().find(|format| formats.contains(format)).unwrap_or(config.format);
-        config.present_mode = wgpu::PresentMode::Fifo;
-        let painter = Painter::new(&gpu, config.format)?;
-        Ok(Self {
-            gpu,
-            connect: Box::new(connect),
-            surface: Some(surface),
-            config,
-            is_configured: false,
-            painter,
-        })
+        let instance = gpu.handles.instance.clone();
+        let connect = move || instance.create_surface(Arc::clone(&window)).map_err(cannot_draw);
+        Self::connected(gpu, Box::new(connect))
     }
 
-    /// Draws a picture of the window's size, and gives the time that took, not counting the wait for
-    /// the refresh. `None` means that the frame was skipped, because the window is hidden or its surface
-    /// has to be rebuilt, which the next call does.
+    fn connected(offered: &Gpu, connect: Connect) -> Result<Self, Error> {
+        let surface = connect()?;
+        let gpu = if offered.handles.adapter.is_surface_supported(&surface) {
+            Arc::clone(&offered.handles)
+        } else {
+            offered.handles.open_for_surface(&surface).map_err(cannot_draw)?.handles
+        };
+        let config = configuration(&surface, &gpu.adapter)?;
+        let painter = Painter::new(&gpu, config.format)?;
+        Ok(Self { gpu, connect, surface: Some(surface), config, is_configured: false, painter })
+    }
+
+    /// Draws a picture of the window's size, and returns the time that the drawing took, not counting the
+    /// wait for the refresh.
+    ///
+    /// `None` means that the frame was skipped: the window is hidden, or its surface has to be rebuilt. The
+    /// next call rebuilds the surface.
     pub fn show(&mut self, picture: &Picture) -> Result<Option<Duration>, Error> {
         self.gpu.check()?;
         super::check_size(&self.gpu, picture.size)?;
+        let Some(frame) = self.next_frame(picture.size)? else { return Ok(None) };
+
+        let started = Instant::now();
+        let encoder = self.painter.paint(picture, &frame.texture.create_view(&Default::default()))?;
+        let submission = self.gpu.queue.submit([encoder.finish()]);
+        self.gpu.wait(submission)?;
+        let took = started.elapsed();
+        self.gpu.queue.present(frame);
+        self.gpu.check()?;
+        Ok(Some(took))
+    }
+
+    /// Makes any repair that the surface needs, and asks it for a texture to draw on.
+    fn next_frame(&mut self, [width, height]: [u32; 2]) -> Result<Option<wgpu::SurfaceTexture>, Error> {
         let surface = match &mut self.surface {
             Some(surface) => surface,
             lost => lost.insert((self.connect)()?),
         };
-        if !self.is_configured || [self.config.width, self.config.height] != picture.size {
-            [self.config.width, self.config.height] = picture.size;
-            // A window can change or close at any moment, and that is no fault of the device's.
+        if !self.is_configured || self.config.width != width || self.config.height != height {
+            self.config.width = width;
+            self.config.height = height;
+            // A window can change or close at any moment. That error must not mark the device as lost.
             let scope = self.gpu.device.push_error_scope(wgpu::ErrorFilter::Validation);
             surface.configure(&self.gpu.device, &self.config);
             if pollster::block_on(scope.pop()).is_some() {
-                (self.surface, self.is_configured) = (None, false);
+                self.surface = None;
+                self.is_configured = false;
                 return Ok(None);
             }
         }
         let (frame, repair) = triage(surface.get_current_texture());
         self.is_configured = repair == Repair::None;
-        self.surface.take_if(|_| repair == Repair::Connect);
-        let Some(frame) = frame else { return Ok(None) };
-
-        let started = Instant::now();
-        let encoder = self.painter.paint(picture, &frame.texture.create_view(&Default::default()))?;
-        self.gpu.wait(self.gpu.queue.submit([encoder.finish()]))?;
-        let took = started.elapsed();
-        self.gpu.queue.present(frame);
-        self.gpu.check().map(|()| Some(took))
+        if repair == Repair::Connect {
+            self.surface = None;
+        }
+        Ok(frame)
     }
+}
+
+fn cannot_draw(cause: impl fmt::Display) -> Error {
+    Error::no_gpu(format!("it cannot draw on this window: {cause}"))
+}
+
+fn configuration(
+    surface: &wgpu::Surface,
+    adapter: &wgpu::Adapter,
+) -> Result<wgpu::SurfaceConfiguration, Error> {
+    let mut config =
+        surface.get_default_config(adapter, 1, 1).ok_or_else(|| cannot_draw("they share no format"))?;
+    // Colours are blended without linearising, so a format that is not sRGB is preferred.
+    let offered = surface.get_capabilities(adapter).formats;
+    let preferred = [wgpu::TextureFormat::Bgra8Unorm, wgpu::TextureFormat::Rgba8Unorm];
+    if let Some(format) = preferred.into_iter().find(|format| offered.contains(format)) {
+        config.format = format;
+    }
+    config.present_mode = wgpu::PresentMode::Fifo;
+    Ok(config)
 }
 
 fn triage(answer: CurrentSurfaceTexture) -> (Option<wgpu::SurfaceTexture>, Repair) {

@@ -2,6 +2,9 @@
 //!
 //! Invariant: every lane does the same operations in the same order, and a multiply is fused either at
 //! every width or only where its product is exact. So the result has the same bits at every SIMD width.
+//!
+//! Everything here is inlined into one function for each SIMD level. Each call of `step_block` is another copy
+//! of the arithmetic for the compiler to optimise, so there are few of them.
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
@@ -14,25 +17,40 @@ use crate::wave::layer::Weights;
 /// One cache line.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C, align(64))]
-pub(super) struct Block(pub [f32; BLOCK]);
+pub(super) struct Block {
+    cells: [f32; BLOCK],
+}
 
+/// The layer's three memories for one block and one axis.
 pub(super) type Memory = [Block; 3];
 
-/// All that a row's substep writes is in the row, so threads can share out rows as plain slices.
+/// A row holds all that its substep writes, so threads can share out the rows as plain slices.
 #[derive(Default)]
 pub(super) struct Row {
     /// The field after even and after odd substeps.
     pub values: [Vec<Block>; 2],
     /// Empty if no wall touches the row.
     pub sides: Vec<Sides>,
+    /// The memories of the left and the right layer.
     pub ends: [Memory; 2],
-    /// For a row of the top or bottom layer, its weights and each block's memory.
-    pub layer: Option<([f32; 6], Vec<Memory>)>,
-    /// Columns, each with its number in the batch.
-    pub sources: Vec<(usize, usize)>,
-    pub probes: Vec<(usize, usize)>,
+    /// Present in the rows of the top and the bottom layer.
+    pub layer: Option<LayerRow>,
+    pub sources: Vec<Tap>,
+    pub probes: Vec<Tap>,
     /// For each substep, the value of each probe.
     pub readings: Vec<f32>,
+}
+
+pub(super) struct LayerRow {
+    pub weights: [f32; 6],
+    pub memories: Vec<Memory>,
+}
+
+/// A source or a probe.
+pub(super) struct Tap {
+    pub column: usize,
+    /// Its index among the batch's sources, or among its probes.
+    pub number: usize,
 }
 
 pub(super) struct Constants {
@@ -40,9 +58,32 @@ pub(super) struct Constants {
     pub weights: Weights,
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct Substep<'a> {
+    /// Which of each row's fields is the newer.
+    pub parity: usize,
+    /// Whether open rows have their tiny values made zero. Rows with walls and rows of the layer always do.
+    pub flushes: bool,
+    pub constants: &'a Constants,
+}
+
+/// What a row's blocks need beyond the plain stencil.
+#[derive(Clone, Copy)]
+struct Extras {
+    has_walls: bool,
+    is_layer: bool,
+    flushes: bool,
+}
+
+impl Extras {
+    const NONE: Self = Self { has_walls: false, is_layer: false, flushes: false };
+    const FLUSH: Self = Self { flushes: true, ..Self::NONE };
+    const WALLS: Self = Self { has_walls: true, ..Self::FLUSH };
+}
+
 #[inline(always)]
 fn load<S: Simd>(simd: S, block: &Block) -> f32x16<S> {
-    f32x16::from_slice(simd, &block.0)
+    f32x16::from_slice(simd, &block.cells)
 }
 
 #[inline(always)]
@@ -50,178 +91,198 @@ fn flushed<S: Simd>(simd: S, value: f32x16<S>) -> f32x16<S> {
     value.abs().simd_lt(TINY).select(f32x16::splat(simd, 0.0), value)
 }
 
+/// Takes the lanes of `chosen` whose bits are set, and the other lanes of `rest`.
 #[inline(always)]
-fn store<S: Simd>(simd: S, value: f32x16<S>, block: &mut Block) -> f32x16<S> {
-    let value = flushed(simd, value);
-    value.store_slice(&mut block.0);
+fn choose<S: Simd>(simd: S, bits: u16, chosen: f32x16<S>, rest: f32x16<S>) -> f32x16<S> {
+    mask32x16::from_bitmask(simd, bits.into()).select(chosen, rest)
+}
+
+/// Updates one memory with a new difference, and gives the memory's new value.
+#[inline(always)]
+fn remember<S: Simd>(simd: S, memory: &mut Block, weights: &[f32x16<S>], difference: f32x16<S>) -> f32x16<S> {
+    let value = flushed(simd, weights[0] * load(simd, memory) + weights[1] * difference);
+    value.store_slice(&mut memory.cells);
     value
 }
 
-/// A block and the blocks of its neighbours.
-#[derive(Clone, Copy)]
-struct Stencil<S: Simd> {
-    here: f32x16<S>,
-    /// Left, right, above, below.
-    around: [f32x16<S>; 4],
-}
-
-impl<S: Simd> Stencil<S> {
-    /// A rigid wall mirrors the cell, so nothing flows through that side.
-    #[inline(always)]
-    fn close(&mut self, simd: S, sides: Sides) {
-        for (neighbour, closed) in self.around.iter_mut().zip(sides) {
-            *neighbour = mask32x16::from_bitmask(simd, closed.into()).select(self.here, *neighbour);
-        }
-    }
-
-    #[inline(always)]
-    fn laplacian(self) -> f32x16<S> {
-        let [left, right, above, below] = self.around;
-        self.here.mul_add(-4.0, (left + right) + (above + below))
-    }
-
-    /// What the layer adds to the Laplacian along one axis.
-    #[inline(always)]
-    fn absorb(self, simd: S, axis: usize, weights: [f32x16<S>; 6], memory: &mut Memory) -> f32x16<S> {
-        let (low, high) = (self.here - self.around[2 * axis], self.around[2 * axis + 1] - self.here);
-        let of_low = store(simd, weights[0] * load(simd, &memory[0]) + weights[1] * low, &mut memory[0]);
-        let of_high = store(simd, weights[2] * load(simd, &memory[1]) + weights[3] * high, &mut memory[1]);
-        let (extra, plain) = (of_high - of_low, high - low);
-        extra
-            + store(simd, weights[4] * load(simd, &memory[2]) + weights[5] * (plain + extra), &mut memory[2])
-    }
-
-    #[inline(always)]
-    fn next(self, simd: S, laplacian: f32x16<S>, courant_squared: f32, before: &Block) -> f32x16<S> {
-        laplacian.mul_add_precise(courant_squared, self.here.mul_add(2.0, -load(simd, before)))
-    }
-}
-
-/// Solid cells hold zero.
+/// What the layer adds to the Laplacian along one axis. `line` is the lower neighbour, the block itself and the
+/// upper neighbour.
 #[inline(always)]
-fn silence<S: Simd>(simd: S, sides: Sides, value: f32x16<S>) -> f32x16<S> {
-    let solid = sides[0] & sides[1] & sides[2] & sides[3];
-    mask32x16::from_bitmask(simd, solid.into()).select(f32x16::splat(simd, 0.0), value)
+fn absorb<S: Simd>(simd: S, line: [f32x16<S>; 3], weights: [f32x16<S>; 6], memory: &mut Memory) -> f32x16<S> {
+    let low = line[1] - line[0];
+    let high = line[2] - line[1];
+    let of_low = remember(simd, &mut memory[0], &weights[0..2], low);
+    let of_high = remember(simd, &mut memory[1], &weights[2..4], high);
+    let extra = of_high - of_low;
+    extra + remember(simd, &mut memory[2], &weights[4..6], (high - low) + extra)
 }
 
-/// What one substep of a row reads and writes, all of one length.
-struct Line<'a, S, const HAS_WALLS: bool, const IS_LAYER: bool, const FLUSHES: bool> {
+/// A block, and the same block shifted by one cell each way.
+struct Across<S: Simd> {
+    left: f32x16<S>,
+    here: f32x16<S>,
+    right: f32x16<S>,
+}
+
+/// The left or the right layer, at one end of a row.
+struct End<'a> {
+    weights: &'a [[f32; BLOCK]; 6],
+    memory: &'a mut Memory,
+}
+
+/// What one substep of a row reads and writes.
+struct Update<'a, S> {
     simd: S,
     now: &'a [Block],
     above: &'a [Block],
     below: &'a [Block],
+    /// Holds the earlier field, which is overwritten with the next.
     next: &'a mut [Block],
     sides: &'a [Sides],
-    memories: &'a mut [Memory],
-    weights: [f32; 6],
+    layer_memories: &'a mut [Memory],
+    layer_weights: [f32; 6],
     courant_squared: f32,
 }
 
-impl<S: Simd, const HAS_WALLS: bool, const IS_LAYER: bool, const FLUSHES: bool>
-    Line<'_, S, HAS_WALLS, IS_LAYER, FLUSHES>
-{
-    /// One block. At an `end` of the row, it has the layer's weights and a memory.
+impl<S: Simd> Update<'_, S> {
     #[inline(always)]
-    fn step(
-        &mut self,
-        x: usize,
-        [left, right]: [f32x16<S>; 2],
-        end: Option<(&[[f32; BLOCK]; 6], &mut Memory)>,
-    ) {
+    fn step_block(&mut self, x: usize, across: Across<S>, extras: Extras, end: Option<End>) {
         let simd = self.simd;
-        let around = [left, right, load(simd, &self.above[x]), load(simd, &self.below[x])];
-        let (mut stencil, mut weights) = (Stencil { here: load(simd, &self.now[x]), around }, [left; 6]);
-        if HAS_WALLS {
-            stencil.close(simd, self.sides[x]);
+        let Across { mut left, here, mut right } = across;
+        let mut above = load(simd, &self.above[x]);
+        let mut below = load(simd, &self.below[x]);
+        let mut solid = 0;
+        if extras.has_walls {
+            // A rigid wall mirrors the cell, so nothing flows through that side.
+            let [closed_left, closed_right, closed_above, closed_below] = self.sides[x];
+            left = choose(simd, closed_left, here, left);
+            right = choose(simd, closed_right, here, right);
+            above = choose(simd, closed_above, here, above);
+            below = choose(simd, closed_below, here, below);
+            solid = closed_left & closed_right & closed_above & closed_below;
         }
-        let mut laplacian = stencil.laplacian();
-        if let Some((values, memory)) = end {
-            for (vector, values) in weights.iter_mut().zip(values) {
+
+        let mut laplacian = here.mul_add(-4.0, (left + right) + (above + below));
+        // Loops fill the weights, because a closure would be compiled without this SIMD level.
+        let mut weights = [here; 6];
+        if let Some(end) = end {
+            for (vector, values) in weights.iter_mut().zip(end.weights) {
                 *vector = f32x16::from_slice(simd, values);
             }
-            laplacian += stencil.absorb(simd, 0, weights, memory);
+            laplacian += absorb(simd, [left, here, right], weights, end.memory);
         }
-        if IS_LAYER {
-            for (vector, value) in weights.iter_mut().zip(self.weights) {
+        if extras.is_layer {
+            for (vector, value) in weights.iter_mut().zip(self.layer_weights) {
                 *vector = f32x16::splat(simd, value);
             }
-            laplacian += stencil.absorb(simd, 1, weights, &mut self.memories[x]);
+            laplacian += absorb(simd, [above, here, below], weights, &mut self.layer_memories[x]);
         }
-        let value = stencil.next(simd, laplacian, self.courant_squared, &self.next[x]);
-        let value = if HAS_WALLS { silence(simd, self.sides[x], value) } else { value };
-        if FLUSHES { flushed(simd, value) } else { value }.store_slice(&mut self.next[x].0);
+
+        let before = load(simd, &self.next[x]);
+        let mut value = laplacian.mul_add_precise(self.courant_squared, here.mul_add(2.0, -before));
+        if extras.has_walls {
+            value = choose(simd, solid, f32x16::splat(simd, 0.0), value);
+        }
+        if extras.flushes {
+            value = flushed(simd, value);
+        }
+        value.store_slice(&mut self.next[x].cells);
+    }
+
+    /// Steps every block but the first and the last.
+    #[inline(always)]
+    fn step_middle(&mut self, extras: Extras) {
+        let simd = self.simd;
+        let len = self.now.len();
+        if S::f32s::LEN == BLOCK {
+            // A block is one vector, so its neighbours are slid in from registers.
+            let mut previous = load(simd, &self.now[0]);
+            let mut here = load(simd, &self.now[1]);
+            for x in 1..len - 1 {
+                let following = load(simd, &self.now[x + 1]);
+                let across =
+                    Across { left: previous.slide::<15>(here), here, right: here.slide::<1>(following) };
+                self.step_block(x, across, extras, None);
+                previous = here;
+                here = following;
+            }
+        } else {
+            // Where a block is several vectors, unaligned loads are cheaper than sliding.
+            let cells: &[f32] = bytemuck::cast_slice(self.now);
+            let (lefts, _) = cells[BLOCK - 1..].as_chunks::<BLOCK>();
+            let (rights, _) = cells[1..].as_chunks::<BLOCK>();
+            for x in 1..len - 1 {
+                let left = f32x16::from_slice(simd, &lefts[x - 1]);
+                let right = f32x16::from_slice(simd, &rights[x]);
+                self.step_block(x, Across { left, here: load(simd, &self.now[x]), right }, extras, None);
+            }
+        }
+    }
+
+    /// Steps the first or the last block, whose neighbours are `previous` and `following`.
+    #[inline(always)]
+    fn step_end(&mut self, x: usize, [previous, following]: [f32x16<S>; 2], extras: Extras, end: End) {
+        let here = load(self.simd, &self.now[x]);
+        let across = Across { left: previous.slide::<15>(here), here, right: here.slide::<1>(following) };
+        self.step_block(x, across, extras, Some(end));
     }
 }
 
 impl Row {
-    /// Overwrites the older of the row's two fields with the next. `parity` is the newer one. A plain row has
-    /// its tiny values made zero only if it `flushes`.
-    #[inline(always)]
-    pub fn step<S: Simd>(
-        &mut self,
-        simd: S,
-        parity: usize,
-        flushes: bool,
-        above: &Self,
-        below: &Self,
-        constants: &Constants,
-    ) {
-        let neighbours = [above, below];
-        match (self.sides.is_empty(), self.layer.is_some(), flushes) {
-            (true, false, false) => {
-                self.step_as::<S, false, false, false>(simd, parity, neighbours, constants)
-            }
-            (true, false, true) => self.step_as::<S, false, false, true>(simd, parity, neighbours, constants),
-            (false, false, _) => self.step_as::<S, true, false, true>(simd, parity, neighbours, constants),
-            (true, true, _) => self.step_as::<S, false, true, true>(simd, parity, neighbours, constants),
-            (false, true, _) => self.step_as::<S, true, true, true>(simd, parity, neighbours, constants),
-        }
-    }
-
-    /// It goes from left to right, ends included, because that is what the processor fetches ahead.
-    #[inline(always)]
-    fn step_as<S: Simd, const HAS_WALLS: bool, const IS_LAYER: bool, const FLUSHES: bool>(
-        &mut self,
-        simd: S,
-        parity: usize,
-        neighbours: [&Self; 2],
-        constants: &Constants,
-    ) {
-        let Self { values: [even, odd], sides, ends: [first_end, last_end], layer, .. } = self;
-        let (now, next) = if parity == 0 { (&even[..], &mut odd[..]) } else { (&odd[..], &mut even[..]) };
-        let (len, zero) = (now.len(), f32x16::splat(simd, 0.0));
-        let (weights, memories) =
-            layer.as_mut().map_or(([0.0; 6], &mut [][..]), |(weights, memories)| (*weights, memories));
-        let mut line = Line::<S, HAS_WALLS, IS_LAYER, FLUSHES> {
-            simd,
-            now,
-            above: &neighbours[0].values[parity][..len],
-            below: &neighbours[1].values[parity][..len],
-            next: &mut next[..len],
-            sides: &sides[..if HAS_WALLS { len } else { 0 }],
-            memories: &mut memories[..if IS_LAYER { len } else { 0 }],
-            weights,
-            courant_squared: constants.courant_squared,
-        };
-        // Loading the neighbours is cheaper than sliding them in, where a block is several vectors.
-        let flat: &[f32] = bytemuck::cast_slice(now);
-        let lefts = &flat[BLOCK - 1..].as_chunks::<BLOCK>().0[..len - 1];
-        let rights = &flat[1..].as_chunks::<BLOCK>().0[..len - 1];
-
-        let beside = [zero.slide::<15>(load(simd, &now[0])), f32x16::from_slice(simd, &rights[0])];
-        line.step(0, beside, Some((&constants.weights[0], first_end)));
-        for x in 1..len - 1 {
-            line.step(
-                x,
-                [f32x16::from_slice(simd, &lefts[x - 1]), f32x16::from_slice(simd, &rights[x])],
-                None,
-            );
-        }
-        let beside = [f32x16::from_slice(simd, &lefts[len - 2]), load(simd, &now[len - 1]).slide::<1>(zero)];
-        line.step(len - 1, beside, Some((&constants.weights[1], last_end)));
+    pub fn zeros(blocks: usize) -> Self {
+        let zeros = vec![Block::default(); blocks];
+        Self { values: [zeros.clone(), zeros], ..Self::default() }
     }
 
     pub fn flat(&self, parity: usize) -> &[f32] {
         bytemuck::cast_slice(&self.values[parity])
+    }
+
+    /// Overwrites the older of the row's two fields with the next. It goes from left to right, ends included,
+    /// because that is the order in which the processor fetches ahead.
+    #[inline(always)]
+    pub fn step<S: Simd>(&mut self, simd: S, substep: Substep, above: &Self, below: &Self) {
+        let Substep { parity, flushes, constants } = substep;
+        let has_walls = !self.sides.is_empty();
+        let is_layer = self.layer.is_some();
+        let extras = Extras { has_walls, is_layer, flushes: flushes || has_walls || is_layer };
+
+        let [even, odd] = &mut self.values;
+        let (now, next) = if parity == 0 { (even, odd) } else { (odd, even) };
+        // Slices of one known length let the compiler drop the bounds checks.
+        let len = now.len();
+        assert!(len >= 3);
+        let mut update = Update {
+            simd,
+            now,
+            above: &above.values[parity][..len],
+            below: &below.values[parity][..len],
+            next: &mut next[..len],
+            sides: &self.sides,
+            layer_memories: &mut [],
+            layer_weights: [0.0; 6],
+            courant_squared: constants.courant_squared,
+        };
+        if let Some(layer) = &mut self.layer {
+            update.layer_memories = &mut layer.memories;
+            update.layer_weights = layer.weights;
+        }
+
+        let zero = f32x16::splat(simd, 0.0);
+        let [left_memory, right_memory] = &mut self.ends;
+        let left_end = End { weights: &constants.weights[0], memory: left_memory };
+        update.step_end(0, [zero, load(simd, &now[1])], extras, left_end);
+        // The common cases get loops of their own, with no branches inside.
+        if is_layer {
+            update.step_middle(Extras { has_walls, is_layer: true, flushes: true });
+        } else if has_walls {
+            update.step_middle(Extras::WALLS);
+        } else if flushes {
+            update.step_middle(Extras::FLUSH);
+        } else {
+            update.step_middle(Extras::NONE);
+        }
+        let right_end = End { weights: &constants.weights[1], memory: right_memory };
+        update.step_end(len - 1, [load(simd, &now[len - 2]), zero], extras, right_end);
     }
 }

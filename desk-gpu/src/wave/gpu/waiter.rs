@@ -1,66 +1,73 @@
-//! A thread that waits for batches, so that the world need not.
+//! A thread that waits for batches and reads their probes.
 //!
-//! A batch's cost is the time until it was seen to be complete, from when it was submitted or the one
-//! before it was. That needs no timestamp queries, which many devices lack or answer with zero.
+//! A batch's cost runs from its start, or from the end of the batch before it, until it is seen to be complete.
+//! That needs no timestamp queries, which many devices lack or answer with zero.
 
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, TryRecvError, channel};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use crate::base::Error;
-use crate::device::Handles;
+use crate::device::{Handles, Lease};
 use crate::wave::engine::Done;
+use crate::wave::worker::Worker;
 
 pub(super) struct Submitted {
-    pub index: wgpu::SubmissionIndex,
-    pub staging: wgpu::Buffer,
-    pub values: usize,
-    pub at: Instant,
+    pub submission: wgpu::SubmissionIndex,
+    pub staging: Lease,
+    /// The number of readings in the staging buffer.
+    pub len: usize,
+    pub started: Instant,
 }
 
 pub(super) struct Waiter {
-    gpu: Arc<Handles>,
-    jobs: Sender<Submitted>,
-    results: Receiver<Result<(Done, wgpu::Buffer), Error>>,
-    thread: Option<std::thread::JoinHandle<()>>,
+    /// Dropped before the worker, which ends the worker's loop.
+    batches: Sender<Submitted>,
+    results: Receiver<Result<Done, Error>>,
+    _worker: Worker<()>,
 }
 
 impl Waiter {
     pub fn new(gpu: &Arc<Handles>) -> Result<Self, Error> {
-        let ((jobs, waiting), (finished, results)) = (channel::<Submitted>(), channel());
-        let (handles, mut last) = (Arc::clone(gpu), Instant::now());
-        let wait = move || {
-            for Submitted { index, staging, values, at } in waiting {
-                let values = handles.read(index, &staging, values);
-                let began = std::mem::replace(&mut last, Instant::now()).max(at);
-                let took = (last - began).max(Duration::from_nanos(1));
-                let _ = finished.send(values.map(|values| (Done { values, took }, staging)));
+        let (batches, inbox) = channel::<Submitted>();
+        let (outbox, results) = channel();
+        let gpu = Arc::clone(gpu);
+        let mut last_ended = Instant::now();
+        let worker = Worker::start(move || {
+            for batch in inbox {
+                let values = gpu.read(batch.submission, &batch.staging, batch.len);
+                drop(batch.staging);
+                let ended = Instant::now();
+                let took = ended - batch.started.max(last_ended);
+                last_ended = ended;
+                let _ = outbox.send(values.map(|values| Done::new(values, took)));
             }
-        };
-        let thread = std::thread::Builder::new().name("desk-gpu".to_owned()).spawn(wait);
-        let thread =
-            thread.map_err(|error| Error::NoGpu { cause: format!("no thread can wait for it: {error}") })?;
-        Ok(Self { gpu: Arc::clone(gpu), jobs, results, thread: Some(thread) })
+        })?;
+        Ok(Self { batches, results, _worker: worker })
     }
 
-    pub fn add(&self, job: Submitted) -> Result<(), Error> {
-        self.jobs.send(job).map_err(|error| self.gpu.lose(error))
+    pub fn add(&self, batch: Submitted) -> Result<(), Error> {
+        self.batches.send(batch).map_err(|_| thread_ended())
     }
 
-    /// The next result, and its staging buffer for use again.
-    pub fn next(&self, wait: bool) -> Result<Option<(Done, wgpu::Buffer)>, Error> {
-        match if wait { self.results.recv().map_err(TryRecvError::from) } else { self.results.try_recv() } {
-            Ok(result) => result.map(Some),
-            Err(TryRecvError::Empty) => Ok(None),
-            Err(error) => Err(self.gpu.lose(error)),
-        }
+    pub fn next(&self, wait: bool) -> Result<Option<Done>, Error> {
+        next_result(&self.results, wait)
     }
 }
 
-/// Some drivers crash if the process ends while a thread is inside them.
-impl Drop for Waiter {
-    fn drop(&mut self) {
-        self.jobs = channel().0;
-        let _ = self.thread.take().map(std::thread::JoinHandle::join);
+/// The next result that a worker has sent. `None` if there is none yet and `wait` is off.
+pub(super) fn next_result(
+    results: &Receiver<Result<Done, Error>>,
+    wait: bool,
+) -> Result<Option<Done>, Error> {
+    let received = if wait { results.recv().map_err(TryRecvError::from) } else { results.try_recv() };
+    match received {
+        Ok(result) => result.map(Some),
+        Err(TryRecvError::Empty) => Ok(None),
+        Err(TryRecvError::Disconnected) => Err(thread_ended()),
     }
+}
+
+pub(super) fn thread_ended() -> Error {
+    Error::GpuLost { cause: "the thread that waits for it has ended".to_owned() }
 }
