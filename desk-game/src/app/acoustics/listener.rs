@@ -12,23 +12,19 @@ use desk_gpu::wave::{Probe, Readings, Region, Wave, WaveState};
 use glam::{IVec2, ivec2};
 use serde::{Deserialize, Serialize};
 
+use super::ear::Ear;
 use super::{Acoustics, Front, Sound};
 use crate::base::{Error, Result};
 
 /// The source of the wave's inputs.
 pub(crate) const SOURCE: u16 = u16::MAX - 1;
-const QUIET: Duration = Duration::from_millis(250);
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Ear {
+/// A front on its way to the object that listens for it.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct Delivery {
     owner: Id,
-    at: IVec2,
-    threshold: f32,
-    last: f32,
-    /// When the pressure was last past the threshold.
-    loud: Option<Time>,
-    /// When it stopped listening. Readings up to then may still be on their way.
-    closed: Option<Time>,
+    stamp: Time,
+    front: Front,
 }
 
 /// What a save holds of a listener.
@@ -37,15 +33,20 @@ pub(crate) struct Memory {
     wave: WaveState,
     ears: BTreeMap<Probe, Ear>,
     centre: IVec2,
+    #[serde(default)]
+    in_flight: Vec<Delivery>,
+    #[serde(default)]
+    is_withholding: bool,
 }
 
 /// What the wave did since it was last asked.
 #[derive(Debug, Default)]
 pub(crate) struct Work {
+    /// Cells times substeps.
     pub updates: f64,
-    /// On this thread, waits included.
+    /// The time spent on this thread, waits included.
     pub blocked: Duration,
-    /// On whichever processor it runs.
+    /// The time spent on whichever processor runs the wave.
     pub computing: Duration,
 }
 
@@ -55,58 +56,109 @@ pub(crate) struct Listener {
     pub work: Work,
     lag: Duration,
     door: Door,
+    /// The cell that the domain is kept around.
     centre: IVec2,
     ears: BTreeMap<Probe, Ear>,
     traces: BTreeMap<Probe, Vec<f32>>,
     /// The time of the last substep that has been read.
     heard: Time,
+    /// The fronts whose stamps the world has not reached.
+    in_flight: Vec<Delivery>,
+    /// Whether those fronts have been kept out of the door.
+    is_withholding: bool,
 }
 
 impl Listener {
     pub fn new(settings: Acoustics, memory: Option<Memory>, world: &World, gpu: Option<Gpu>) -> Result<Self> {
-        let Acoustics { wave, lag, traced } = settings;
-        let builder = gpu
-            .into_iter()
-            .fold(wave, |wave, gpu| wave.gpu(gpu))
-            .start(world.now())
-            .pool(world.pool().clone());
-        let (mut wave, ears, centre) = match memory {
-            Some(Memory { wave, ears, centre }) => (builder.resume(wave)?, ears, Some(centre)),
-            None => (builder.build()?, BTreeMap::new(), None),
+        let mut builder = settings.wave.start(world.now()).pool(world.pool().clone());
+        if let Some(gpu) = gpu {
+            builder = builder.gpu(gpu);
+        }
+        let mut listener = match memory {
+            None => Self::of_wave(builder.build()?, settings.lag, world)?,
+            Some(Memory { wave, ears, centre, in_flight, is_withholding }) => {
+                let fresh = Self::of_wave(builder.resume(wave)?, settings.lag, world)?;
+                Self { ears, centre, in_flight, is_withholding, ..fresh }
+            }
         };
-        if lag < 4 * wave.substep() {
+        for cell in settings.traced {
+            listener.start_trace(cell)?;
+        }
+        Ok(listener)
+    }
+
+    fn of_wave(wave: Wave, lag: Duration, world: &World) -> Result<Self> {
+        let least_lag = 4 * wave.substep();
+        if lag < least_lag {
             return Err(Error::other(format!(
-                "the wave's lag is {lag:?}; it must be at least {:?}",
-                4 * wave.substep()
+                "the wave's lag is {lag:?}; it must be at least {least_lag:?}"
             )));
         }
-        let first = if wave.steps() == 0 { 0.0 } else { f32::NAN };
-        let traces = traced
-            .into_iter()
-            .map(|cell| Ok((wave.add_probe(cell)?, vec![first; wave.steps() as usize + 1])))
-            .collect::<Result<_>>()?;
-        let (door, centre, heard) =
-            (world.door().source(SOURCE), centre.unwrap_or(wave.domain().centre()), wave.time());
-        Ok(Self { wave, work: Work::default(), lag, door, centre, ears, traces, heard })
+        Ok(Self {
+            work: Work::default(),
+            lag,
+            door: world.door().source(SOURCE),
+            centre: wave.domain().centre(),
+            ears: BTreeMap::new(),
+            traces: BTreeMap::new(),
+            heard: wave.time(),
+            in_flight: Vec::new(),
+            is_withholding: false,
+            wave,
+        })
+    }
+
+    fn start_trace(&mut self, cell: IVec2) -> Result {
+        // A new wave starts in silence. The past of a saved wave is not known.
+        let past = if self.wave.steps() == 0 { 0.0 } else { f32::NAN };
+        let probe = self.wave.add_probe(cell)?;
+        self.traces.insert(probe, vec![past; self.wave.steps() as usize + 1]);
+        Ok(())
     }
 
     pub fn remember(&mut self) -> Memory {
         self.listen_until(Time::MAX);
-        Memory { wave: self.wave.state(), ears: self.ears.clone(), centre: self.centre }
+        Memory {
+            wave: self.wave.state(),
+            ears: self.ears.clone(),
+            centre: self.centre,
+            in_flight: self.in_flight.clone(),
+            is_withholding: self.is_withholding,
+        }
     }
 
-    /// A wave cannot be run backwards, so when the world seeks, it starts again in silence.
+    /// A wave cannot be run backwards, so when the world seeks, the wave starts again in silence.
     #[cfg(feature = "window")]
     pub fn silence(&mut self, time: Time) -> Result {
         self.wave.silence(time)?;
         self.heard = self.wave.time();
-        self.ears.values_mut().for_each(|ear| (ear.last, ear.loud) = (0.0, None));
-        self.traces.values_mut().for_each(|trace| trace.resize(self.wave.steps() as usize + 1, f32::NAN));
+        self.in_flight.clear();
+        for ear in self.ears.values_mut() {
+            ear.reset();
+        }
+        self.fit_traces(self.wave.steps());
         Ok(())
     }
 
     pub fn use_door(&mut self, door: Door) {
         self.door = door.source(SOURCE);
+    }
+
+    /// Keeps fronts out of the door from now on, for a replay, whose journal supplies them. A save that is made
+    /// during the replay holds the fronts that are in flight.
+    #[allow(dead_code)]
+    pub fn withhold_fronts(&mut self) {
+        self.is_withholding = true;
+    }
+
+    /// Ends any withholding, and puts the fronts that were withheld in the door.
+    #[allow(dead_code)]
+    pub fn release_fronts(&mut self) {
+        if std::mem::take(&mut self.is_withholding) {
+            for delivery in &self.in_flight {
+                self.door.send(delivery.owner, delivery.stamp, delivery.front);
+            }
+        }
     }
 
     pub fn traces(&self) -> impl Iterator<Item = &[f32]> {
@@ -121,98 +173,117 @@ impl Listener {
     /// Puts in every front whose stamp is `time` or earlier.
     pub fn listen_until(&mut self, time: Time) {
         let started = Instant::now();
-        while let Some(readings) =
-            if self.heard + self.lag < time { self.wave.wait() } else { self.wave.poll() }
-        {
+        loop {
+            let must_wait = self.heard + self.lag < time;
+            let readings = if must_wait { self.wave.wait() } else { self.wave.poll() };
+            let Some(readings) = readings else { break };
             self.hear(&readings);
         }
         self.work.blocked += started.elapsed();
     }
 
     fn hear(&mut self, readings: &Readings) {
-        let (steps, substep): (Vec<_>, _) = (readings.steps().collect(), self.wave.substep());
-        let Some(&(count, end)) = steps.last() else { return };
-        (self.heard, self.work.computing) = (end, self.work.computing + readings.took());
+        let Some((last_count, last_time)) = readings.steps().next_back() else { return };
+        self.heard = last_time;
+        self.work.computing += readings.took();
+
+        let times: Vec<Time> = readings.steps().map(|(_, time)| time).collect();
+        let substep = self.wave.substep();
         for (probe, values) in readings.probes() {
-            self.traces.get_mut(&probe).into_iter().for_each(|trace| trace.extend(values));
+            if let Some(trace) = self.traces.get_mut(&probe) {
+                trace.extend(values);
+            }
             let Some(ear) = self.ears.get_mut(&probe) else { continue };
-            for (&(_, time), value) in steps.iter().zip(values) {
-                let (last, value) = (std::mem::replace(&mut ear.last, value.abs()), value.abs());
-                if value > ear.threshold && ear.loud.replace(time).is_none_or(|loud| time - loud > QUIET) {
-                    let early = substep.as_nanos() as f32 * (value - ear.threshold) / (value - last);
-                    // Strictly after the last substep, so that the stamp is past the horizon.
-                    let early = (early as u64).min(substep.as_nanos() as u64 - 1);
-                    let arrived = Time::from_nanos(time.as_nanos() - early);
-                    self.door.send(
-                        ear.owner,
-                        arrived + self.lag,
-                        Front { at: ear.at, threshold: ear.threshold, arrived },
-                    );
+            for (&time, &pressure) in times.iter().zip(values) {
+                let Some(front) = ear.hear(pressure, time, substep) else { continue };
+                let stamp = front.arrived + self.lag;
+                self.in_flight.push(Delivery { owner: ear.owner, stamp, front });
+                if !self.is_withholding {
+                    self.door.send(ear.owner, stamp, front);
                 }
             }
         }
-        self.traces.values_mut().for_each(|trace| trace.resize(count as usize + 1, f32::NAN));
+        self.fit_traces(last_count);
+    }
+
+    /// Makes every trace end after `steps` substeps. A value that was not read is NaN.
+    fn fit_traces(&mut self, steps: u64) {
+        for trace in self.traces.values_mut() {
+            trace.resize(steps as usize + 1, f32::NAN);
+        }
     }
 
     pub fn apply(&mut self, effect: &Effect) -> Result {
         let Some(&sound) = effect.get::<Sound>() else { return Ok(()) };
+        // A pulse carries its own start time. Everything else happens at the wave's present substep.
         if !matches!(sound, Sound::Pulse(_)) {
             self.advance_to(effect.time);
         }
         match sound {
             Sound::Pulse(pulse) => self.wave.add_pulse(pulse)?,
-            Sound::Listen(at, threshold) if threshold >= 0.0 => {
-                let ear = Ear { owner: effect.emitter, at, threshold, last: 0.0, loud: None, closed: None };
-                self.ears.insert(self.wave.add_probe(at)?, ear);
-            }
-            Sound::Listen(at, threshold) => {
-                return Err(Error::other(format!(
-                    "the threshold at {},{} is {threshold}; it must be zero or more",
-                    at.x, at.y
-                )));
-            }
+            Sound::Listen(at, threshold) => self.open_ear(effect.emitter, at, threshold)?,
             Sound::StopListening => self.close_ears(|owner| owner == effect.emitter),
             Sound::Build(region) => self.wave.set_walls(region, true),
             Sound::Demolish(region) => self.wave.set_walls(region, false),
             Sound::Centre(cell) => {
                 self.centre = cell;
-                self.resize(self.wave.domain().width(), self.wave.domain().height())?;
+                let domain = self.wave.domain();
+                self.resize(domain.width(), domain.height())?;
             }
         }
         Ok(())
     }
 
-    fn close_ears(&mut self, is_deaf: impl Fn(Id) -> bool) {
-        self.ears.retain(|probe, ear| {
-            if ear.closed.is_none() && is_deaf(ear.owner) {
+    fn open_ear(&mut self, owner: Id, at: IVec2, threshold: f32) -> Result {
+        if threshold.is_nan() || threshold < 0.0 {
+            let IVec2 { x, y } = at;
+            return Err(Error::other(format!(
+                "the threshold at {x},{y} is {threshold}; it must be zero or more"
+            )));
+        }
+        let probe = self.wave.add_probe(at)?;
+        self.ears.insert(probe, Ear::new(owner, at, threshold));
+        Ok(())
+    }
+
+    /// Closes the ears of the owners that are picked, and drops the closed ears whose readings have all come.
+    fn close_ears(&mut self, is_picked: impl Fn(Id) -> bool) {
+        for (&probe, ear) in &mut self.ears {
+            if ear.closed.is_none() && is_picked(ear.owner) {
                 ear.closed = Some(self.wave.time());
-                self.wave.remove_probe(*probe);
+                self.wave.remove_probe(probe);
             }
-            ear.closed.is_none_or(|closed| closed > self.heard)
-        });
+        }
+        self.ears.retain(|_, ear| ear.closed.is_none_or(|closed| closed > self.heard));
     }
 
     /// Follows the world, whose effects have all been applied.
     pub fn follow(&mut self, world: &World) {
         self.advance_to(world.now());
         self.close_ears(|owner| !world.exists(owner));
+        self.in_flight.retain(|delivery| delivery.stamp > world.now());
         if let Some(cause) = self.wave.take_warning() {
             eprintln!("warning: {cause}; the wave goes on on the CPU");
         }
     }
 
     fn advance_to(&mut self, time: Time) {
-        let (started, before, domain) = (Instant::now(), self.wave.steps(), self.wave.domain());
+        let started = Instant::now();
+        let steps_before = self.wave.steps();
         self.wave.advance_to(time);
-        self.work.updates +=
-            (self.wave.steps() - before) as f64 * f64::from(domain.width() * domain.height());
+        let domain = self.wave.domain();
+        let cells = f64::from(domain.width() * domain.height());
+        self.work.updates += (self.wave.steps() - steps_before) as f64 * cells;
         self.work.blocked += started.elapsed();
     }
 
+    /// Gives the domain these sides, as near to the centre as the wave's extent allows.
     pub fn resize(&mut self, width: u32, height: u32) -> Result {
         let extent = self.wave.extent();
-        let size = ivec2(width.min(extent.width()) as i32, height.min(extent.height()) as i32);
+        let width = width.min(extent.width());
+        let height = height.min(extent.height());
+        let size = ivec2(width as i32, height as i32);
         let corner = self.centre.saturating_sub(size / 2).clamp(extent.corner(), extent.end() - size);
-        Ok(self.wave.set_domain(Region::new(corner, size.x as u32, size.y as u32))?)
+        Ok(self.wave.set_domain(Region::new(corner, width, height))?)
     }
 }

@@ -1,9 +1,10 @@
 //! A [wave](crate::wave) as part of a game.
 //!
 //! The wave is outside the world, because a GPU's results are not the same on every machine. Handlers
-//! [emit](crate::Context::emit) a [`Sound`] to act on it. What it finds comes back through the door as a
-//! [`Front`], a fixed [lag](Acoustics::lag) later; if the wave is late, the world waits for it.
+//! [emit](crate::Context::emit) a [`Sound`] to act on the wave. What the wave finds comes back through the door as a
+//! [`Front`], a fixed [lag](Acoustics::lag) later. If the wave is late, the world waits for it.
 
+mod ear;
 mod listener;
 
 use std::time::Duration;
@@ -25,7 +26,10 @@ pub struct Acoustics {
 }
 
 impl Acoustics {
-    /// Runs this wave. The runner gives it the world's start, threads and GPU.
+    /// Runs this wave. The runner gives it the world's start time, threads and GPU.
+    ///
+    /// Unless the wave has a [`backend`](WaveBuilder::backend), it runs on the CPU in a headless run, and on the
+    /// faster processor in a window.
     pub fn new(wave: WaveBuilder) -> Self {
         Self { wave, lag: Duration::from_millis(40), traced: Vec::new() }
     }
@@ -42,6 +46,12 @@ impl Acoustics {
         self.traced.push(cell);
         self
     }
+
+    /// Whether a run should open a GPU for the wave. A headless run must not depend on timing, so its wave
+    /// stays on the CPU unless the game asks for the GPU.
+    pub(crate) fn wants_gpu(&self, is_headless: bool) -> bool {
+        if is_headless { self.wave.needs_gpu() } else { self.wave.may_use_gpu() }
+    }
 }
 
 /// An effect that acts on the wave at the moment at which it is emitted.
@@ -50,14 +60,14 @@ impl Acoustics {
 pub enum Sound {
     /// Starts a pulse.
     Pulse(Pulse),
-    /// Has the emitter sent a [`Front`] whenever the pressure in this cell goes further from zero than
-    /// this threshold, after 0.25 s or more within it. It lasts as long as the emitter.
+    /// Listens at this cell. The emitter gets a [`Front`] whenever the absolute pressure there passes this
+    /// threshold, after more than 0.25 s below it. The listening ends when the emitter despawns.
     Listen(IVec2, f32),
     /// Ends all the emitter's listening.
     StopListening,
     /// Makes these cells rigid.
     Build(Region),
-    /// Makes them open.
+    /// Makes these cells open.
     Demolish(Region),
     /// Moves the domain's centre as near to this cell as its extent allows.
     Centre(IVec2),
@@ -67,10 +77,30 @@ pub enum Sound {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Front {
-    /// In which cell.
+    /// The cell in which it happened.
     pub at: IVec2,
-    /// Which threshold.
+    /// The threshold that was passed.
     pub threshold: f32,
-    /// When, which may be between two substeps.
+    /// The time at which it was passed, which may be between two substeps.
     pub arrived: Time,
+}
+
+#[cfg(test)]
+mod tests {
+    use desk_gpu::Backend;
+    use desk_gpu::wave::Wave;
+
+    use super::*;
+
+    #[test]
+    fn only_a_run_in_a_window_lets_timing_choose_the_back_end() {
+        let wave = || Wave::builder(Region::square(8));
+        let wants_gpu = |wave| {
+            let acoustics = Acoustics::new(wave);
+            [true, false].map(|is_headless| acoustics.wants_gpu(is_headless))
+        };
+        assert_eq!(wants_gpu(wave()), [false, true]);
+        assert_eq!(wants_gpu(wave().backend(Backend::Cpu)), [false, false]);
+        assert_eq!(wants_gpu(wave().backend(Backend::Gpu)), [true, true]);
+    }
 }
