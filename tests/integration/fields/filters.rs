@@ -2,56 +2,61 @@
 
 use desk_game::draw::Field;
 use desk_game::wave::{Pulse, Region, Wave};
-use desk_game::{Backend, Filter, Pool, Random, Shader, Time, ivec2};
+use desk_game::{Backend, Filter, IVec2, Pool, Random, Shader, Time, ivec2};
 
 use crate::support::needs;
 
-fn direct(values: &[f32], width: usize, across: &[f32], down: &[f32]) -> Vec<f64> {
-    let back = |at: usize, tap: usize, kernel: &[f32], len: usize| {
+/// The definition of a convolution in two dimensions, in double precision.
+fn convolve(values: &[f32], width: usize, across: &[f32], down: &[f32]) -> Vec<f64> {
+    let height = values.len() / width;
+    let source = |at: usize, tap: usize, kernel: &[f32], len: usize| {
         (at + kernel.len() / 2).saturating_sub(tap).min(len - 1)
     };
-    let cell = |cell: usize| {
-        let taps = (0..down.len()).flat_map(|j| (0..across.len()).map(move |i| (i, j)));
-        let term = |(i, j): (usize, usize)| {
-            let (x, y) =
-                (back(cell % width, i, across, width), back(cell / width, j, down, values.len() / width));
-            f64::from(across[i]) * f64::from(down[j]) * f64::from(values[y * width + x])
-        };
-        taps.map(term).sum()
-    };
-    (0..values.len()).map(cell).collect()
+    let mut sums = vec![0.0; values.len()];
+    for (cell, sum) in sums.iter_mut().enumerate() {
+        for (j, &down_weight) in down.iter().enumerate() {
+            let y = source(cell / width, j, down, height);
+            for (i, &across_weight) in across.iter().enumerate() {
+                let x = source(cell % width, i, across, width);
+                *sum += f64::from(across_weight) * f64::from(down_weight) * f64::from(values[y * width + x]);
+            }
+        }
+    }
+    sums
 }
 
 fn assert_close(field: Field, right: &[f64]) {
-    let (ours, scale) =
-        (field.to_vec().unwrap(), right.iter().fold(1e-9, |most, value| value.abs().max(most)));
+    let ours = field.to_vec().unwrap();
+    let peak = right.iter().fold(1e-9, |peak, value| value.abs().max(peak));
     assert_eq!(ours.len(), right.len());
-    assert!(
-        ours.iter().zip(right).all(|(&ours, right)| (f64::from(ours) - right).abs() < 1e-4 * scale),
-        "{field:?}"
-    );
+    for (&ours, right) in ours.iter().zip(right) {
+        assert!((f64::from(ours) - right).abs() < 1e-4 * peak, "{ours} is not {right} in {field:?}");
+    }
 }
 
 #[test]
 fn any_odd_kernel_matches_direct_convolution_on_the_cpu_and_in_both_shaders() {
-    let (gpu, mut random) = (needs::gpu(), Random::new(5));
-    for (width, height, across, down) in
+    let gpu = needs::gpu();
+    let mut random = Random::new(5);
+    let mut noise = |len: usize| -> Vec<f32> { (0..len).map(|_| random.draw(-1.0..1.0)).collect() };
+    for (width, height, across_len, down_len) in
         [(1, 1, 3, 5), (3, 70, 9, 1), (64, 2, 1, 7), (131, 45, 17, 3), (77, 90, 71, 33), (700, 300, 9, 5)]
     {
-        let [values, across, down] = [width * height, across, down]
-            .map(|len| (0..len).map(|_| random.draw(-1.0..1.0)).collect::<Vec<f32>>());
-        let (field, filter) =
-            (Field::new(values.clone(), width as u32).unwrap(), Filter::new(&across, &down).unwrap());
-        let sizes: Vec<_> = values.iter().map(|value| value.abs()).collect();
-        for (filter, values) in [(filter.clone(), values), (filter.rectified(), sizes)] {
-            let right = direct(&values, width, &across, &down);
-            let [one, seven] = [1, 7].map(|threads| filter.apply(&field, &Pool::new(threads)).unwrap());
-            assert_eq!(one.to_vec().unwrap(), seven.to_vec().unwrap());
-            assert_close(one, &right);
-            for (gpu, shader) in gpu
-                .iter()
-                .flat_map(|gpu| [Some(Shader::Plain), Some(Shader::Tiled), None].map(|shader| (gpu, shader)))
-            {
+        let values = noise(width * height);
+        let across = noise(across_len);
+        let down = noise(down_len);
+        let field = Field::new(values.clone(), width as u32).unwrap();
+        let filter = Filter::new(&across, &down).unwrap();
+        let magnitudes: Vec<_> = values.iter().map(|value| value.abs()).collect();
+        for (filter, inputs) in [(filter.clone(), values), (filter.rectified(), magnitudes)] {
+            let right = convolve(&inputs, width, &across, &down);
+            let on_one_thread = filter.apply(&field, &Pool::new(1)).unwrap();
+            let on_seven = filter.clone().without_avx512().apply(&field, &Pool::new(7)).unwrap();
+            assert_eq!(on_one_thread.to_vec().unwrap(), on_seven.to_vec().unwrap());
+            assert_close(on_one_thread, &right);
+
+            let Some(gpu) = &gpu else { continue };
+            for shader in [Some(Shader::Plain), Some(Shader::Tiled), None] {
                 gpu.set_shader(shader);
                 assert_close(filter.apply(&field.upload(gpu).unwrap(), &Pool::new(1)).unwrap(), &right);
             }
@@ -61,16 +66,20 @@ fn any_odd_kernel_matches_direct_convolution_on_the_cpu_and_in_both_shaders() {
 
 #[test]
 fn a_gaussian_keeps_the_sum_and_has_its_deviation_and_sobel_gives_slopes() {
-    let apply = |filter: Filter, value: &dyn Fn(i32, i32) -> i32| {
-        let values = Region::square(41).cells().map(|at| value(at.x - 20, at.y - 20) as f32).collect();
+    let square = Region::new(IVec2::splat(-20), 41, 41);
+    let apply = |filter: Filter, value_at: fn(IVec2) -> i32| {
+        let values = square.cells().map(|cell| value_at(cell) as f32).collect();
         filter.apply(&Field::new(values, 41).unwrap(), &Pool::new(1)).unwrap().to_vec().unwrap()
     };
-    let blurred = apply(Filter::gaussian(3.0, 18).unwrap(), &|x, y| i32::from(x == 0 && y == 0));
-    let variance: f32 = (0..).zip(&blurred).map(|(at, value)| value * (at % 41 - 20_i32).pow(2) as f32).sum();
-    assert!((blurred.iter().sum::<f32>() - 1.0).abs() < 1e-5 && (variance - 9.0).abs() < 1e-3);
-    let slopes =
-        [Filter::sobel_x(), Filter::sobel_y()].map(|filter| apply(filter, &|x, y| 2 * x - 3 * y)[100]);
-    assert_eq!(slopes, [16.0, -24.0]);
+    let blurred = apply(Filter::gaussian(3.0, 18).unwrap(), |cell| i32::from(cell == IVec2::ZERO));
+    let sum: f32 = blurred.iter().sum();
+    let variance: f32 = square.cells().zip(&blurred).map(|(cell, value)| value * cell.x.pow(2) as f32).sum();
+    assert!((sum - 1.0).abs() < 1e-5);
+    assert!((variance - 9.0).abs() < 1e-3);
+
+    let ramp = |cell: IVec2| 2 * cell.x - 3 * cell.y;
+    assert_eq!(apply(Filter::sobel_x(), ramp)[100], 16.0);
+    assert_eq!(apply(Filter::sobel_y(), ramp)[100], -24.0);
 }
 
 #[test]
@@ -83,7 +92,8 @@ fn a_part_of_a_wave_is_filtered_where_it_lies() {
         let field = wave.field(Region::new(ivec2(41, 33), 50, 37), 100).unwrap();
         Filter::sobel_y().apply(&field, &Pool::new(1)).unwrap()
     });
-    assert_close(on_gpu, &on_cpu.to_vec().unwrap().into_iter().map(f64::from).collect::<Vec<_>>());
+    let right: Vec<f64> = on_cpu.to_vec().unwrap().into_iter().map(f64::from).collect();
+    assert_close(on_gpu, &right);
 }
 
 #[test]

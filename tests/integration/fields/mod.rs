@@ -1,7 +1,10 @@
 //! Waves, filters, pictures, and choosing a processor.
 
+mod backends;
+mod drawn_fields;
 mod filters;
 mod pictures;
 mod placement;
 mod shockwave;
+mod signals;
 mod waves;

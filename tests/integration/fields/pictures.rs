@@ -19,18 +19,21 @@ fn drawn(draw: impl FnOnce(&mut Canvas)) -> Image {
     canvas.finish().render(None).unwrap()
 }
 
+/// The pixels that a red shape covers.
 fn area(draw: impl FnOnce(&mut Canvas)) -> f64 {
     drawn(draw).pixels().map(|colour| f64::from(colour.to_premultiplied()[0]) / 255.0).sum()
 }
 
+/// Four sprites of 2 x 1 pixels: red, green, blue and clear.
 fn sheet() -> Image {
     Image::from_fn(4, 2, |x, y| [[RED, GREEN], [BLUE, Colour::CLEAR]][y as usize][x as usize / 2]).unwrap()
 }
 
 #[test]
 fn shapes_cover_their_true_area() {
-    let (at, ell) = (dvec2(50.3, 40.1), [(10, 10), (60, 10), (60, 30), (30, 30), (30, 70), (10, 70)]);
-    let ell = ell.map(|(x, y)| ivec2(x, y).as_dvec2());
+    let at = dvec2(50.3, 40.1);
+    let letter_l = [(10, 10), (60, 10), (60, 30), (30, 30), (30, 70), (10, 70)];
+    let letter_l = letter_l.map(|(x, y)| ivec2(x, y).as_dvec2());
     for (found, expected) in [
         (area(|canvas| canvas.circle(at, 20.0, RED)), PI * 400.0),
         (area(|canvas| canvas.ring(at, 20.0, 4.0, RED)), PI * 160.0),
@@ -39,7 +42,7 @@ fn shapes_cover_their_true_area() {
         (area(|canvas| canvas.line(dvec2(-1e12, 40.0), dvec2(1e12, 40.0), 2.0, RED)), 200.0),
         (area(|canvas| canvas.rect(at, dvec2(1e30, -1e30), RED)), 49.7 * 40.1),
         (area(|canvas| canvas.turned_rect(at, dvec2(40.0, 10.0), 1.0, RED)), 400.0),
-        (area(|canvas| canvas.polygon(&ell, RED.faded(0.2))), 1800.0 * 0.2),
+        (area(|canvas| canvas.polygon(&letter_l, RED.faded(0.2))), 1800.0 * 0.2),
     ] {
         assert!((found / expected - 1.0).abs() < 0.01, "{found} is not {expected}");
     }
@@ -47,7 +50,8 @@ fn shapes_cover_their_true_area() {
 
 #[test]
 fn a_camera_keeps_units_square_far_from_zero_and_can_be_inverted() {
-    let (mut canvas, far) = (Canvas::dense(200, 160, 2.0), DVec2::splat(1e9));
+    let mut canvas = Canvas::dense(200, 160, 2.0);
+    let far = DVec2::splat(1e9);
     assert_eq!(canvas.size(), dvec2(100.0, 80.0));
     canvas.look(Camera::showing(far + dvec2(0.0, 4.0), far + dvec2(10.0, 0.0)));
     canvas.circle(far + dvec2(1.0, 3.0), 0.1, RED);
@@ -73,7 +77,9 @@ fn layers_cover_lower_ones_whenever_they_were_drawn_and_a_clip_holds() {
 
 #[test]
 fn what_is_not_a_number_or_is_out_of_view_is_left_out() {
-    let (mut canvas, nan, at) = (Canvas::new(100, 80), DVec2::NAN, dvec2(9.0, 9.0));
+    let mut canvas = Canvas::new(100, 80);
+    let nan = DVec2::NAN;
+    let at = dvec2(9.0, 9.0);
     for (place, size) in [(nan, 5.0), (at, f64::NAN), (at, -1.0), (at + 1e4, 5.0), (DVec2::INFINITY, 5.0)] {
         canvas.circle(place, size, RED);
         canvas.glow(place, size, RED);
@@ -89,15 +95,20 @@ fn what_is_not_a_number_or_is_out_of_view_is_left_out() {
 
 #[test]
 fn text_lies_within_its_measure() {
-    let (style, at) = (Text::new(RED).size(20.0).anchor(1.0, 1.0), dvec2(90.0, 70.0));
-    let (image, corner) =
-        (drawn(|canvas| canvas.text("Mgλя\nÉq_|", at, style)), at - style.measure("Mgλя\nÉq_|"));
-    let inked = (0..8000).filter(|index| image.pixel(index % 100, index / 100) != Some(Colour::BLACK));
-    let inked: Vec<_> = inked.map(|index| dvec2((index % 100).into(), (index / 100).into())).collect();
-    assert!(
-        inked.len() > 400
-            && inked.iter().all(|pixel| pixel.cmpge(corner - 1.0).all() && pixel.cmple(at).all())
-    );
+    let text = "Mgλя\nÉq_|";
+    let style = Text::new(RED).size(20.0).anchor(1.0, 1.0);
+    let bottom_right = dvec2(90.0, 70.0);
+    let top_left = bottom_right - style.measure(text);
+    let image = drawn(|canvas| canvas.text(text, bottom_right, style));
+    let mut inked = 0;
+    for (pixel, colour) in Region::new(ivec2(0, 0), 100, 80).cells().zip(image.pixels()) {
+        if colour != Colour::BLACK {
+            let pixel = pixel.as_dvec2();
+            assert!(pixel.cmpge(top_left - 1.0).all() && pixel.cmple(bottom_right).all(), "{pixel}");
+            inked += 1;
+        }
+    }
+    assert!(inked > 400);
 }
 
 #[test]
@@ -107,15 +118,15 @@ fn a_sheet_survives_a_png_file_and_animates_as_a_function_of_time() {
     let cells = Sprite::new(Image::load(folder.path().join("sheet.png")).unwrap()).cut(2, 2).unwrap();
     let walk = Animation::new(cells, Duration::from_millis(100)).unwrap();
     for (millis, colour) in [(99, RED), (100, GREEN), (250, BLUE), (399, Colour::BLACK), (400, RED)] {
-        let image = drawn(|canvas| {
-            canvas.sprite(walk.looped(Duration::from_millis(millis)), dvec2(50.0, 40.0), 40.0)
-        });
+        let sprite = walk.looped(Duration::from_millis(millis));
+        let image = drawn(|canvas| canvas.sprite(sprite, dvec2(50.0, 40.0), 40.0));
         assert_eq!(
             [image.pixel(30, 30), image.pixel(69, 49), image.pixel(70, 49)],
             [colour, colour, Colour::BLACK].map(Some)
         );
     }
-    assert!(walk.once(Duration::from_millis(400)).is_none() && Sprite::new(sheet()).cut(3, 0).is_err());
+    assert!(walk.once(Duration::from_millis(400)).is_none());
+    assert!(Sprite::new(sheet()).cut(3, 0).is_err());
 }
 
 #[test]
@@ -148,27 +159,13 @@ fn every_kind_of_png_reads_alike_and_a_bad_one_is_refused() {
     assert!(Image::load("no-such.png").unwrap_err().to_string().starts_with("no-such.png: "));
 }
 
-#[test]
-fn the_gpu_draws_what_the_cpu_draws() {
-    let Some(gpu) = needs::gpu() else { return };
-    let mut wave = Wave::builder(Region::square(90)).gpu(gpu.clone()).backend(Backend::Gpu).build().unwrap();
-    wave.add_pulse(Pulse::ricker(ivec2(30, 50), Time::ZERO, 20.0)).unwrap();
-    wave.advance(90);
-    let (mut canvas, mut random) = (Canvas::dense(333, 251, 1.5), Random::new(5));
-    canvas.background(Colour::hex(0x203040));
-    canvas.look(Camera::showing(dvec2(0.0, 100.0), dvec2(100.0, 0.0)));
-    canvas.field(
-        &wave.field(Region::square(80), 90).unwrap(),
-        [dvec2(0.0, 100.0), dvec2(90.0, 10.0)],
-        0.02,
-        [RED, BLUE.light()],
-    );
-    let ramp = Field::new((0..12).map(|value| value as f32 - 5.0).collect(), 4).unwrap();
-    canvas.field(&ramp, [dvec2(110.0, 0.0), dvec2(80.0, 30.0)], 2.0, [GREEN, RED]);
+/// Twenty shapes of each kind, in and around the square from 0 to 100.
+fn draw_random_shapes(canvas: &mut Canvas) {
+    let mut random = Random::new(5);
     for index in 0..180 {
         let [a, b, c] = [(); 3].map(|()| dvec2(random.draw(-20.0..120.0), random.draw(-5.0..105.0)));
-        let (size, colour) =
-            (random.draw(0.1..9.0), Colour::hex(random.draw(0..1 << 24)).faded(random.draw(0.1..0.6)));
+        let size = random.draw(0.1..9.0);
+        let colour = Colour::hex(random.draw(0..1 << 24)).faded(random.draw(0.1..0.6));
         match index % 9 {
             0 => canvas.circle(a, size, colour),
             1 => canvas.ring(a, size, size / 4.0, colour),
@@ -178,18 +175,38 @@ fn the_gpu_draws_what_the_cpu_draws() {
             5 => canvas.text("DESK", a, Text::new(Colour::WHITE).size(2.0 * size)),
             6 => canvas.sprite(&Sprite::new(sheet()).turned(b.x).mirrored().tinted(colour), a, 2.0 * size),
             7 => canvas.polygon(&[a, a.lerp(b, 0.2), a.lerp(c, 0.2)], colour),
-            _ => canvas.triangle(
-                [a, a + 9.0, a - dvec2(9.0, 0.0)]
-                    .map(|at| Vertex::new(at, colour).texel((at - a) / 4.0 + 2.0)),
-                Some(&sheet()),
-            ),
+            _ => {
+                let corners = [a, a + 9.0, a - dvec2(9.0, 0.0)];
+                let vertices = corners.map(|at| Vertex::new(at, colour).texel((at - a) / 4.0 + 2.0));
+                canvas.triangle(vertices, Some(&sheet()));
+            }
         }
     }
+}
+
+#[test]
+fn the_gpu_draws_what_the_cpu_draws() {
+    let Some(gpu) = needs::gpu() else { return };
+    let mut wave = Wave::builder(Region::square(90)).gpu(gpu.clone()).backend(Backend::Gpu).build().unwrap();
+    wave.add_pulse(Pulse::ricker(ivec2(30, 50), Time::ZERO, 20.0)).unwrap();
+    wave.advance(90);
+    let on_gpu = wave.field(Region::square(80), 90).unwrap();
+    let on_host = Field::new((0..12).map(|value| value as f32 - 5.0).collect(), 4).unwrap();
+
+    let background = Colour::hex(0x203040);
+    let mut canvas = Canvas::dense(333, 251, 1.5);
+    canvas.background(background);
+    canvas.look(Camera::showing(dvec2(0.0, 100.0), dvec2(100.0, 0.0)));
+    canvas.field(&on_gpu, [dvec2(0.0, 100.0), dvec2(90.0, 10.0)], 0.02, [RED, BLUE.light()]);
+    canvas.field(&on_host, [dvec2(110.0, 0.0), dvec2(80.0, 30.0)], 2.0, [GREEN, RED]);
+    draw_random_shapes(&mut canvas);
     let picture = canvas.finish();
-    let [ours, plain] = [Some(&gpu), None].map(|gpu| picture.render(gpu).unwrap());
-    assert!(plain.pixels().filter(|colour| *colour != Colour::hex(0x203040)).count() > 30_000);
+
+    let by_gpu = picture.render(Some(&gpu)).unwrap();
+    let by_cpu = picture.render(None).unwrap();
+    assert!(by_cpu.pixels().filter(|&colour| colour != background).count() > 30_000);
     let differs = |(a, b): &(Colour, Colour)| {
         a.to_premultiplied().iter().zip(b.to_premultiplied()).any(|(a, b)| a.abs_diff(b) > 4)
     };
-    assert!(ours.pixels().zip(plain.pixels()).filter(differs).count() < 10);
+    assert!(by_gpu.pixels().zip(by_cpu.pixels()).filter(differs).count() < 10);
 }

@@ -47,17 +47,31 @@ fn rates_and_the_domain_fall_under_load_and_recover_after_it() {
 
 #[test]
 fn the_digest_is_the_same_at_any_thread_count_and_frame_rate() {
-    let reports = ["--threads 1", "--threads 2", "--threads 7", "--threads 32"].map(|common| {
-        play("--size 256 --backend cpu --debris 9000", &format!("{common} --seconds 1")).unwrap()
-    });
-    assert!(
-        reports[1].get::<u64>("parallel_rounds").unwrap() > 0
-            && reports[0].get::<u32>("windows_broken").unwrap() > 0
-    );
-    let game =
-        shockwave::game(flags("--size 256 --backend cpu --debris 9000"), &mut Options::default()).unwrap();
+    let own = "--size 256 --backend cpu --debris 9000";
+    let game = shockwave::game(flags(own), &mut Options::default()).unwrap();
     let paced = Rig::new(game, "--headless --realtime --refresh 47 --seconds 1").finish();
-    assert!(reports.iter().all(|report| report.get::<String>("digest") == paced.get("digest")));
+    assert!(paced.get::<u32>("windows_broken").unwrap() > 0);
+    for threads in [1, 2, 7, 32] {
+        let report = play(own, &format!("--threads {threads} --seconds 1")).unwrap();
+        assert_eq!(report.get::<String>("digest"), paced.get("digest"), "{threads} threads");
+        assert!(threads != 2 || report.get::<u64>("parallel_rounds").unwrap() > 0);
+    }
+}
+
+#[test]
+fn a_headless_run_is_on_the_cpu_unless_it_asks_for_the_gpu() {
+    if needs::gpu().is_none() {
+        return;
+    }
+    let run = |backend: &str| {
+        let report = play(&format!("--size 128 --debris 30 --backend {backend}"), "--seconds 0.8").unwrap();
+        assert!(report.get::<u32>("people_felled").unwrap() > 0);
+        ["backend", "digest"].map(|key| report.get::<String>(key).unwrap())
+    };
+    assert_eq!(run("auto"), run("cpu"));
+    let [backend, digest] = run("gpu");
+    assert_eq!(backend, "gpu");
+    assert_eq!(run("gpu"), [backend, digest]);
 }
 
 #[test]
@@ -65,20 +79,20 @@ fn the_csv_file_matches_the_analytic_one_row_for_row() {
     let Some(theory) = needs::data("waves/ricker_2d_analytic.csv") else { return };
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("probes.csv");
-    play(
-        &format!(
-            "--size 256 --map empty --source 128,128 --probe 158,128 --steps 300 --csv {}",
-            path.display()
-        ),
-        "",
-    )
-    .unwrap();
-    let [ours, theory] = [path, theory].map(|path| std::fs::read_to_string(path).unwrap());
-    assert_eq!((ours.lines().next(), ours.lines().count()), (Some("step,t,u_158_128"), 302));
-    for (ours, theory) in ours.lines().zip(theory.lines().filter(|line| !line.starts_with('#'))).skip(1) {
-        let [ours, theory] =
-            [ours, theory].map(|row| row.split(',').map(|cell| cell.parse().unwrap()).collect::<Vec<f64>>());
-        assert!(ours[..2] == theory[..2] && (ours[2] - theory[2]).abs() < 0.001, "{ours:?}");
+    let scene = "--size 256 --map empty --source 128,128 --probe 158,128 --steps 300";
+    play(&format!("{scene} --csv {}", path.display()), "").unwrap();
+    let ours = std::fs::read_to_string(path).unwrap();
+    let theory = std::fs::read_to_string(theory).unwrap();
+    assert_eq!(ours.lines().next(), Some("step,t,u_158_128"));
+    assert_eq!(ours.lines().count(), 302);
+
+    let numbers = |row: &str| -> Vec<f64> { row.split(',').map(|cell| cell.parse().unwrap()).collect() };
+    let theory_rows = theory.lines().filter(|line| !line.starts_with('#'));
+    for (our_row, theory_row) in ours.lines().zip(theory_rows).skip(1) {
+        let ours = numbers(our_row);
+        let theory = numbers(theory_row);
+        assert_eq!(ours[..2], theory[..2]);
+        assert!((ours[2] - theory[2]).abs() < 0.001, "{our_row}");
     }
 }
 
@@ -86,19 +100,27 @@ fn the_csv_file_matches_the_analytic_one_row_for_row() {
 fn a_real_street_map_loads_and_a_source_in_one_of_its_buildings_is_refused() {
     let Some(map) = needs::data("maps/Berlin_0_256.map") else { return };
     let report = play(&format!("--map {} --backend cpu", map.display()), "--seconds 1").unwrap();
-    assert!(report.get("size") == Some(256) && report.get::<u32>("people_felled").unwrap() > 0);
+    assert_eq!(report.get("size"), Some(256));
+    assert!(report.get::<u32>("people_felled").unwrap() > 0);
     let solid = desk_game::paths::TileMap::load(&map).unwrap().blocked().next().unwrap().corner();
     let error = play(&format!("--map {} --source {},{}", map.display(), solid.x, solid.y), "").unwrap_err();
     assert!(error.to_string().contains("inside a wall"), "{error}");
 }
 
-/// Notes when each front arrived, and when it was told.
+/// When a front arrived, and when its listener was told.
+#[derive(Clone, Serialize, Deserialize)]
+struct Heard {
+    arrived: Time,
+    told: Time,
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 struct Ear {
     at: IVec2,
-    heard: Vec<(Time, Time)>,
+    heard: Vec<Heard>,
 }
 
+/// Fires once a second. A wall stands beside it for the first shot only.
 #[derive(Clone, Serialize, Deserialize)]
 struct Gun {
     sheltered: bool,
@@ -106,7 +128,9 @@ struct Gun {
 
 impl Object for Ear {
     fn define(kind: &mut Kind<Self>) {
-        kind.on("front", |ear, front: Front, cx| ear.heard.push((front.arrived, cx.now())));
+        kind.on("front", |ear, front: Front, cx| {
+            ear.heard.push(Heard { arrived: front.arrived, told: cx.now() })
+        });
     }
 
     fn spawned(&mut self, cx: &mut Context<Self>) {
@@ -118,11 +142,8 @@ impl Object for Gun {
     fn define(kind: &mut Kind<Self>) {
         kind.on("fire", |gun, (): (), cx| {
             let wall = Region::new(ivec2(80, 20), 6, 90);
-            cx.emit(if std::mem::take(&mut gun.sheltered) {
-                Sound::Build(wall)
-            } else {
-                Sound::Demolish(wall)
-            });
+            cx.emit(if gun.sheltered { Sound::Build(wall) } else { Sound::Demolish(wall) });
+            gun.sheltered = false;
             cx.emit(Sound::Pulse(Pulse::ricker(ivec2(64, 64), cx.now(), 20.0)));
         });
     }
@@ -141,11 +162,14 @@ fn a_front_comes_a_fixed_lag_after_it_arrives_and_a_building_shelters_until_it_f
         .acoustics(Acoustics::new(Wave::builder(Region::square(128))).lag(Duration::from_millis(30)));
     let mut rig = Rig::new(game, "--refresh 7 --seconds 2.9");
     let world = rig.run_until(Duration::from_secs(3)).session.world();
-    let [open, behind] = [0, 1].map(|index| world.all::<Ear>().nth(index).unwrap().1.heard.clone());
-    assert_eq!((open.len(), behind.len()), (2, 1));
-    assert!(open.iter().all(|(arrived, told)| *told - *arrived == Duration::from_millis(30)));
+    let heard: Vec<_> = world.all::<Ear>().map(|(_, ear)| &ear.heard[..]).collect();
+    let [[first, second], [behind_the_wall]] = heard[..] else { panic!("the wrong fronts were heard") };
+    for front in [first, second] {
+        assert_eq!(front.told - front.arrived, Duration::from_millis(30));
+    }
     // The pulse peaks 75 ms after it starts, and passes the threshold a little before its peak.
-    let (second, flight) = (open[1].0.as_secs_f64() - 2.0, 40.0 / 343.0);
-    assert!((flight + 0.04..flight + 0.075).contains(&second), "{second}");
-    assert!((behind[0].0.as_secs_f64() - open[1].0.as_secs_f64()).abs() < 1e-4);
+    let flight = 40.0 / 343.0;
+    let delay = second.arrived.as_secs_f64() - 2.0;
+    assert!((flight + 0.04..flight + 0.075).contains(&delay), "{delay}");
+    assert!((behind_the_wall.arrived.as_secs_f64() - second.arrived.as_secs_f64()).abs() < 1e-4);
 }

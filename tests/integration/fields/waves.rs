@@ -1,83 +1,34 @@
-//! The wave against theory, against a plain loop, and on both back ends.
+//! The wave against theory and against a plain loop.
 
+use std::f64::consts::PI;
 use std::time::Duration;
 
-use desk_game::wave::{Pulse, Region, Walls, Wave, WaveBuilder};
-use desk_game::{Backend, IVec2, Random, Shader, Time, ivec2};
+use desk_game::wave::{Pulse, Region, Wave};
+use desk_game::{Backend, IVec2, Random, Time, ivec2};
 
+use super::signals::{
+    around, backends, largest_difference, listen, peak, relative_error, start, traces, wall,
+};
 use crate::support::needs;
-
-fn around(side: u32) -> Region {
-    Region::square(0).resized(side, side)
-}
-
-fn wall(region: Region) -> Walls {
-    let mut walls = Walls::default();
-    walls.set(region, true);
-    walls
-}
-
-/// The CPU, and the GPU if there is one.
-fn backends(builder: WaveBuilder) -> impl Iterator<Item = WaveBuilder> {
-    let on_gpu = needs::gpu().map(|gpu| builder.clone().gpu(gpu).backend(Backend::Gpu));
-    [builder].into_iter().chain(on_gpu)
-}
-
-fn start(builder: WaveBuilder, frequency: f64, probes: &[IVec2]) -> Wave {
-    let mut wave = builder.build().unwrap();
-    wave.add_pulse(Pulse::ricker(IVec2::ZERO, Time::ZERO, frequency)).unwrap();
-    for probe in probes {
-        wave.add_probe(*probe).unwrap();
-    }
-    wave
-}
-
-/// Each probe's values, from those of the first substep that has not been read.
-fn traces(wave: &mut Wave) -> Vec<Vec<f32>> {
-    let mut traces = std::collections::BTreeMap::<_, Vec<f32>>::new();
-    while let Some(readings) = wave.wait() {
-        assert!(!readings.took().is_zero());
-        readings.probes().for_each(|(probe, values)| traces.entry(probe).or_default().extend(values));
-    }
-    traces.into_values().collect()
-}
-
-fn listen(builder: WaveBuilder, frequency: f64, probes: &[IVec2], steps: u64) -> Vec<Vec<f32>> {
-    let mut wave = start(builder, frequency, probes);
-    wave.advance(steps);
-    traces(&mut wave)
-}
-
-fn relative_error(ours: &[f32], right: &[f32]) -> f64 {
-    assert_eq!(ours.len(), right.len());
-    let squares = ours.iter().zip(right).map(|(a, b)| (f64::from(a - b).powi(2), f64::from(*b).powi(2)));
-    let (error, signal) = squares.fold((0.0, 0.0), |sum, next| (sum.0 + next.0, sum.1 + next.1));
-    (error / signal).sqrt()
-}
-
-fn peak(values: impl IntoIterator<Item = f32>) -> f32 {
-    values.into_iter().fold(0.0, |most, value| if value.abs() <= most { most } else { value.abs() })
-}
-
-fn gap(a: &[f32], b: &[f32]) -> f32 {
-    assert_eq!(a.len(), b.len());
-    peak(a.iter().zip(b).map(|(a, b)| a - b))
-}
 
 /// The five columns of the analytic answer, from the first substep on.
 fn theory() -> Option<[Vec<f32>; 5]> {
     let text = std::fs::read_to_string(needs::data("waves/ricker_2d_analytic.csv")?).unwrap();
-    let rows = text.lines().filter(|line| !line.starts_with('#')).skip(2);
-    let column =
-        |index| rows.clone().map(|row| row.split(',').nth(2 + index).unwrap().parse().unwrap()).collect();
-    Some(std::array::from_fn(column))
+    let mut columns: [Vec<f32>; 5] = Default::default();
+    // The header and the row for time zero are skipped, and so are the columns for the step and the time.
+    for row in text.lines().filter(|line| !line.starts_with('#')).skip(2) {
+        for (column, value) in columns.iter_mut().zip(row.split(',').skip(2)) {
+            column.push(value.parse().unwrap());
+        }
+    }
+    Some(columns)
 }
 
 #[test]
 fn both_back_ends_match_the_analytic_wave_in_the_open_and_beside_a_wall() {
     let Some(theory) = theory() else { return };
-    let (steps, probes) =
-        (theory[0].len() as u64, [ivec2(30, 0), ivec2(60, 0), ivec2(100, 0), ivec2(42, 42)]);
+    let steps = theory[0].len() as u64;
+    let probes = [ivec2(30, 0), ivec2(60, 0), ivec2(100, 0), ivec2(42, 42)];
     for builder in backends(Wave::builder(around(256))) {
         let mut ours = listen(builder.clone(), 10.0, &probes, steps);
         let walled = builder.walls(wall(Region::new(ivec2(41, -300), 300, 600)));
@@ -91,130 +42,155 @@ fn both_back_ends_match_the_analytic_wave_in_the_open_and_beside_a_wall() {
 
 #[test]
 fn halving_the_cell_and_the_step_quarters_the_error() {
-    let Some([_, theory, ..]) = theory() else { return };
-    let [coarse, fine] = [1, 2].map(|scale: u32| {
+    let Some([_, at_60_metres, ..]) = theory() else { return };
+    let error_at = |scale: u32| {
         let builder = Wave::builder(around(200 * scale))
             .cell(1.0 / f64::from(scale))
             .step(Duration::from_micros(3300) / scale);
-        let trace =
-            listen(builder, 10.0, &[ivec2(60 * scale as i32, 0)], theory.len() as u64 * u64::from(scale))
-                .remove(0);
-        relative_error(
-            &trace.chunks(scale as usize).map(|pair| pair[pair.len() - 1]).collect::<Vec<_>>(),
-            &theory,
-        )
-    });
-    assert!((3.7..4.3).contains(&(coarse / fine)), "{coarse} and {fine}");
+        let steps = at_60_metres.len() as u64 * u64::from(scale);
+        let trace = listen(builder, 10.0, &[ivec2(60 * scale as i32, 0)], steps).remove(0);
+        let at_theorys_times: Vec<_> =
+            trace.into_iter().skip(scale as usize - 1).step_by(scale as usize).collect();
+        relative_error(&at_theorys_times, &at_60_metres)
+    };
+    let ratio = error_at(1) / error_at(2);
+    assert!((3.7..4.3).contains(&ratio), "{ratio}");
 }
 
-#[test]
-fn among_walls_that_come_and_go_the_wave_matches_a_plain_loop() {
-    let (domain, mut random) = (Region::new(ivec2(-70, -61), 141, 133), Random::new(3));
-    let mut place = || {
-        Region::new(ivec2(random.draw(-30..30), random.draw(-30..30)), random.draw(1..9), random.draw(1..9))
-    };
-    let blocks: Vec<_> =
-        std::iter::repeat_with(&mut place).filter(|block| !block.contains(IVec2::ZERO)).take(30).collect();
-    for builder in backends(Wave::builder(domain)) {
-        let mut wave = start(builder, 40.0, &[]);
-        let (cells, squared): (Vec<_>, _) = (domain.cells().collect(), (343.0_f64 * 0.00165).powi(2));
-        let index = |cell: IVec2| domain.contains(cell).then(|| ((cell.y + 61) * 141 + cell.x + 70) as usize);
-        let (mut now, mut before, mut solid) =
-            (vec![0.0; cells.len()], vec![0.0; cells.len()], vec![false; cells.len()]);
-        for step in 0..84 {
-            let changes = if step == 0 {
-                &blocks[..20]
-            } else if step == 50 {
-                &blocks[10..]
-            } else {
-                &[]
-            };
-            for (number, block) in changes.iter().enumerate() {
-                wave.set_walls(*block, step == 0 || number >= 10);
-                block.cells().for_each(|cell| solid[index(cell).unwrap()] = step == 0 || number >= 10);
-            }
-            wave.advance(1);
-            for (here, cell) in cells.iter().enumerate() {
-                let air = [IVec2::X, IVec2::NEG_X, IVec2::Y, IVec2::NEG_Y]
-                    .into_iter()
-                    .filter_map(|side| index(cell + side));
-                let flow: f64 = air.filter(|&there| !solid[there]).map(|there| now[there] - now[here]).sum();
-                before[here] =
-                    if solid[here] { 0.0 } else { 2.0 * now[here] - before[here] + squared * flow };
-            }
-            let phase = (std::f64::consts::PI * (40.0 * f64::from(step) * 0.00165 - 1.5)).powi(2);
-            before[index(IVec2::ZERO).unwrap()] += squared * (1.0 - 2.0 * phase) * (-phase).exp();
-            std::mem::swap(&mut now, &mut before);
+/// The same scheme as a plain loop in double precision, with a pulse of 40 Hz at cell (0, 0). It has no absorbing
+/// layer, so it holds only until the wave reaches the edge.
+struct PlainWave {
+    domain: Region,
+    now: Vec<f64>,
+    before: Vec<f64>,
+    is_solid: Vec<bool>,
+}
+
+impl PlainWave {
+    const SUBSTEP: f64 = 0.00165;
+    const FREQUENCY: f64 = 40.0;
+
+    fn new(domain: Region) -> Self {
+        let len = domain.cells().count();
+        Self { domain, now: vec![0.0; len], before: vec![0.0; len], is_solid: vec![false; len] }
+    }
+
+    fn index(&self, cell: IVec2) -> Option<usize> {
+        let local = cell - self.domain.corner();
+        self.domain.contains(cell).then(|| (local.y * self.domain.width() as i32 + local.x) as usize)
+    }
+
+    fn set_walls(&mut self, region: Region, solid: bool) {
+        for cell in region.cells() {
+            let index = self.index(cell).unwrap();
+            self.is_solid[index] = solid;
         }
-        let plain: Vec<_> = now.iter().map(|&value| value as f32).collect();
-        assert!(relative_error(&wave.values(), &plain) < 1e-4, "{wave:?}");
+    }
+
+    fn take_substep(&mut self, number: u32) {
+        let courant_squared = (343.0 * Self::SUBSTEP).powi(2);
+        let mut next = vec![0.0; self.now.len()];
+        for (here, cell) in self.domain.cells().enumerate() {
+            let mut flow = 0.0;
+            for side in [IVec2::X, IVec2::NEG_X, IVec2::Y, IVec2::NEG_Y] {
+                if let Some(there) = self.index(cell + side).filter(|&there| !self.is_solid[there]) {
+                    flow += self.now[there] - self.now[here];
+                }
+            }
+            if !self.is_solid[here] {
+                next[here] = 2.0 * self.now[here] - self.before[here] + courant_squared * flow;
+            }
+        }
+        let phase = (PI * (Self::FREQUENCY * f64::from(number) * Self::SUBSTEP - 1.5)).powi(2);
+        next[self.index(IVec2::ZERO).unwrap()] += courant_squared * (1.0 - 2.0 * phase) * (-phase).exp();
+        self.before = std::mem::replace(&mut self.now, next);
     }
 }
 
 #[test]
-fn the_gpu_agrees_with_the_cpu_after_the_wave_has_reached_the_edges() {
-    let builder = Wave::builder(Region::new(ivec2(-50, -90), 129, 175)).walls(wall(Region::new(
-        ivec2(20, -200),
-        9,
-        230,
-    )));
-    let runs = backends(builder).map(|builder| {
-        let mut wave = start(builder, 15.0, &[ivec2(-40, 70)]);
-        wave.advance(300);
-        (traces(&mut wave).remove(0), wave.values())
-    });
-    if let [cpu, gpu] = &runs.collect::<Vec<_>>()[..] {
-        assert!(relative_error(&gpu.0, &cpu.0) < 1e-4 && relative_error(&gpu.1, &cpu.1) < 1e-4);
+fn among_walls_that_come_and_go_the_wave_matches_a_plain_loop() {
+    let domain = Region::new(ivec2(-70, -61), 141, 133);
+    let mut random = Random::new(3);
+    let mut blocks = Vec::new();
+    while blocks.len() < 30 {
+        let corner = ivec2(random.draw(-30..30), random.draw(-30..30));
+        let block = Region::new(corner, random.draw(1..9), random.draw(1..9));
+        if !block.contains(IVec2::ZERO) {
+            blocks.push(block);
+        }
+    }
+    // The substep before which some blocks change, and whether they become solid.
+    let changes = [(0, &blocks[..20], true), (50, &blocks[10..20], false), (50, &blocks[20..], true)];
+
+    for builder in backends(Wave::builder(domain)) {
+        let mut wave = start(builder, PlainWave::FREQUENCY, &[]);
+        let mut plain = PlainWave::new(domain);
+        for step in 0..84 {
+            for &(_, blocks, solid) in changes.iter().filter(|(due, ..)| *due == step) {
+                for &block in blocks {
+                    wave.set_walls(block, solid);
+                    plain.set_walls(block, solid);
+                }
+            }
+            wave.advance(1);
+            plain.take_substep(step);
+        }
+        let expected: Vec<_> = plain.now.iter().map(|&value| value as f32).collect();
+        assert!(relative_error(&wave.values(), &expected) < 1e-4, "{wave:?}");
     }
 }
 
 #[test]
 fn the_edge_echoes_less_than_a_thousandth() {
     let probes = [ivec2(60, 0), ivec2(-60, 60), ivec2(30, -62), ivec2(0, 20)];
-    let [small, boundless] = [128, 640].map(|side| listen(Wave::builder(around(side)), 10.0, &probes, 900));
-    for (small, boundless) in small.iter().zip(boundless) {
-        let echo = gap(small, &boundless) / peak(boundless);
+    let small = listen(Wave::builder(around(128)), 10.0, &probes, 900);
+    let boundless = listen(Wave::builder(around(640)), 10.0, &probes, 900);
+    for (small, boundless) in small.iter().zip(&boundless) {
+        let echo = largest_difference(small, boundless) / peak(boundless);
         assert!(echo < 0.001, "{echo}");
     }
 }
 
 #[test]
 fn a_closed_room_stays_bounded_and_open_air_falls_silent() {
-    let mut walls = wall(around(60));
-    walls.set(around(50), false);
-    let [room, open] = [walls, wall(Region::new(ivec2(9, -99), 5, 120))].map(|walls| {
-        listen(Wave::builder(around(64)).walls(walls), 10.0, &[ivec2(7, 11)], 100_000).remove(0)
-    });
-    let (early, late) = (peak(room[..10_000].to_vec()), peak(room[90_000..].to_vec()));
+    let trace_among =
+        |walls| listen(Wave::builder(around(64)).walls(walls), 10.0, &[ivec2(7, 11)], 100_000).remove(0);
+    let mut room = wall(around(60));
+    room.set(around(50), false);
+    let in_room = trace_among(room);
+    let early = peak(&in_room[..10_000]);
+    let late = peak(&in_room[90_000..]);
     assert!((0.5 * early..1.5 * early).contains(&late), "{early} became {late}");
-    assert!(peak(open[90_000..].to_vec()) < 1e-5 * peak(open));
+
+    let in_open = trace_among(wall(Region::new(ivec2(9, -99), 5, 120)));
+    assert!(peak(&in_open[90_000..]) < 1e-5 * peak(&in_open));
+}
+
+/// The wave's values in a part of its domain.
+fn values_in(wave: &mut Wave, part: Region) -> Vec<f32> {
+    let cells = wave.domain().cells().zip(wave.values());
+    cells.filter(|(cell, _)| part.contains(*cell)).map(|(_, value)| value).collect()
 }
 
 #[test]
 fn growing_shrinking_and_moving_the_domain_keep_the_wave_in_flight() {
+    let probes = [ivec2(0, 30), ivec2(45, 0), ivec2(-30, -30)];
+    let boundless = listen(Wave::builder(around(640)), 10.0, &probes, 600);
     let moved = Region::new(ivec2(-40, -100), 200, 160);
-    for (first, second, when) in
+    for (first, second, steps_before) in
         [(around(128), around(256), 190), (around(256), around(128), 190), (around(256), moved, 160)]
     {
-        let probes = [ivec2(0, 30), ivec2(45, 0), ivec2(-30, -30)];
-        let boundless = listen(Wave::builder(around(640)), 10.0, &probes, 600);
         for builder in backends(Wave::builder(first)) {
             let mut wave = start(builder, 10.0, &probes);
-            wave.advance(when);
-            let before = wave.values();
+            wave.advance(steps_before);
+            let shared = first.overlap(second);
+            let before = values_in(&mut wave, shared);
             wave.set_domain(second).unwrap();
-            let shared = |domain: Region, values: Vec<f32>| -> Vec<f32> {
-                domain
-                    .cells()
-                    .zip(values)
-                    .filter(|(cell, _)| first.overlap(second).contains(*cell))
-                    .map(|pair| pair.1)
-                    .collect()
-            };
-            assert_eq!(shared(first, before), shared(second, wave.values()));
-            wave.advance(600 - when);
+            assert_eq!(values_in(&mut wave, shared), before);
+
+            wave.advance(600 - steps_before);
             for (ours, boundless) in traces(&mut wave).iter().zip(&boundless) {
-                let ringing = gap(ours, boundless) / peak(boundless.clone());
+                let ringing = largest_difference(ours, boundless) / peak(boundless);
                 assert!(ringing < 0.05, "{ringing} from {first} to {second}");
             }
         }
@@ -232,27 +208,11 @@ fn a_probe_is_silent_while_it_is_outside_the_domain() {
 }
 
 #[test]
-fn when_the_gpu_is_lost_the_cpu_goes_on_with_no_reading_missing_and_one_warning() {
-    let Some(gpu) = needs::gpu() else { return };
-    let builder = Wave::builder(around(128)).walls(wall(Region::new(ivec2(20, -9), 9, 30)));
-    let mut wave = start(builder.clone().gpu(gpu.clone()).backend(Backend::Gpu), 10.0, &[ivec2(-30, 5)]);
-    wave.advance(100);
-    let mut trace = traces(&mut wave).remove(0);
-    wave.advance(70);
-    assert_eq!(wave.backend(), Backend::Gpu);
-    gpu.close();
-    wave.advance(130);
-    trace.extend(traces(&mut wave).remove(0));
-    assert_eq!(wave.backend(), Backend::Cpu);
-    assert!(wave.take_warning().unwrap().to_string().contains("lost") && wave.take_warning().is_none());
-    assert!(relative_error(&trace, &listen(builder, 10.0, &[ivec2(-30, 5)], 300)[0]) < 1e-4);
-}
-
-#[test]
 fn a_step_past_the_stability_limit_is_split() {
-    let substep =
-        |micros| Wave::builder(around(128)).step(Duration::from_micros(micros)).build().unwrap().substep();
-    assert_eq!([2000, 3300, 6000].map(substep), [2000, 1650, 2000].map(Duration::from_micros));
+    for (step, substep) in [(2000, 2000), (3300, 1650), (6000, 2000)] {
+        let wave = Wave::builder(around(128)).step(Duration::from_micros(step)).build().unwrap();
+        assert_eq!(wave.substep(), Duration::from_micros(substep));
+    }
 }
 
 #[test]
@@ -275,44 +235,4 @@ fn bad_settings_and_places_are_refused_by_name() {
     ] {
         assert!(error.to_string().contains(words), "{error}");
     }
-}
-
-#[test]
-fn both_shaders_and_several_devices_give_the_bits_of_one() {
-    let Some(gpu) = needs::gpu() else { return };
-    let probes: Vec<_> = (-9..10).map(|row| ivec2(-11, 11 * row)).collect();
-    let run = |devices, shader| {
-        gpu.set_shader(Some(shader));
-        let builder = Wave::builder(Region::new(ivec2(-30, -100), 70, 300)).walls(wall(Region::new(
-            ivec2(9, -70),
-            5,
-            190,
-        )));
-        let mut wave = start(builder.gpu(gpu.clone()).backend(Backend::Gpu).devices(devices), 20.0, &probes);
-        wave.add_pulse(Pulse::ricker(ivec2(-20, 150), Time::from_millis(30), 25.0)).unwrap();
-        [10, 64, 1, 63, 100].into_iter().for_each(|steps| wave.advance(steps));
-        wave.set_walls(Region::new(ivec2(9, 0), 5, 90), false);
-        wave.advance(70);
-        wave.set_domain(Region::new(ivec2(-30, -100), 90, 300)).unwrap();
-        wave.advance(90);
-        assert_eq!((wave.bands().len(), wave.bands().iter().sum()), (devices as usize, 300));
-        let drawn = wave.field(Region::new(ivec2(-5, -90), 30, 280), 999).unwrap().to_vec().unwrap();
-        (traces(&mut wave), wave.values(), drawn)
-    };
-    let one = run(1, Shader::Plain);
-    assert!(one.0.iter().all(|trace| peak(trace.clone()) > 0.01));
-    assert!(run(1, Shader::Tiled) == one);
-    // The further devices choose their own shaders.
-    assert!(run(2, Shader::Plain) == one && run(3, Shader::Tiled) == one);
-}
-
-#[test]
-fn a_cell_takes_at_most_ten_bytes_on_the_cpu() {
-    let (mut walls, mut wave) = (Walls::default(), None);
-    (0..32).for_each(|x| walls.set(Region::new(ivec2(64 * x, 0), 9, 2048), true));
-    let memory = allocation_counter::measure(|| {
-        wave = Wave::builder(Region::square(2048)).walls(walls.clone()).build().ok();
-        wave.as_mut().unwrap().advance(10);
-    });
-    assert!((8 << 22..=10 << 22).contains(&memory.bytes_current), "{}", memory.bytes_current);
 }
