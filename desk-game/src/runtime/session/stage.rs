@@ -66,7 +66,8 @@ impl Stage {
         let Origin { world, wave, start, end } = origin;
 
         let acoustics = game.acoustics.take();
-        if gpu.is_none() && acoustics.as_ref().is_some_and(|acoustics| acoustics.wave.may_use_gpu()) {
+        if gpu.is_none() && acoustics.as_ref().is_some_and(|acoustics| acoustics.wants_gpu(options.headless))
+        {
             gpu = Gpu::open().ok();
         }
         let listener = match acoustics.clone() {
