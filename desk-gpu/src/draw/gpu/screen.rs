@@ -43,16 +43,13 @@ impl Screen {
         W: HasWindowHandle + HasDisplayHandle + Send + Sync + 'static,
     {
         let instance = gpu.handles.instance.clone();
-        let connect = move || instance.create_surface(Arc::clone(&window)).map_err(cannot_draw);
-        Self::connected(gpu, Box::new(connect))
-    }
-
-    fn connected(offered: &Gpu, connect: Connect) -> Result<Self, Error> {
+        let connect: Connect =
+            Box::new(move || instance.create_surface(Arc::clone(&window)).map_err(cannot_draw));
         let surface = connect()?;
-        let gpu = if offered.handles.adapter.is_surface_supported(&surface) {
-            Arc::clone(&offered.handles)
+        let gpu = if gpu.handles.adapter.is_surface_supported(&surface) {
+            Arc::clone(&gpu.handles)
         } else {
-            offered.handles.open_for_surface(&surface).map_err(cannot_draw)?.handles
+            gpu.handles.open_for_surface(&surface).map_err(cannot_draw)?.handles
         };
         let config = configuration(&surface, &gpu.adapter)?;
         let painter = Painter::new(&gpu, config.format)?;

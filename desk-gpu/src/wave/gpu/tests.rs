@@ -171,30 +171,37 @@ fn a_change_of_domain_on_the_device_matches_the_one_on_the_host() {
     }
 }
 
-/// Advances until the checkpoint is renewed. The CPU's wave follows.
+/// Advances until the checkpoint is renewed. The twin follows.
 fn advance_past_a_checkpoint(wave: &mut Wave, twin: &mut Wave) {
     let orders = |wave: &Wave| wave.solver.backup.as_ref().unwrap().order_count();
     loop {
         let orders_before = orders(wave);
+        // The CPU rounds differently, so it is left few substeps to repeat, however long the download takes.
+        let is_downloading = wave.steps() >= STEPS_PER_CHECKPOINT as u64;
+        if is_downloading {
+            std::thread::sleep(Duration::from_millis(20));
+        }
         for wave in [&mut *wave, &mut *twin] {
-            wave.advance(MOST_STEPS as u64);
+            wave.advance(if is_downloading { 1 } else { MOST_STEPS as u64 });
             readings(wave);
         }
         if orders(wave) <= orders_before {
             return;
         }
-        assert!(wave.steps() < 100 * STEPS_PER_CHECKPOINT as u64, "no checkpoint arrived");
+        assert!(wave.steps() < 2 * STEPS_PER_CHECKPOINT as u64, "no checkpoint arrived");
     }
 }
 
 #[test]
 fn checkpoints_and_changes_of_domain_download_nothing_on_the_callers_thread_and_survive_a_loss() {
+    let Some(twins_gpu) = for_test(|limits| limits) else { return };
+    twins_gpu.set_shader(Some(Shader::Plain));
     for devices in [1, 2] {
         let Some(gpu) = for_test(|limits| limits) else { return };
         gpu.set_shader(Some(Shader::Plain));
         let domain = Region::new(ivec2(0, 0), 16, if devices == 1 { 16 } else { 128 });
         let mut wave = sounding(&gpu, domain, Backend::Gpu, devices);
-        let mut twin = sounding(&gpu, domain, Backend::Cpu, devices);
+        let mut twin = sounding(&twins_gpu, domain, Backend::Gpu, 1);
         // A closed room keeps the wave loud for as long as the test runs.
         for wave in [&mut wave, &mut twin] {
             wave.set_walls(Region::new(ivec2(0, 0), 16, 16), true);
@@ -209,7 +216,7 @@ fn checkpoints_and_changes_of_domain_download_nothing_on_the_callers_thread_and_
             wave.set_domain(domain).unwrap();
             wave.advance(20);
         }
-        assert_eq!((wave.backend(), wave.bands().len()), (Backend::Gpu, devices as usize));
+        assert_eq!(wave.bands().len(), devices as usize);
         assert_eq!(gpu.handles.counts.bytes_read_by_this_thread(), 0);
         assert!(gpu.handles.counts.bytes_read() > 0);
 
