@@ -171,6 +171,26 @@ fn a_signal_wakes_a_game_that_is_asleep() {
     assert_save_goes_on(&hello);
 }
 
+/// A pipe whose reader has gone fails a write as a full disk does.
+#[cfg(unix)]
+#[test]
+fn a_journal_that_cannot_be_written_ends_the_run_and_the_save_is_written() {
+    use std::io::Read;
+
+    for example in [ghosts(), Example::new("duel", ""), Example::new("shockwave", "--size 128 --debris 9")] {
+        assert!(std::process::Command::new("mkfifo").arg(example.path("pipe")).status().unwrap().success());
+        // The start of a journal is as long as that of a recording of no time at all.
+        example.run("--seconds 0 --record empty");
+        let mut start = std::fs::read(example.path("empty")).unwrap();
+
+        let child = example.start(&format!("{ENDLESS} --record pipe --save save"));
+        std::fs::File::open(example.path("pipe")).unwrap().read_exact(&mut start).unwrap();
+        let error = super::process::refusal_of(child);
+        assert!(error.starts_with("error: pipe: "), "{error}");
+        assert_save_goes_on(&example);
+    }
+}
+
 #[test]
 fn names_in_errors_are_cut_short_and_escaped() {
     let clearing = "a\u{1b}[2J\u{9b}\u{202e}\rb";

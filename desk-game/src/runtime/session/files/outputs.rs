@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::app::Report;
-use crate::base::{Error, Result};
+use crate::base::{Error, Result, printable};
 use crate::runtime::Session;
 
 impl Session {
@@ -15,6 +15,9 @@ impl Session {
         let mut errors = Vec::new();
         errors.extend(self.stage.settle(self.is_cut_short, &mut self.game.on_effects).err());
         let report = self.write_outputs(&mut errors);
+        if let Some(warning) = self.stage.world.take_warning() {
+            eprintln!("warning: {}", printable(&warning));
+        }
         if self.options.check_determinism && errors.is_empty() {
             self.stage.world.check_determinism()?;
         }
