@@ -192,6 +192,31 @@ fn a_journal_that_cannot_be_written_ends_the_run_and_the_save_is_written() {
 }
 
 #[test]
+fn a_save_during_a_replay_goes_on_as_the_recorded_run_did() {
+    let shockwave = Example::new("shockwave", "--size 128 --backend cpu --debris 9 --source 64,64");
+    let whole = shockwave.run("--seconds 0.4 --record journal");
+    // At 0.25 s some people have fallen, fronts are on their way to some, and the wave has yet to reach others.
+    for seconds in [0.0, 0.25] {
+        let part = shockwave.run(&format!("--replay journal --seconds {seconds} --save save"));
+        assert_eq!(part["people_felled"] == 0, seconds == 0.0, "{part}");
+        assert!(part["people_felled"].as_u64() < whole["people_felled"].as_u64(), "{part}");
+        assert_eq!(shockwave.digest("--load save --seconds 0.4"), whole["digest"], "saved at {seconds}");
+    }
+
+    // At the journal's end, too, the save holds the fronts that are on their way.
+    shockwave.run("--seconds 0.25 --record short");
+    shockwave.run("--replay short --save save");
+    assert_eq!(shockwave.digest("--load save --seconds 0.4"), whole["digest"]);
+
+    // The clicks that the journal has yet to play would arrive twice if they were in the save.
+    let duel = Example::new("duel", "");
+    duel.run("--seconds 0.5 --record journal");
+    duel.run("--replay journal --seconds 0.25 --save replayed");
+    duel.run("--seconds 0.25 --save played");
+    assert_eq!(duel.digest("--load replayed --seconds 0.5"), duel.digest("--load played --seconds 0.5"));
+}
+
+#[test]
 fn names_in_errors_are_cut_short_and_escaped() {
     let clearing = "a\u{1b}[2J\u{9b}\u{202e}\rb";
     let error = Error::file(clearing, Some(3), format!("`{clearing}` is unknown"));

@@ -53,6 +53,7 @@ impl Stage {
         self.world.replace(world);
         if let Some(listener) = &mut self.listener {
             listener.use_door(self.world.door());
+            listener.release_fronts();
         }
         self.start = start;
         self.watch(options, self.is_inspected);
@@ -61,6 +62,14 @@ impl Stage {
 
     /// Starts the journal, and whatever else has to be kept from the first event.
     pub fn begin_files(&mut self, options: &Options) -> Result {
+        if let Some(listener) = &mut self.listener {
+            // A replay takes the wave's fronts from its journal. A save of it holds those that are on their way.
+            if options.replay.is_some() {
+                listener.withhold_fronts();
+            } else {
+                listener.release_fronts();
+            }
+        }
         if let Some(path) = &options.record {
             let start = self.save()?;
             self.world.record(&start, path)?;
