@@ -30,10 +30,10 @@ pub use clap;
 #[cfg(feature = "proptest")]
 pub use desk_core::testing;
 pub use desk_core::{
-    Call, Cause, Chain, Chance, Context, Digest, Distribution, Door, Effect, Exponential, Fault, Gone, Group,
-    Id, Ids, Journal, Kind, KindStats, Message, Object, Paced, Pending, Pool, Random, Rate, RealTime, Save,
-    Sequence, Snapshot, Stats, Step, Steps, Time, Timer, World, WorldBuilder, governor, math, process,
-    schedule, stats, tasks,
+    BoundedDoor, Call, Cause, Chain, Chance, Context, Digest, Distribution, Door, Effect, Exponential, Fault,
+    Gone, Group, Id, Ids, Journal, Kind, KindStats, Loaded, Message, Object, Paced, Pending, Pool, Random,
+    Rate, RealTime, Rebuilt, Refused, Save, Sequence, Snapshot, Stats, Step, Steps, Time, Timer, World,
+    WorldBuilder, governor, math, process, schedule, stats, tasks,
 };
 pub use desk_gpu::{Backend, Filter, Gpu, Placed, Portable, Shader, draw, wave};
 #[doc(no_inline)]

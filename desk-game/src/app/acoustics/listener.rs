@@ -146,13 +146,11 @@ impl Listener {
 
     /// Keeps fronts out of the door from now on, for a replay, whose journal supplies them. A save that is made
     /// during the replay holds the fronts that are in flight.
-    #[allow(dead_code)]
     pub fn withhold_fronts(&mut self) {
         self.is_withholding = true;
     }
 
     /// Ends any withholding, and puts the fronts that were withheld in the door.
-    #[allow(dead_code)]
     pub fn release_fronts(&mut self) {
         if std::mem::take(&mut self.is_withholding) {
             for delivery in &self.in_flight {
