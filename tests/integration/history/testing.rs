@@ -32,7 +32,7 @@ impl Object for Switch {
             Flaw::HatesTies if me.value > cx.now().as_nanos() => cx.fail("pressed twice at once"),
             Flaw::HatesTies => me.value = cx.now().as_nanos() + 1,
             Flaw::ReadsAStatic => me.value = CALLS.fetch_add(1, Ordering::Relaxed),
-            Flaw::Forgets => (me.value, me.unsaved) = (me.unsaved, 1),
+            Flaw::Forgets => me.value = std::mem::replace(&mut me.unsaved, 1),
         });
     }
 }
@@ -40,14 +40,16 @@ impl Object for Switch {
 fn check(flaw: Flaw, presses: impl IntoIterator<Item = Time>) -> Result<(), TestCaseError> {
     let mut world = World::builder().kind::<Switch>().build()?;
     let switch = world.spawn(Switch::default())?;
-    presses.into_iter().for_each(|time| world.door().send(switch, time, flaw.clone()));
+    for time in presses {
+        world.door().send(switch, time, flaw.clone());
+    }
     check_game(&mut world, Time::from_secs(1))
 }
 
 #[test]
 fn a_failing_game_shrinks_to_the_two_inputs_that_tie() {
     let outcome = TestRunner::deterministic().run(&timed(Just(()), Duration::from_secs(1), 30), |presses| {
-        check(Flaw::HatesTies, presses.iter().map(|press| press.0))
+        check(Flaw::HatesTies, presses.iter().map(|&(time, ())| time))
     });
     let Err(TestError::Fail(reason, presses)) = outcome else { panic!("no tie was found") };
     assert!(reason.message().contains("pressed twice") && presses.len() == 2, "{reason}: {presses:?}");
@@ -69,15 +71,18 @@ fn the_order_checker_refuses_any_swap_or_repeat() {
     let b = stage.b;
     stage.at(1, stage.a[0], move |_: &mut A, cx| {
         let new = cx.spawn::<A>(named("new"));
-        [new, b[0], b[0], b[1]].into_iter().for_each(|to| cx.send(to, 'x'));
+        for target in [new, b[0], b[0], b[1]] {
+            cx.send(target, 'x');
+        }
         cx.send(new, deed(|_: &mut A, cx| cx.despawn()));
     });
     stage.lines(1);
     let steps = stage.world.take_steps();
     assert!(steps.len() == 8 && check_order(&steps).is_ok());
     for at in 1..steps.len() {
-        let (mut swapped, mut repeated) = (steps.clone(), steps.clone());
+        let mut swapped = steps.clone();
         swapped.swap(at - 1, at);
+        let mut repeated = steps.clone();
         repeated.insert(at, steps[at]);
         assert!(check_order(&swapped).is_err() && check_order(&repeated).is_err(), "{}", steps[at]);
     }

@@ -54,6 +54,13 @@ impl Critter {
         self.memory = (self.memory.rotate_left(7) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     }
 
+    /// Pauses the nap if it is running, and cancels it if it is paused.
+    fn disturb_nap(&self, cx: &mut Context<Self>) {
+        if !cx.pause(self.nap) && cx.resume(self.nap) {
+            cx.cancel(self.nap);
+        }
+    }
+
     fn act(&mut self, Word(word): Word, cx: &mut Context<Self>) {
         self.hear(word ^ cx.now().as_nanos());
         match cx.random(0..20) {
@@ -70,17 +77,18 @@ impl Critter {
             11 => self.hunger.tween(cx.random(-1.0..1.0), moment(cx), Ease::InOut, cx),
             12 => self.dance.start(cx),
             13 => self.nap = cx.after(moment(cx), Word(3)),
-            14 => _ = cx.pause(self.nap) || cx.resume(self.nap) && cx.cancel(self.nap),
-            15 => cx
-                .only::<Resource>()
-                .into_iter()
-                .for_each(|well| cx.send(well, Acquire::new().patience(moment(cx)))),
+            14 => self.disturb_nap(cx),
+            15 => {
+                if let Some(well) = cx.only::<Resource>() {
+                    cx.send(well, Acquire::new().patience(moment(cx)));
+                }
+            }
             16 => Zone::new(self.body.position(cx), cx.random(0.2..2.0)).enter(cx),
-            17 => self
-                .body
-                .within(1.5, cx)
-                .iter()
-                .for_each(|near| cx.send_after(near.id, moment(cx), Rumour(self.hops))),
+            17 => {
+                for near in self.body.within(1.5, cx) {
+                    cx.send_after(near.id, moment(cx), Rumour(self.hops));
+                }
+            }
             18 if cx.random(Chance(0.2)) => _ = cx.spawn_child(Fence),
             19 if cx.random(Chance(0.2)) => cx.despawn(),
             _ => {}
@@ -101,7 +109,9 @@ impl Object for Critter {
         kind.on("gave up", |me, _: GaveUp, _| me.hear(6));
         kind.on("rumour", |me, Rumour(hops), cx| {
             me.hear(hops.into());
-            hops.checked_sub(1).inspect(|&hops| cx.reply_after(moment(cx) / 10, Rumour(hops)));
+            if hops > 0 {
+                cx.reply_after(moment(cx) / 10, Rumour(hops - 1));
+            }
         });
         kind.sequence(
             "dance",
@@ -143,14 +153,18 @@ impl Object for Fence {
 
 /// Keeps this many critters, whose rumours make this many hops.
 #[derive(Clone, Serialize, Deserialize)]
-struct Keeper(u32, u32);
+struct Keeper {
+    critters: u32,
+    hops: u32,
+}
 
 impl Object for Keeper {
     fn define(kind: &mut Kind<Self>) {
-        kind.named("keeper").on("population", |keeper, wanted: Population, _| keeper.0 = wanted.count);
+        kind.named("keeper").on("population", |keeper, wanted: Population, _| keeper.critters = wanted.count);
         kind.on("word", |keeper, _: Word, cx| {
-            (cx.population::<Critter>()..keeper.0 as usize)
-                .for_each(|_| _ = cx.spawn(Critter::new(keeper.1, cx)));
+            for _ in cx.population::<Critter>()..keeper.critters as usize {
+                cx.spawn(Critter::new(keeper.hops, cx));
+            }
         });
     }
 
@@ -166,7 +180,7 @@ pub fn game(critters: u32, hops: u32, has_gravity: bool) -> Game {
         .world(|world| world.parallel_threshold(Duration::from_micros(20)))
         .spawn(Space::new().gravity(gravity).wall(Wall::rect(DVec2::splat(-HALF), DVec2::splat(HALF))))
         .spawn(Resource::new(2))
-        .spawn(Keeper(critters, hops))
+        .spawn(Keeper { critters, hops })
         .kind::<Critter>()
         .kind::<Fence>()
         .dial(Dial::rate::<Critter>(5.0))

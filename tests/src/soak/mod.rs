@@ -1,7 +1,12 @@
 //! Seeded random games that mix every feature. However one is run, it must come to the same state.
+//!
+//! [`soak`] plays a game against the plain kernel, and an [`arena`] that is recorded, replayed and sought.
+//! [`operations`] checks the ways of going back and forth against a model.
 
 pub mod arena;
+pub mod operations;
 
+use std::ops::AddAssign;
 use std::path::Path;
 
 use desk_game::prelude::*;
@@ -23,6 +28,14 @@ pub struct Tally {
     pub turns: u64,
 }
 
+impl AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        self.calls += other.calls;
+        self.contacts += other.contacts;
+        self.turns += other.turns;
+    }
+}
+
 fn agree<T: PartialEq>(one: T, other: T, what: &str) -> Result {
     if one == other { Ok(()) } else { Err(Error::other(format!("{what} came to another state"))) }
 }
@@ -33,30 +46,37 @@ fn threads(random: &mut Random) -> usize {
 
 /// Plays the games of `seed`, with an arena of up to `critters` that lasts `seconds`.
 pub fn soak(seed: u64, critters: u32, seconds: u64) -> Result<Tally> {
-    let (mut random, folder) = (Random::new(seed), tempfile::tempdir().map_err(Error::other)?);
-    let kernel = against_the_plain_kernel(seed, &mut random)?;
-    let (critters, path) = (random.draw(8..=critters), folder.path().join("journal"));
-    let game = || arena::game(critters, [9, 30, 100][(seed % 3) as usize], seed.is_multiple_of(2));
-    let (digest, tally) = record(game(), seed, seconds, critters <= MOST_CHECKED, &path)?;
+    let mut random = Random::new(seed);
+    let kernel_calls = against_the_plain_kernel(seed, &mut random)?;
 
-    let replay = |random: &mut Random| {
-        let mut options = Options::default();
-        (options.replay, options.threads) = (Some(path.clone()), Some(threads(random)));
-        game().into_world(options)
-    };
-    let (mut world, end, mut passed) = (replay(&mut random)?, Journal::read(&path)?.end(), Vec::new());
+    let folder = tempfile::tempdir().map_err(Error::other)?;
+    let journal = folder.path().join("journal");
+    let critters = random.draw(8..=critters);
+    let game = || arena::game(critters, [9, 30, 100][(seed % 3) as usize], seed.is_multiple_of(2));
+    let (digest, tally) = record(game(), seed, seconds, critters <= MOST_CHECKED, &journal)?;
+    replay_and_seek(game(), &journal, &digest, &mut random)?;
+    Ok(Tally { calls: tally.calls + kernel_calls, ..tally })
+}
+
+/// Replays `journal` in random stretches, which must end with `digest`, and then seeks back to one of them.
+fn replay_and_seek(game: Game, journal: &Path, digest: &str, random: &mut Random) -> Result {
+    let mut options = Options::default();
+    options.replay = Some(journal.into());
+    options.threads = Some(threads(random));
+    let mut world = game.into_world(options)?;
     world.keep_history(1 << 24);
+    let end = Journal::read(journal)?.end();
+    let longest_stretch = (end - world.now()) / 3;
+    let mut passed = Vec::new();
     while world.now() < end {
-        world.advance_to(
-            (world.now() + random.draw(Duration::from_nanos(1)..Duration::from_secs(seconds) / 3)).min(end),
-        )?;
+        let stretch = random.draw(Duration::from_nanos(1)..longest_stretch);
+        world.advance_to((world.now() + stretch).min(end))?;
         passed.push((world.now(), world.digest()));
     }
-    agree(world.digest().to_string(), digest, "the replay")?;
+    agree(&*world.digest().to_string(), digest, "the replay")?;
     let (time, digest) = passed[random.draw(0..passed.len())];
     world.seek(time)?;
-    agree(world.digest(), digest, "a seek")?;
-    Ok(Tally { calls: tally.calls + kernel, ..tally })
+    agree(world.digest(), digest, "a seek")
 }
 
 /// Plays an arena in frames on a modelled machine of random speed, with presses at odd times.
@@ -69,7 +89,8 @@ fn record(game: Game, seed: u64, seconds: u64, is_checked: bool, journal: &Path)
         ["60", "144", "60000/1001"][random.draw(0..3)],
     );
     let mut options = Options::parse(flags.split(' '))?;
-    (options.record, options.check_determinism) = (Some(journal.into()), is_checked);
+    options.record = Some(journal.into());
+    options.check_determinism = is_checked;
     let cost = random.draw(20e-6..400e-6);
     let clock = Clock::fake(move |part, units| {
         Duration::from_secs_f64(if part == "critter" { cost * units } else { 0.0 })
@@ -85,7 +106,8 @@ fn record(game: Game, seed: u64, seconds: u64, is_checked: bool, journal: &Path)
         session.turn()?;
         session.take_picture();
     }
-    let (view, stats) = (session.view(), session.world().stats());
+    let view = session.view();
+    let stats = session.world().stats();
     let tally = Tally {
         calls: stats.events + stats.samples,
         contacts: view.all::<Space>().map(|(_, space)| space.contacts()).sum(),
@@ -108,5 +130,6 @@ fn against_the_plain_kernel(seed: u64, random: &mut Random) -> Result<u64> {
         world.advance_to(end)
     })?;
     agree(cut.digest(), whole.digest(), "a run with reloads")?;
-    Ok(outcome.counts.events + outcome.counts.samples)
+    let stats = whole.stats();
+    Ok(stats.events + stats.samples)
 }
