@@ -4,6 +4,7 @@
 //! `decode` drops no field silently.
 
 mod blame;
+mod item;
 mod problem;
 mod reader;
 mod tree;
@@ -71,7 +72,7 @@ pub(super) fn decode_unchecked<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, S
 
 /// Takes one value off the front of `bytes`, whatever it is.
 pub(super) fn skip(bytes: &mut &[u8]) -> Result<(), String> {
-    reader::skip_value(bytes).map_err(|problem| problem.to_string())
+    item::skip_value(bytes).map_err(|problem| problem.to_string())
 }
 
 /// A value for people to read, cut off after a few thousand characters.

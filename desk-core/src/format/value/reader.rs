@@ -4,59 +4,14 @@
 //! reports that, but cannot read a map whose keys are tuples.
 
 use rmp::Marker;
-use rmpv::ValueRef;
 use serde::de::value::BorrowedStrDeserializer;
 use serde::de::{self, DeserializeSeed, Deserializer, Visitor};
 
+use super::item::{Item, cut_short, is_extension, skip_value, take_item};
 use super::problem::{Problem, Result};
 use super::{MOST_DEPTH, MOST_WRAPPERS, SOME_EXTENSION};
 
 type Name = &'static str;
-
-/// The start of a value: all of a scalar, or the length of an array or a map.
-pub(super) enum Item<'a> {
-    Array(u32),
-    Map(u32),
-    Text(&'a str),
-    Scalar(ValueRef<'a>),
-}
-
-fn cut_short() -> Problem {
-    Problem::new("its data end too soon")
-}
-
-/// Takes an item off the front of `bytes`.
-pub(super) fn take_item<'a>(bytes: &mut &'a [u8]) -> Result<Item<'a>> {
-    let first = *bytes.first().ok_or_else(cut_short)?;
-    match Marker::from_u8(first) {
-        Marker::FixArray(_) | Marker::Array16 | Marker::Array32 => {
-            rmp::decode::read_array_len(bytes).map(Item::Array).map_err(|_| cut_short())
-        }
-        Marker::FixMap(_) | Marker::Map16 | Marker::Map32 => {
-            rmp::decode::read_map_len(bytes).map(Item::Map).map_err(|_| cut_short())
-        }
-        _ => match rmpv::decode::read_value_ref(bytes).map_err(|_| cut_short())? {
-            ValueRef::String(text) => {
-                text.into_str().map(Item::Text).ok_or_else(|| Problem::new("a text is not UTF-8"))
-            }
-            value => Ok(Item::Scalar(value)),
-        },
-    }
-}
-
-/// Takes a whole value off the front of `bytes`. It does not recurse, so the depth has no limit.
-pub(super) fn skip_value(bytes: &mut &[u8]) -> Result<()> {
-    let mut items_left: u64 = 1;
-    while items_left > 0 {
-        let children = match take_item(bytes)? {
-            Item::Array(len) => u64::from(len),
-            Item::Map(len) => 2 * u64::from(len),
-            Item::Text(_) | Item::Scalar(_) => 0,
-        };
-        items_left = (items_left - 1).saturating_add(children);
-    }
-    Ok(())
-}
 
 /// What holds the value that is being read. It decides whether that value may be skipped.
 #[derive(Clone, Copy)]
@@ -82,6 +37,7 @@ pub(super) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
+    #[inline]
     pub fn new(bytes: &'a [u8]) -> Self {
         Self {
             rest: bytes,
@@ -98,6 +54,7 @@ impl<'a> Reader<'a> {
         self.rest
     }
 
+    #[inline]
     pub fn offset(&self) -> usize {
         self.total - self.rest.len()
     }
@@ -116,17 +73,15 @@ impl<'a> Reader<'a> {
                 self.last_text = text;
                 visitor.visit_borrowed_str(text)
             }
-            Item::Scalar(ValueRef::Nil) => visitor.visit_unit(),
-            Item::Scalar(ValueRef::Boolean(value)) => visitor.visit_bool(value),
-            Item::Scalar(ValueRef::Integer(number)) => match number.as_u64() {
-                Some(number) => visitor.visit_u64(number),
-                None => visitor.visit_i64(number.as_i64().unwrap_or_default()),
-            },
-            Item::Scalar(ValueRef::F32(value)) => visitor.visit_f32(value),
-            Item::Scalar(ValueRef::F64(value)) => visitor.visit_f64(value),
-            Item::Scalar(ValueRef::Binary(bytes)) => visitor.visit_borrowed_bytes(bytes),
-            Item::Scalar(ValueRef::Ext(SOME_EXTENSION, content)) => self.visit_some(content, visitor),
-            Item::Scalar(_) => Err(Problem::new("it holds an unknown MessagePack extension")),
+            Item::Nil => visitor.visit_unit(),
+            Item::Boolean(value) => visitor.visit_bool(value),
+            Item::Unsigned(number) => visitor.visit_u64(number),
+            Item::Signed(number) => visitor.visit_i64(number),
+            Item::F32(number) => visitor.visit_f32(number),
+            Item::F64(number) => visitor.visit_f64(number),
+            Item::Binary(bytes) => visitor.visit_borrowed_bytes(bytes),
+            Item::Extension(SOME_EXTENSION, content) => self.visit_some(content, visitor),
+            Item::Extension(..) => Err(Problem::new("it holds an unknown MessagePack extension")),
         }
     }
 
@@ -168,12 +123,10 @@ impl<'a> Reader<'a> {
 
     fn take_wide_integer(&mut self) -> Result<[u8; 16]> {
         let bytes = match take_item(&mut self.rest)? {
-            Item::Scalar(ValueRef::Binary(bytes)) => bytes.try_into().ok(),
+            Item::Binary(bytes) => bytes.try_into().ok(),
             // The field has been widened since the file was written.
-            Item::Scalar(ValueRef::Integer(number)) => {
-                let wide = number.as_i64().map(i128::from).or(number.as_u64().map(i128::from));
-                wide.map(i128::to_be_bytes)
-            }
+            Item::Unsigned(number) => Some(i128::from(number).to_be_bytes()),
+            Item::Signed(number) => Some(i128::from(number).to_be_bytes()),
             _ => None,
         };
         bytes.ok_or_else(|| Problem::new("expected a 128-bit number"))
@@ -233,7 +186,7 @@ impl<'a> Deserializer<'a> for &mut Reader<'a> {
             Item::Map(len) => self.nested(len, holder, |parts| visitor.visit_map(parts)),
             Item::Array(len) => self.nested(len, Holder::Array, |parts| visitor.visit_seq(parts)),
             // A unit struct has gained fields since the file was written.
-            Item::Scalar(ValueRef::Nil) => self.nested(0, holder, |parts| visitor.visit_map(parts)),
+            Item::Nil => self.nested(0, holder, |parts| visitor.visit_map(parts)),
             _ => Err(Problem::new(format_args!("expected the fields of `{name}`"))),
         }
     }
@@ -251,7 +204,7 @@ impl<'a> Deserializer<'a> for &mut Reader<'a> {
 
     fn deserialize_unit_struct<V: Visitor<'a>>(self, name: Name, visitor: V) -> Result<V::Value> {
         match take_item(&mut self.rest)? {
-            Item::Array(0) | Item::Map(0) | Item::Scalar(ValueRef::Nil) => visitor.visit_unit(),
+            Item::Array(0) | Item::Map(0) | Item::Nil => visitor.visit_unit(),
             _ => Err(Problem::new(format_args!("it has data that `{name}` does not"))),
         }
     }
@@ -292,12 +245,6 @@ impl<'a> Deserializer<'a> for &mut Reader<'a> {
     fn is_human_readable(&self) -> bool {
         false
     }
-}
-
-/// Whether a value that starts with this byte is a MessagePack extension.
-pub(super) fn is_extension(first: u8) -> bool {
-    use Marker::{Ext8, Ext16, Ext32, FixExt1, FixExt2, FixExt4, FixExt8, FixExt16};
-    matches!(Marker::from_u8(first), FixExt1 | FixExt2 | FixExt4 | FixExt8 | FixExt16 | Ext8 | Ext16 | Ext32)
 }
 
 /// The elements of an array, or the entries of a map.

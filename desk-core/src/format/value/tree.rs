@@ -2,9 +2,7 @@
 //!
 //! The bytes may end in the middle of a value, as they do when the writer has failed.
 
-use rmpv::ValueRef;
-
-use super::reader::{Item, skip_value, take_item};
+use super::item::{Item, skip_value, take_item};
 use crate::format::quote::excerpt;
 
 /// The most characters of one key, and of a whole path, that an error shows.
@@ -118,7 +116,8 @@ impl<'a> Node<'a> {
     fn as_step(self) -> String {
         match take_item(&mut self.bytes()) {
             Ok(Item::Text(name)) => format!(".{}", excerpt(name, MOST_KEY)),
-            Ok(Item::Scalar(ValueRef::Integer(number))) => format!("[{number}]"),
+            Ok(Item::Unsigned(number)) => format!("[{number}]"),
+            Ok(Item::Signed(number)) => format!("[{number}]"),
             _ => "[..]".to_owned(),
         }
     }

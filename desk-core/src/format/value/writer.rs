@@ -9,8 +9,8 @@ use std::cell::RefCell;
 use rmp::{Marker, encode};
 use serde::{Serialize, ser};
 
+use super::item::is_extension;
 use super::problem::{Problem, Result};
-use super::reader::is_extension;
 use super::{MOST_DEPTH, MOST_WRAPPERS, SOME_EXTENSION};
 
 type Name = &'static str;
@@ -76,6 +76,7 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
+    #[inline]
     fn descend(&mut self) -> Result<()> {
         self.depth += 1;
         if self.depth <= MOST_DEPTH { Ok(()) } else { Err(Problem::too_deep()) }
@@ -88,6 +89,7 @@ impl<'a> Writer<'a> {
         written(encode::write_str(self.out, variant))
     }
 
+    #[inline]
     fn begin<'w>(&'w mut self, shape: Shape, len: Option<usize>) -> Result<Parts<'w, 'a>> {
         self.descend()?;
         // An unknown length takes the widest form, and is filled in at the end.
@@ -114,6 +116,7 @@ enum Shape {
 
 macro_rules! integers {
     ($write:ident: $($method:ident($type:ty)),*) => {$(
+        #[inline]
         fn $method(self, value: $type) -> Result<()> {
             written(encode::$write(self.out, value.into()))
         }
@@ -147,10 +150,12 @@ impl<'w, 'a> ser::Serializer for &'w mut Writer<'a> {
         self.serialize_bytes(&value.to_be_bytes())
     }
 
+    #[inline]
     fn serialize_f32(self, value: f32) -> Result<()> {
         written(encode::write_f32(self.out, value))
     }
 
+    #[inline]
     fn serialize_f64(self, value: f64) -> Result<()> {
         written(encode::write_f64(self.out, value))
     }
@@ -268,6 +273,7 @@ impl Parts<'_, '_> {
         self.element(value)
     }
 
+    #[inline]
     fn finish(self) -> Result<()> {
         if let Some(at) = self.blank_length {
             let count = length(self.count)?.to_be_bytes();
