@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use desk_game::prelude::*;
 use desk_game::stats::{Acquire, Free, Granted, Replications, ResetMeasures, Resource, Seconds};
-use desk_game::{Error, Report, Result};
+use desk_game::{Error, Files, Report, Result};
 
 /// Simulate a queue, and compare its mean wait with theory.
 #[derive(Clone, Debug, clap::Args)]
@@ -150,6 +150,9 @@ fn simulate(flags: &Flags, measured: &Range<Time>, seed: u64) -> Result<[(&'stat
 
 /// Runs the replications, and reports their means.
 pub fn run(flags: Flags) -> Result<Report> {
+    if let Some(path) = &flags.csv {
+        Files::default().writes("--csv", path).check()?;
+    }
     let measured = flags.measured_time()?;
     let outcomes = Replications::new(flags.replications)
         .seed(flags.seed)

@@ -35,6 +35,7 @@ pub(super) enum Step {
     Read,
     Act,
     Send,
+    Emit,
     Start,
     Record,
     Hold,

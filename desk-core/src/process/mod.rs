@@ -77,6 +77,9 @@ pub trait Process: Message {
 ///
 /// Pass it to helper functions as `p: Proc<impl Process>`. A wait begins when it is first awaited, and is
 /// withdrawn when it is dropped.
+///
+/// The `Drop` of a guard of your own may call `now`, `send`, `interrupt`, `emit` and the methods that record.
+/// They do nothing if the process is despawned or rolled back in the middle of a wait.
 pub struct Proc<P>(PhantomData<fn() -> P>);
 
 impl<P> Clone for Proc<P> {

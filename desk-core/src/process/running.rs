@@ -72,7 +72,7 @@ impl Clone for Code {
 impl Drop for Code {
     fn drop(&mut self) {
         if let Some(future) = self.future().take() {
-            scope::hide(|| drop(future));
+            scope::discard(future);
         }
     }
 }

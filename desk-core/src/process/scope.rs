@@ -23,6 +23,7 @@ struct Loan {
 
 thread_local! {
     static CURRENT: Cell<Option<Loan>> = const { Cell::new(None) };
+    static IS_DISCARDING: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Puts the earlier value of `CURRENT` back when it is dropped, also while unwinding.
@@ -43,11 +44,22 @@ pub(super) fn lend<P: Process, R>(turn: &mut Turn<'_, '_, P>, poll: impl FnOnce(
     poll()
 }
 
-/// Calls `work`, during which [`with`] reaches no turn.
-#[inline]
-pub(super) fn hide(work: impl FnOnce()) {
+/// Drops a future whose process has not ended. Meanwhile [`with`] reaches no turn.
+pub(super) fn discard<F>(future: F) {
+    struct EndDiscarding(bool);
+    impl Drop for EndDiscarding {
+        fn drop(&mut self) {
+            IS_DISCARDING.set(self.0);
+        }
+    }
     let _restore = Restore(CURRENT.take());
-    work();
+    let _end = EndDiscarding(IS_DISCARDING.replace(true));
+    drop(future);
+}
+
+#[inline]
+pub(super) fn is_discarding() -> bool {
+    IS_DISCARDING.get()
 }
 
 /// Calls `work` with the turn that is lent, or returns `None` if no turn of a `P` is.

@@ -23,7 +23,7 @@ impl<P: Process> Proc<P> {
 
     /// The time on the world's clock.
     pub fn now(self) -> Time {
-        self.turn(|turn| turn.now)
+        self.turn_unless_discarded(|turn| turn.now)
     }
 
     /// Has [`run`](Process::run) start from the top when it returns, with the fields as they are then.
@@ -64,12 +64,12 @@ impl<P: Process> Proc<P> {
     /// Sends a message, which arrives in the next microstep.
     pub fn send<M: Message>(self, target: Id, message: M) {
         let check = check_of(&(target, &message));
-        self.turn(|turn| turn.act(Step::Send, check, |cx| cx.send(target, message)));
+        self.turn_unless_discarded(|turn| turn.act(Step::Send, check, |cx| cx.send(target, message)));
     }
 
     /// Interrupts another process. See [`interruptible`](Self::interruptible).
     pub fn interrupt(self, process: Id) {
-        self.turn(|turn| {
+        self.turn_unless_discarded(|turn| {
             if !turn.cx.handles::<Interrupt>(process) {
                 turn.cx.fail(format!("it interrupts {process}, which is not a process; send that a message"));
             }
@@ -107,12 +107,12 @@ impl<P: Process> Proc<P> {
     #[inline]
     fn measure(self, name: &str, number: f64, act: impl FnOnce(&mut Context<Running<P>>)) {
         let check = check_of(&name) ^ number.to_bits();
-        self.turn(|turn| turn.act(Step::Record, check, act));
+        self.turn_unless_discarded(|turn| turn.act(Step::Record, check, act));
     }
 
     /// Hands a value to whatever runs the world. See [`Context::emit`].
     pub fn emit<E: Any + Send>(self, effect: E) {
-        self.turn(|turn| turn.act(Step::Send, 0, |cx| cx.emit(effect)));
+        self.turn_unless_discarded(|turn| turn.act(Step::Emit, 0, |cx| cx.emit(effect)));
     }
 
     /// Reads something of another object: `p.read(tank, Container::amount)`. It is an error if `id` is not

@@ -8,8 +8,7 @@ use serde::Serialize;
 use super::log::{Entry, MOST_ENTRIES, Step};
 use super::state::{Awaited, OpenWait, State};
 use super::{Proc, Process, Running, scope};
-use crate::base::Time;
-use crate::base::digest::Digester;
+use crate::base::{Digest, Time};
 use crate::format;
 use crate::object::Context;
 use crate::stats::sharing::claims::Outcome;
@@ -72,9 +71,7 @@ pub(super) struct Turn<'a, 'w, P> {
 /// A hash of a step's arguments.
 #[inline]
 pub(super) fn check_of(arguments: &impl Serialize) -> u64 {
-    let mut digester = Digester::default();
-    digester.add(arguments);
-    digester.finish().bits()
+    Digest::of(arguments).bits()
 }
 
 impl<P: Process> Proc<P> {
@@ -84,6 +81,13 @@ impl<P: Process> Proc<P> {
             "a `Proc` was used outside its process, or inside a closure that was given the context; use the \
              context there",
         )
+    }
+
+    /// As `turn`, but does nothing while a cached future is being dropped. The `Drop` of a user's own guard
+    /// can then act through `Proc` as ours do.
+    #[inline]
+    pub(super) fn turn_unless_discarded<R: Default>(self, work: impl FnOnce(&mut Turn<'_, '_, P>) -> R) -> R {
+        if scope::is_discarding() { R::default() } else { self.turn(work) }
     }
 }
 

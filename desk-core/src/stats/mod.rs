@@ -32,7 +32,7 @@ mod recording;
 pub(crate) mod sharing;
 mod timetable;
 
-pub use experiments::{Interval, Outcomes, Precision, Replications, Sweep};
+pub use experiments::{Batches, Interval, Outcomes, Precision, Replications, Sweep, WarmStart};
 #[cfg(feature = "plot")]
 pub use plot::Figure;
 pub use recording::Measurable;

@@ -71,7 +71,7 @@ impl Figure {
         levels: impl IntoIterator<Item = (N, Vec<(f64, f64)>)>,
     ) -> Self {
         let series = levels.into_iter().map(|(name, mut points)| {
-            points.retain(|(time, value)| time.is_finite() && value.is_finite());
+            points.retain(|(time, value)| is_plottable(*time) && is_plottable(*value));
             Series { name: printable(name.as_ref()), points }
         });
         self.add(title, time_label, Content::Levels(series.collect()))
@@ -80,8 +80,8 @@ impl Figure {
     /// Adds a histogram of a tally's observations, each divided by `unit`: 60.0 shows seconds as minutes.
     pub fn histogram(self, title: &str, value_label: &str, tally: &Tally, unit: f64) -> Self {
         let scaled = tally.frequencies().into_iter().map(|(value, count)| (value / unit, count));
-        let finite = scaled.filter(|(value, _)| value.is_finite());
-        self.add(title, value_label, Content::Histogram(finite.collect()))
+        let plottable = scaled.filter(|(value, _)| is_plottable(*value));
+        self.add(title, value_label, Content::Histogram(plottable.collect()))
     }
 
     /// Adds a plot that compares intervals, with a row for each. A row with no interval says so.
@@ -91,9 +91,9 @@ impl Figure {
         value_label: &str,
         rows: impl IntoIterator<Item = (N, Option<Interval>)>,
     ) -> Self {
-        let is_finite = |interval: &Interval| (interval.mean + interval.half_width).is_finite();
+        let can_show = |interval: &Interval| is_plottable(interval.mean.abs() + interval.half_width);
         let rows =
-            rows.into_iter().map(|(name, interval)| (printable(name.as_ref()), interval.filter(is_finite)));
+            rows.into_iter().map(|(name, interval)| (printable(name.as_ref()), interval.filter(can_show)));
         self.add(title, value_label, Content::Intervals(rows.collect()))
     }
 
@@ -229,19 +229,23 @@ impl Panel {
     }
 }
 
+/// Leaves out NaN, and numbers so large that an axis through them would overflow.
+fn is_plottable(number: f64) -> bool {
+    number.abs() <= 1e300
+}
+
 /// XML has no way to hold most control characters.
 fn printable(text: &str) -> String {
     text.replace(char::is_control, " ")
 }
 
-/// From the least to the greatest of these values. It is never empty, and its width is finite.
+/// From the least to the greatest of these values. It is never empty.
 fn span(values: impl Iterator<Item = f64>) -> Range<f64> {
-    const LIMIT: f64 = 1e300;
     let mut low = f64::INFINITY;
     let mut high = f64::NEG_INFINITY;
     for value in values {
-        low = low.min(value.clamp(-LIMIT, LIMIT));
-        high = high.max(value.clamp(-LIMIT, LIMIT));
+        low = low.min(value);
+        high = high.max(value);
     }
     if low > high {
         return 0.0..1.0;

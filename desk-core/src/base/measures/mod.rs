@@ -6,7 +6,6 @@
 mod counter;
 mod histogram;
 mod level;
-#[allow(dead_code)]
 mod named;
 mod tally;
 

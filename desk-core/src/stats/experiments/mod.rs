@@ -3,18 +3,22 @@
 //! Invariant: a run is a function of its scenario and its seed alone, and the seeds are fixed before any run
 //! starts. Results therefore do not depend on the number of threads.
 
+mod batches;
 mod interval;
 mod outcomes;
 mod precision;
 mod replications;
 mod sweep;
 mod table;
+mod warm_start;
 
+pub use batches::Batches;
 pub use interval::Interval;
 pub use outcomes::Outcomes;
 pub use precision::Precision;
 pub use replications::Replications;
 pub use sweep::Sweep;
+pub use warm_start::WarmStart;
 
 use crate::base::{Error, Fault, Time};
 

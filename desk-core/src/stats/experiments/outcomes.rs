@@ -8,9 +8,7 @@ use crate::base::measures::Tally;
 
 /// What each of the [`Replications`](super::Replications) or [`Batches`](super::Batches) measured.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Outcomes {
-    pub(super) runs: Vec<Run>,
-}
+pub struct Outcomes(Vec<Run>);
 
 /// One replication or batch.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,18 +30,26 @@ impl Run {
 
 impl Outcomes {
     pub(super) fn new(runs: Vec<Run>) -> Self {
-        Self { runs }
+        Self(runs)
+    }
+
+    pub(super) fn runs(&self) -> &[Run] {
+        &self.0
+    }
+
+    pub(super) fn push(&mut self, run: Run) {
+        self.0.push(run);
     }
 
     /// How many replications or batches were run.
     pub fn replications(&self) -> usize {
-        self.runs.len()
+        self.runs().len()
     }
 
     /// The names of the values, in the order in which they were first given.
     pub fn names(&self) -> Vec<&str> {
         let mut names = Vec::new();
-        for (name, _) in self.runs.iter().flat_map(|run| &run.values) {
+        for (name, _) in self.runs().iter().flat_map(|run| &run.values) {
             if !names.contains(&name.as_str()) {
                 names.push(name.as_str());
             }
@@ -53,12 +59,12 @@ impl Outcomes {
 
     /// The value with this name, from each replication that gave one. NaN counts as giving none.
     pub fn values(&self, name: &str) -> impl Iterator<Item = f64> {
-        self.runs.iter().map(move |run| run.value(name)).filter(|value| !value.is_nan())
+        self.runs().iter().map(move |run| run.value(name)).filter(|value| !value.is_nan())
     }
 
     /// The [`Interval`] of those values. It also counts the replications that gave none.
     pub fn interval(&self, name: &str, confidence: f64) -> Option<Interval> {
-        Interval::of(self.runs.iter().map(|run| run.value(name)), confidence)
+        Interval::of(self.runs().iter().map(|run| run.value(name)), confidence)
     }
 
     /// The interval of this value minus the same value in `other`, paired replication by replication.
@@ -69,12 +75,12 @@ impl Outcomes {
         if !self.seeds().eq(other.seeds()) {
             return None;
         }
-        let pairs = self.runs.iter().zip(&other.runs);
+        let pairs = self.runs().iter().zip(other.runs());
         Interval::of(pairs.map(|(ours, theirs)| ours.value(name) - theirs.value(name)), confidence)
     }
 
     fn seeds(&self) -> impl Iterator<Item = u64> {
-        self.runs.iter().map(|run| run.seed)
+        self.runs().iter().map(|run| run.seed)
     }
 
     /// The correlation between each value and the next. Intervals assume that it is near zero. If it is above
@@ -99,7 +105,7 @@ impl Outcomes {
         let names = self.names();
         let header = ["replication", "seed"].iter().chain(&names).map(|name| table::text(name)).collect();
         let mut rows = vec![header];
-        for (index, run) in self.runs.iter().enumerate() {
+        for (index, run) in self.runs().iter().enumerate() {
             let mut row = vec![(index + 1).to_string(), table::seed(run.seed)];
             row.extend(names.iter().map(|name| table::number(run.value(name))));
             rows.push(row);

@@ -126,7 +126,7 @@ impl Replications {
             model(&sweep.scenarios[scenario], seed).map(|values| Run::new(seed, values))
         })?;
         for ((scenario, _), run) in jobs.into_iter().zip(runs) {
-            sweep.outcomes[scenario].runs.push(run);
+            sweep.outcomes[scenario].push(run);
         }
         Ok(())
     }

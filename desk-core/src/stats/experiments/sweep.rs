@@ -56,7 +56,7 @@ impl<S> Sweep<S> {
         let mut rows = vec![columns.iter().chain(&OWN_COLUMNS).map(|name| table::text(name)).collect()];
         for (fields, outcomes) in fields.iter().zip(&self.outcomes) {
             let scenario: Vec<String> = columns.iter().map(|name| cell(fields.get(*name))).collect();
-            for (index, run) in outcomes.runs.iter().enumerate() {
+            for (index, run) in outcomes.runs().iter().enumerate() {
                 for (name, value) in &run.values {
                     let mut row = scenario.clone();
                     row.extend([(index + 1).to_string(), table::seed(run.seed)]);

@@ -229,6 +229,7 @@ impl<S: Stock> Exchange<S> {
     }
 
     pub fn on_despawned<T: Object>(&self, cx: &mut Context<T>) {
+        self.lobby.close(cx);
         for &(id, ticket) in self.transfers.keys() {
             if cx.handles::<Answer>(id) {
                 cx.send(id, Answer { ticket, outcome: Outcome::Gone });
@@ -311,8 +312,9 @@ impl<S: Stock> Exchange<S> {
 
     fn on_cancel<T: Object>(&mut self, ticket: u64, cx: &mut Context<T>) {
         let id = cx.sender();
-        self.lobby.leave(id, Some(ticket));
-        if self.undo(id, ticket) && !is_gone(id, cx) {
+        if !self.undo(id, ticket) {
+            self.lobby.leave(id, Some(ticket));
+        } else if !is_gone(id, cx) {
             self.measures.gave_up.add(1);
         }
         self.serve(cx);

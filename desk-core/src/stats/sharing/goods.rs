@@ -87,6 +87,11 @@ pub struct Offer<T> {
 }
 
 impl<T> Offer<T> {
+    /// The goods, to look at before deciding. They stay in the store or the container until they are accepted.
+    pub fn goods(&self) -> &T {
+        &self.goods
+    }
+
     /// Takes the goods.
     pub fn accept<U: Object>(self, cx: &mut Context<U>) -> T {
         cx.send(self.from, Confirm(self.ticket));

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
 
-use super::claims::Seniority;
+use super::claims::{Answer, Outcome, Seniority};
 use crate::base::Id;
 use crate::object::{Context, Object};
 
@@ -73,6 +73,15 @@ impl<R> Lobby<R> {
         let mut admitted: Vec<_> = self.visitors.drain(..earlier).map(|(_, visitor)| visitor).collect();
         admitted.sort_by_key(|visitor| (Reverse(visitor.priority), visitor.seniority));
         admitted
+    }
+
+    /// Tells the processes in the lobby that the part has been despawned.
+    pub fn close<T: Object>(&self, cx: &mut Context<T>) {
+        for (_, visitor) in &self.visitors {
+            if let Some(ticket) = visitor.ticket {
+                cx.send(visitor.id, Answer { ticket, outcome: Outcome::Gone });
+            }
+        }
     }
 
     /// Removes the requests that `id` made with this ticket.

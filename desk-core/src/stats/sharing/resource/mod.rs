@@ -246,6 +246,7 @@ impl Object for Resource {
     }
 
     fn despawned(&mut self, cx: &mut Context<Self>) {
+        self.lobby.close(cx);
         for waiter in self.queue.values() {
             if let Some(ticket) = waiter.ticket {
                 cx.send(waiter.id, Answer { ticket, outcome: Outcome::Gone });
