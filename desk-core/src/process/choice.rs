@@ -132,19 +132,37 @@ impl<P: Process> Proc<P> {
     pub async fn interruptible<F: Future>(self, wait: F) -> Result<F::Output, Interrupted> {
         match self.first(wait, self.interrupted()).await {
             First::Left(value) => Ok(value),
-            First::Right(interrupted) => {
-                let left = match self.turn(|turn| turn.time_left) {
-                    u64::MAX => Duration::MAX,
-                    nanos => Duration::from_nanos(nanos),
-                };
-                Err(Interrupted { left, ..interrupted })
-            }
+            First::Right(interrupted) => Err(self.with_time_left(interrupted)),
         }
     }
 
     /// An [interruptible](Self::interruptible) [`hold`](Self::hold).
     pub async fn work(self, time: Duration) -> Result<(), Interrupted> {
-        self.interruptible(self.hold(time)).await
+        // This takes the same steps as `interruptible(hold(time))`, with fewer polls.
+        let wait = self.begin_hold(time);
+        let end = |turn: &mut Turn<P>| match turn.scratch.take_outcome(wait.ticket) {
+            Some(_) => Some(Ok(())),
+            None => take_interrupt(turn).map(Err),
+        };
+        match poll_fn(|_| self.poll(end)).await {
+            Ok(()) => {
+                wait.close();
+                Ok(())
+            }
+            Err(interrupted) => {
+                drop(wait);
+                Err(self.with_time_left(interrupted))
+            }
+        }
+    }
+
+    /// Adds what the holds had left that were withdrawn since the interrupt was noticed.
+    fn with_time_left(self, interrupted: Interrupted) -> Interrupted {
+        let left = match self.turn(|turn| turn.time_left) {
+            u64::MAX => Duration::MAX,
+            nanos => Duration::from_nanos(nanos),
+        };
+        Interrupted { left, ..interrupted }
     }
 
     /// Waits for the next interrupt or preemption.
@@ -159,6 +177,9 @@ impl<P: Process> Proc<P> {
 }
 
 fn take_interrupt<P: Process>(turn: &mut Turn<'_, '_, P>) -> Option<Interrupted> {
+    if turn.replay.is_none() && turn.state.interrupts.is_empty() {
+        return None;
+    }
     for (step, is_preemption) in [(Step::GotPreempted, true), (Step::GotInterrupt, false)] {
         let sender = turn.look(step, 0, |turn| {
             let interrupts = &mut turn.state.interrupts;

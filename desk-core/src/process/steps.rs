@@ -6,7 +6,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::log::{Entry, Step};
-use super::turn::{Turn, check_of};
+use super::turn::{Turn, check_of, check_of_name};
 use super::{Interrupt, Proc, Process, Running};
 use crate::base::error::short_name;
 use crate::base::random::Stream;
@@ -106,7 +106,7 @@ impl<P: Process> Proc<P> {
 
     #[inline]
     fn measure(self, name: &str, number: f64, act: impl FnOnce(&mut Context<Running<P>>)) {
-        let check = check_of(&name) ^ number.to_bits();
+        let check = check_of_name(name) ^ number.to_bits();
         self.turn_unless_discarded(|turn| turn.act(Step::Record, check, act));
     }
 

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::log::{Entry, MOST_ENTRIES, Step};
 use super::state::{Awaited, OpenWait, State};
 use super::{Proc, Process, Running, scope};
-use crate::base::{Digest, Time};
+use crate::base::{Digest, Time, hash};
 use crate::format;
 use crate::object::Context;
 use crate::stats::sharing::claims::Outcome;
@@ -72,6 +72,17 @@ pub(super) struct Turn<'a, 'w, P> {
 #[inline]
 pub(super) fn check_of(arguments: &impl Serialize) -> u64 {
     Digest::of(arguments).bits()
+}
+
+/// A hash of a name. It takes eight bytes at a time, because every recorded value has a name.
+#[inline]
+pub(super) fn check_of_name(name: &str) -> u64 {
+    let (words, rest) = name.as_bytes().as_chunks();
+    let mut check = rest.iter().fold(1, |word, &byte| word << 8 | u64::from(byte));
+    for &word in words {
+        check = hash::mix(check) ^ u64::from_le_bytes(word);
+    }
+    hash::mix(check)
 }
 
 impl<P: Process> Proc<P> {

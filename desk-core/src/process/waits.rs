@@ -10,7 +10,7 @@ use super::log::Step;
 use super::running::{TimeIsUp, message_name};
 use super::state::Awaited;
 use super::steps::logged_id;
-use super::turn::{Turn, check_of};
+use super::turn::{Turn, check_of_name};
 use super::{Proc, Process, scope};
 use crate::base::error::short_name;
 use crate::base::time::nanos;
@@ -91,11 +91,16 @@ impl<P: Process> Proc<P> {
 
     /// Waits for this long on the process's own clock. An interrupt does not end it: see [`work`](Self::work).
     pub async fn hold(self, time: Duration) {
-        let mut wait = self.begin(Step::Hold, nanos(time), |turn, ticket| {
-            Awaited::Hold(turn.cx.after(time, TimeIsUp(ticket)))
-        });
+        let mut wait = self.begin_hold(time);
         (&mut wait).await;
         wait.close();
+    }
+
+    #[inline]
+    pub(super) fn begin_hold(self, time: Duration) -> Wait<P> {
+        self.begin(Step::Hold, nanos(time), |turn, ticket| {
+            Awaited::Hold(turn.cx.after(time, TimeIsUp(ticket)))
+        })
     }
 
     /// Waits until the world's clock reads `time`, which is now or later.
@@ -142,7 +147,7 @@ impl<P: Process> Proc<P> {
             return received;
         }
         let name = message_name::<M>();
-        let _wait = self.begin(Step::Receive, check_of(&name), |_, _| Awaited::Message(name.into()));
+        let _wait = self.begin(Step::Receive, check_of_name(name), |_, _| Awaited::Message(name.into()));
         poll_fn(|_| self.poll(take_letter)).await
     }
 
@@ -194,7 +199,7 @@ fn take_letter<P: Process, M: Message>(turn: &mut Turn<'_, '_, P>) -> Option<(Id
         turn.cx.fail(format!("it waits for a `{name}`; add `kind.receives::<{name}>()` to its `define`"));
     }
     let start = turn.state.log.values.len();
-    let sender = turn.look(Step::GotMessage, check_of(&name), |turn| {
+    let sender = turn.look(Step::GotMessage, check_of_name(name), |turn| {
         let index = turn.state.mailbox.iter().position(|letter| letter.type_name == name)?;
         let letter = turn.state.mailbox.remove(index)?;
         turn.state.log.values.extend_from_slice(&letter.encoded);

@@ -100,7 +100,7 @@ fn an_interrupt_says_how_much_time_was_left_and_is_kept_during_other_waits() {
         let left = |outcome: Result<(), desk_core::process::Interrupted>| outcome.map_err(|cut| cut.left);
         say!(p, "{:?}", left(p.work(ms(1000)).await));
         p.hold(ms(200)).await;
-        say!(p, "{:?}", left(p.work(ms(50)).await));
+        say!(p, "{:?}", left(p.interruptible(p.hold(ms(50))).await));
         say!(p, "{:?}", left(p.work(ms(50)).await));
         let outer = p.interruptible(async {
             say!(p, "inner {:?}", left(p.work(ms(100)).await));
