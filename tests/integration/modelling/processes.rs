@@ -209,7 +209,7 @@ fn an_endless_process_and_a_long_wait_for_a_condition_keep_flat_memory() {
     let metronome = world.start(Metronome { beats: 0 }).unwrap();
     let mut logged_steps_at = |seconds| {
         world.advance_to(Time::from_secs(seconds)).unwrap();
-        [watcher, metronome].map(|id| world.describe(id).unwrap().matches(" step:").count())
+        [watcher, metronome].map(|id| world.describe(id).unwrap().matches("check:").count())
     };
     assert_eq!(logged_steps_at(1), [1, 2]);
     assert_eq!(logged_steps_at(200), [1, 2]);
