@@ -3,6 +3,8 @@
 
 pub mod alignment;
 pub mod billiards;
+pub mod callcentre;
+pub mod clinic;
 pub mod duel;
 pub mod frame_graph;
 pub mod ghosts;

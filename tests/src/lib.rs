@@ -1,6 +1,7 @@
 //! What the tests and the benchmarks share: a plain kernel to compare with, random games to run on
 //! both, and the benchmark workloads.
 
+pub mod models;
 pub mod polling;
 pub mod random_game;
 mod reference;

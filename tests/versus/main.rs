@@ -9,6 +9,7 @@ mod graphs;
 mod kernel;
 mod motion;
 mod paths;
+mod processes;
 mod recording;
 mod sampling;
 
@@ -29,6 +30,7 @@ const GROUPS: &[&[Pair]] = &[
     graphs::PAIRS,
     paths::PAIRS,
     fields::PAIRS,
+    processes::PAIRS,
     recording::PAIRS,
 ];
 
