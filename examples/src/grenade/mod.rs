@@ -46,10 +46,10 @@ pub fn game(flags: Flags, _: &mut Options) -> Result<Game> {
         .draw(picture::draw)
         .still_when(|view| {
             view.population::<Fireball>() + view.population::<Grenade>() == 0
-                && view.all::<Space>().all(|(_, space)| space.is_at_rest())
+                && view.single::<Space>().is_none_or(Space::is_at_rest)
         })
         .report(|view, report| {
-            for (_, player) in view.all::<Player>() {
+            if let Some(player) = view.single::<Player>() {
                 let fuses: Vec<_> = player.fuses.iter().map(Duration::as_nanos).collect();
                 report.set("thrown", player.thrown).set("exploded", fuses.len()).set("fuses_ns", fuses);
             }

@@ -15,13 +15,13 @@ fn throw(aim: DVec2) -> DVec2 {
 /// The true path of a grenade thrown now, bounces and other blasts included: it is thrown in a fork.
 pub fn foresee(world: &World, aim: DVec2) -> Vec<DVec2> {
     const DOTS: u32 = 44;
-    let (mut fork, thrown) = (world.fork(), world.now() + Duration::from_nanos(1));
+    let mut fork = world.fork();
+    let thrown = world.now() + Duration::from_nanos(1);
     fork.door().broadcast(thrown, Press::new(Button::MouseLeft, aim));
     let dot = |dot| {
         fork.advance_to(world.now() + FUSE * dot / DOTS).ok()?;
-        fork.all::<Grenade>()
-            .find(|(_, grenade)| grenade.thrown == thrown)
-            .map(|(_, grenade)| grenade.body.position(&fork))
+        let (_, grenade) = fork.all::<Grenade>().find(|(_, grenade)| grenade.thrown == thrown)?;
+        Some(grenade.body.position(&fork))
     };
     (1..=DOTS).map_while(dot).collect()
 }
@@ -52,10 +52,8 @@ impl Player {
                 cx.spawn(Ball(Body::new(flying(HAND, throw(at), 0.35).mass(1.0).material(soft))));
             }
             Button::Key('m') => {
-                _ = cx.spawn(Missile {
-                    body: Body::new(flying(HAND, 4.0 * toward, 0.14).weightless()),
-                    goal: at,
-                })
+                let body = Body::new(flying(HAND, 4.0 * toward, 0.14).weightless());
+                cx.spawn(Missile { body, goal: at });
             }
             _ => {}
         }
@@ -70,6 +68,7 @@ impl Object for Player {
     }
 }
 
+/// Presses the player's buttons when nobody else does.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Script {
     pub grenades: u32,
@@ -84,11 +83,8 @@ impl Object for Script {
         let Some(player) = cx.only::<Player>() else { return };
         for _ in 0..self.grenades {
             let aim = HAND + DVec2::from_angle(cx.random(0.35..1.1)) * cx.random(9.0..17.0);
-            cx.send_after(
-                player,
-                cx.random(Duration::ZERO..Duration::from_secs(2)),
-                Press::new(Button::MouseLeft, aim),
-            );
+            let delay = cx.random(Duration::ZERO..Duration::from_secs(2));
+            cx.send_after(player, delay, Press::new(Button::MouseLeft, aim));
         }
         for (millis, button, aim) in [
             (200, Button::MouseRight, dvec2(38.0, 8.6)),

@@ -3,12 +3,14 @@
 use std::collections::VecDeque;
 
 use desk_game::prelude::*;
-use desk_game::space::Rested;
 
 use super::{Block, Player};
 
 pub const FUSE: Duration = Duration::from_millis(1760);
+/// How far a blast is felt.
 pub const REACH: f64 = 3.5;
+/// How many samples a grenade's trail holds.
+const TRAIL: usize = 80;
 /// Projectiles are in this layer, and pass through each other.
 const FLYING: u32 = 1;
 
@@ -36,7 +38,8 @@ fn explode<T: Object>(body: &Body, cx: &mut Context<T>) {
         cx.send(near.id, Blast { from, power: 60.0 * (1.0 - near.distance / REACH) });
     }
     for (id, block) in cx.all::<Block>() {
-        if from.clamp(block.corners[0], block.corners[1]).distance(from) < REACH / 3.0 {
+        let [low, high] = block.corners;
+        if from.clamp(low, high).distance(from) < REACH / 3.0 {
             cx.send(id, Blast { from, power: 60.0 });
         }
     }
@@ -63,7 +66,7 @@ impl Grenade {
     fn fly(&mut self, _: Duration, cx: &mut Context<Self>) {
         let velocity = self.body.velocity(cx);
         self.body.set_acceleration(-0.012 * velocity.length() * velocity, cx);
-        self.trail.truncate(79);
+        self.trail.truncate(TRAIL - 1);
         self.trail.push_front((self.body.position(cx), cx.now()));
     }
 }
@@ -74,7 +77,9 @@ impl Object for Grenade {
         kind.on("rested", |_, _: Rested, cx| cx.stop_sampling());
         kind.on("contact", |_, _: Contact, cx| cx.sample_at(Rate::hz(90)));
         kind.on("fuse", |grenade, Expired, cx| {
-            cx.only::<Player>().inspect(|&player| cx.send(player, Burned(cx.now() - grenade.thrown)));
+            if let Some(player) = cx.only::<Player>() {
+                cx.send(player, Burned(cx.now() - grenade.thrown));
+            }
             explode(&grenade.body, cx);
         });
     }
@@ -99,7 +104,8 @@ impl Object for Bullet {
     }
 
     fn spawned(&mut self, cx: &mut Context<Self>) {
-        self.0.enter(cx);
+        let Self(body) = self;
+        body.enter(cx);
         cx.after(Duration::from_secs(8), Expired);
     }
 }
@@ -110,7 +116,8 @@ impl Object for Ball {
     }
 
     fn spawned(&mut self, cx: &mut Context<Self>) {
-        self.0.enter(cx);
+        let Self(body) = self;
+        body.enter(cx);
         cx.after(Duration::from_secs(20), Expired);
     }
 }

@@ -1,4 +1,14 @@
 //! Bodies, walls and zones.
 
-mod motion;
+mod bounces;
+mod characters;
+mod examples;
+mod islands;
+mod oracle;
+mod probe;
+mod properties;
+mod queries;
 mod random_scenes;
+mod saves;
+mod shapes;
+mod zones;

@@ -1,16 +1,19 @@
-//! What the space tells objects. Each is sent only to an object whose kind has a handler for it.
+//! The space's public messages. Each one that goes to an object is sent only if the object's kind has a
+//! handler for it.
 
 use desk_core::Id;
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
 
 /// This object's body or wall has touched another, and the space has resolved that from their
-/// materials. The handler may overrule it: `self.body.set_velocity(contact.before, cx)`.
+/// materials. A contact that lasts is told once, when it begins. The handler may steer its body, or let the
+/// two [pass through](super::Body::pass_through) each other.
+///
 /// Velocities are by the receiver's [clock](crate::Context::set_pace).
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Contact {
-    /// Whose it was. For a wall that [came with the space](super::Space::wall), the space.
+    /// The owner of the other body or wall. For a wall that [came with the space](super::Space::wall), the space.
     pub other: Id,
     /// Where they touched.
     pub point: DVec2,
@@ -33,25 +36,26 @@ impl Contact {
     }
 
     /// As an object with this pace sees it.
-    pub(super) fn at_pace(mut self, pace: f64) -> Self {
-        if pace != 1.0 {
-            let Self { before, after, other_before, other_after, .. } = &mut self;
-            [before, after, other_before, other_after].into_iter().for_each(|velocity| *velocity /= pace);
+    pub(super) fn at_pace(self, pace: f64) -> Self {
+        Self {
+            before: self.before / pace,
+            after: self.after / pace,
+            other_before: self.other_before / pace,
+            other_after: self.other_after / pace,
+            ..self
         }
-        self
     }
 
-    /// As the other sees it, if this one is `own`.
-    pub(crate) fn mirrored(self, own: Id) -> Self {
-        let Self { point, normal, before, after, other_before, other_after, .. } = self;
+    /// As the other side sees it, if this side is `own`.
+    pub(super) fn mirrored(self, own: Id) -> Self {
         Self {
             other: own,
-            point,
-            normal: -normal,
-            before: other_before,
-            after: other_after,
-            other_before: before,
-            other_after: after,
+            point: self.point,
+            normal: -self.normal,
+            before: self.other_before,
+            after: self.other_after,
+            other_before: self.before,
+            other_after: self.after,
         }
     }
 }
@@ -77,6 +81,7 @@ pub struct Left {
 }
 
 /// This object's body has come to rest on something, or lodged in it. It is the moment to stop sampling.
+/// A character is told [`Landed`] instead.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Rested {
@@ -84,11 +89,52 @@ pub struct Rested {
     pub at: DVec2,
 }
 
-/// This object's body had so many contacts at once, as when it is crushed, that it was stopped. A ball that
-/// must never stop can be given a new velocity, and a new place if it is still trapped.
+/// This object's body was crushed between walls, and so was stopped. The wall that closed on it passes through
+/// it. A ball that must never stop can be given a new velocity, and a new place if it is still trapped.
+///
+/// In an [exact](super::Space::exact) space, the body had too many contacts in one nanosecond.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Pinned {
     /// The velocity that it had.
     pub lost: DVec2,
+}
+
+/// What a body stands on.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Ground {
+    /// The owner of the wall or body.
+    pub id: Id,
+    /// The unit vector out of the ground.
+    pub normal: DVec2,
+    /// The ground's velocity, by the world's clock.
+    pub velocity: DVec2,
+}
+
+/// This object's [character](super::Body::drive) was in the air, and now has ground.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Landed {
+    /// What it stands on.
+    pub ground: Ground,
+}
+
+/// This object's [character](super::Body::drive) had ground, and is now in the air.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct LeftGround;
+
+/// Sent to the [`Space`](super::Space), changes its [island rate](super::Space::island_rate) from each island's
+/// next sample on.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct IslandRate {
+    pub(super) hz: f64,
+}
+
+impl IslandRate {
+    /// This many samples a second, from 1 to 10,000.
+    pub fn hz(hz: f64) -> Self {
+        Self { hz }
+    }
 }

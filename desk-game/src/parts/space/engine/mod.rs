@@ -1,141 +1,182 @@
 //! The event loop of a space.
 //!
-//! Invariant: each disc has a *lease*, a box in the index that holds it until some time, and one planned
+//! Invariant: each body has a *lease*, a box in the index that holds it until some time, and one planned
 //! event: the earliest that it could find among the boxes that overlap its own. Whichever of two things
 //! changed last has looked at the other, so no contact is missed. A plan names the version of the path
-//! that it counted on, and is only made again if that has changed by its time.
+//! that it counted on, and is made again if that version has changed by its time.
+//!
+//! `predict` makes the plans, and `contact` resolves a contact when its time comes. A contact that lasts goes
+//! to `slide` or `walk` if it is with walls alone, and otherwise to `island`.
 
+mod bodies;
+mod cast;
 mod contact;
-mod discs;
+mod gait;
+mod island;
+mod passing;
 mod predict;
-mod rest;
-mod state;
+mod rules;
+mod slide;
+pub mod state;
+mod touch;
+mod walk;
 mod walls;
 mod zones;
 
+use desk_core::{Cause, Id, Pool, Time};
+use glam::DVec2;
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Deserializer, Serialize};
-use state::Plan;
-pub(super) use state::{Barrier, Mode, Mover, State};
 
-use super::index::{Index, Key};
-use super::schedule::Schedule;
-use super::{Contact, Entered, Left, Rested};
-use desk_core::{Id, Time};
+pub use cast::Strike;
+use state::{Plan, State};
+pub use walk::jumping;
+pub use walls::Leg;
 
-/// A message on its way out.
+use super::geometry::Path;
+use super::tables::{Index, Key, Schedule};
+use super::{Contact, Entered, Ground, Left};
+
+/// A message on its way out. Velocities are by the world's clock.
 #[derive(Clone, Copy)]
-pub(super) enum Notice {
-    /// The cause of those that follow.
-    Because(desk_core::Cause),
-    Contact(Contact),
+pub enum Notice {
+    /// The cause of the notices that follow.
+    Because(Cause),
+    /// For both sides. `contact` is as `body` sees it.
+    Contact {
+        owner: Id,
+        body: u32,
+        other: Key,
+        contact: Contact,
+    },
     Entered(Entered),
     Left(Left),
-    Pinned(glam::DVec2),
-    Rested(Rested),
+    Pinned {
+        owner: Id,
+        lost: DVec2,
+    },
+    Rested {
+        owner: Id,
+        at: DVec2,
+    },
+    Landed {
+        owner: Id,
+        ground: Ground,
+    },
+    LeftGround {
+        owner: Id,
+    },
 }
 
 /// Only `state` is saved. The rest follows from it, and no result depends on its layout.
-#[derive(Clone, Default, Serialize)]
-#[serde(transparent)]
-pub(super) struct Engine {
+#[derive(Clone, Default)]
+pub struct Engine {
     pub state: State,
-    #[serde(skip)]
     pub index: Index,
-    #[serde(skip)]
-    pub disc_of: FxHashMap<Id, u32>,
-    #[serde(skip)]
+    pub body_of: FxHashMap<Id, u32>,
     pub wall_of: FxHashMap<Id, u32>,
-    #[serde(skip)]
-    zone_of: FxHashMap<Id, u32>,
-    #[serde(skip)]
-    disc_times: Schedule,
-    #[serde(skip)]
+    /// By its owner, and whether it is a sensor.
+    zone_of: FxHashMap<(Id, bool), u32>,
+    body_times: Schedule,
     wall_times: Schedule,
-    /// The order in hand.
-    #[serde(skip)]
-    pub cause: Option<desk_core::Cause>,
-    #[serde(skip)]
+    /// The order that is being carried out.
+    pub cause: Option<Cause>,
+    pub notices: Vec<Notice>,
+    /// How many neighbours have been looked at since the engine was made. No result depends on it.
+    pub pairs_examined: u64,
+    /// Memory that is used again: for searches of the index, and for samples.
     found: Vec<Key>,
-    #[serde(skip)]
-    pub notices: Vec<(Id, Notice)>,
-}
-
-impl<'de> Deserialize<'de> for Engine {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let mut engine = Self { state: State::deserialize(deserializer)?, ..Self::default() };
-        let state = &engine.state;
-        let discs: Vec<_> = state.discs.iter().map(|(number, _)| number).collect();
-        let walls: Vec<_> = state.walls.iter().map(|(number, _)| number).collect();
-        let zones: Vec<_> = state.zones.iter().map(|(number, _)| number).collect();
-        discs.into_iter().for_each(|disc| engine.index_disc(disc));
-        walls.into_iter().for_each(|wall| engine.index_wall(wall));
-        zones.into_iter().for_each(|zone| engine.index_zone(zone));
-        Ok(engine)
-    }
+    island: island::Memory,
 }
 
 impl Engine {
+    /// Builds all that follows from `state`.
+    pub fn from_state(state: State) -> Self {
+        let mut engine = Self { state, ..Self::default() };
+        for body in engine.state.bodies.numbers() {
+            engine.index_body(body);
+        }
+        for wall in engine.state.walls.numbers() {
+            engine.index_wall(wall);
+        }
+        for zone in engine.state.zones.numbers() {
+            engine.index_zone(zone);
+        }
+        engine
+    }
+
+    /// Starts every body afresh from where it is, for a state that has its meaning but not its tuning.
+    pub fn rebuild(&mut self, now: Time) {
+        for number in self.state.bodies.numbers() {
+            let body = &self.state.bodies[number];
+            let mode = body.mode;
+            let Path { at, velocity, .. } = body.path.from(now);
+            let velocity = velocity + body.deferred;
+            self.move_to(number, at, now);
+            if mode.is_in_island() {
+                self.join_island(number, velocity, now);
+            }
+        }
+    }
+
     /// When it next has work, given that the time is `now`.
     #[inline]
     pub fn next(&self, now: Time) -> Time {
-        if self.state.dirty.is_empty() {
-            self.disc_times.first().0.min(self.wall_times.first().0)
+        if self.state.dirty.is_empty() && self.state.to_sample.is_empty() {
+            self.body_times.next().min(self.wall_times.next())
         } else {
             now
         }
     }
 
-    /// Handles all that is due.
-    pub fn run(&mut self, now: Time, pool: &desk_core::Pool) {
-        while let (time, wall) = self.wall_times.first()
-            && time <= now
-        {
+    /// Handles all that is due. Islands that ask for a sample get it last, once the instant's bounces are over.
+    pub fn run(&mut self, now: Time, pool: &Pool) {
+        while let Some(wall) = self.wall_times.due(now) {
             self.end_leg(wall, now);
         }
         loop {
             self.plan_dirty(now, pool);
-            match self.disc_times.first() {
-                (time, disc) if time <= now => self.happen(disc, now),
-                _ => return,
+            if let Some(body) = self.body_times.due(now) {
+                self.with_cause_of(body, |engine| engine.happen(body, now));
+            } else if let Some(body) = self.state.to_sample.pop() {
+                if self.state.bodies.get(body).is_some_and(|body| body.wants_sample) {
+                    self.with_cause_of(body, |engine| engine.sample(body, now));
+                }
+            } else {
+                return self.report_footing();
             }
         }
     }
 
-    fn happen(&mut self, disc: u32, now: Time) {
-        let discs = &mut self.state.discs;
-        if let Plan::Disc { other, version } = discs[disc].plan
-            && discs[other].version == version
+    /// Lays whatever `work` has to tell to the last order that affected `body`.
+    #[inline]
+    fn with_cause_of(&mut self, body: u32, work: impl FnOnce(&mut Self)) {
+        let earlier = self.notices.len();
+        work(self);
+        if self.notices.len() > earlier
+            && let Some((_, cause)) = self.state.bodies[body].cause
         {
-            let later =
-                [disc, other].into_iter().filter_map(|disc| discs[disc].cause).max_by_key(|cause| cause.0);
-            (discs[disc].cause, discs[other].cause) = (later, later);
+            self.notices.insert(earlier, Notice::Because(cause));
         }
-        let (State { discs, walls, zones, .. }, told) = (&self.state, self.notices.len());
-        match discs[disc].plan {
-            Plan::Disc { other, version }
-                if discs.get(other).is_some_and(|other| other.version == version) =>
-            {
-                self.meet_disc(disc, other, now)
-            }
-            Plan::Face { wall, face, version }
-                if walls.get(wall).is_some_and(|wall| wall.version == version) =>
-            {
-                self.meet_face(disc, wall, face, now)
-            }
-            Plan::Cross { zone, version } if zones.get(zone).is_some_and(|zone| zone.version == version) => {
-                self.cross(disc, zone)
-            }
-            Plan::ModeEnd => self.end_mode(disc, now),
-            Plan::WindowEnd => _ = self.end_window(disc, now),
-            Plan::Stray => self.stray(disc, now),
+    }
+
+    fn happen(&mut self, number: u32, now: Time) {
+        let State { bodies, walls, .. } = &self.state;
+        let body = &bodies[number];
+        if body.looks.first().is_some_and(|look| look.time <= now) {
+            return self.take_look(number, now);
+        }
+        let plan = body.plan;
+        let is_valid = match plan {
+            Plan::Body { other, version } => bodies.get(other).is_some_and(|other| other.version == version),
+            Plan::Face { wall, version, .. } => walls.get(wall).is_some_and(|wall| wall.version == version),
+            Plan::ModeEnd | Plan::Renew => true,
+        };
+        self.mark(number);
+        match plan {
+            Plan::Body { other, .. } if is_valid => self.meet_body(number, other, now),
+            Plan::Face { wall, face, .. } if is_valid => self.meet_face(number, wall, face, now),
+            Plan::ModeEnd => self.end_mode(number, now),
             _ => {}
         }
-        if self.notices.len() > told
-            && let Mover { owner, cause: Some((_, cause)), .. } = self.state.discs[disc]
-        {
-            self.notices.insert(told, (owner, Notice::Because(cause)));
-        }
-        self.mark(disc);
     }
 }

@@ -1,0 +1,308 @@
+//! Finds the impulses with which a set of contacts holds.
+//!
+//! Projected Gauss-Seidel relaxes one contact after another. Between sweeps the impulses go further along a
+//! conjugate direction, so that a pile needs about as many sweeps as it is deep, and not the square of that.
+//! Where sweeps are too slow, as under a body that is far heavier than its support, `newton` takes over.
+
+use std::ops::RangeInclusive;
+
+use glam::DVec2;
+
+use super::newton;
+
+/// The sweeps that a small island gets before Newton's method takes over.
+const EXACT_SWEEPS: usize = 40;
+const SWEEPS_WITH_FRICTION: usize = 20;
+const MOST_SWEEPS: usize = 600;
+/// Sweeps slow down as the ratio of the masses grows.
+const WIDE_RATIO: f64 = 8.0;
+
+/// One contact. Nothing spins, so its normal and its friction do not affect each other's speeds.
+#[derive(Clone, Copy)]
+pub struct Row {
+    /// The two bodies. The normal points toward the first.
+    pub first: u32,
+    pub second: u32,
+    pub normal: DVec2,
+    /// The least speed at which they may part.
+    pub least: f64,
+    /// The relative speed along `normal.perp()` that friction aims for.
+    pub slip: f64,
+    pub friction: f64,
+    /// The impulse that friction can have even with no push.
+    pub hold: f64,
+    /// An answer in which they part more slowly than this will not do.
+    pub accepted: f64,
+    /// The impulse along the normal.
+    pub push: f64,
+    /// The impulse of friction.
+    pub grip: f64,
+    /// The caller's name for it.
+    pub pair: usize,
+    /// The sum of both bodies' eases, and its inverse.
+    ease: f64,
+    mass: f64,
+    /// The conjugate direction of `push` and `grip`.
+    direction: DVec2,
+}
+
+impl Row {
+    pub const NO_PAIR: usize = usize::MAX;
+
+    pub fn new(first: u32, second: u32, normal: DVec2, pair: usize) -> Self {
+        Self {
+            first,
+            second,
+            normal,
+            least: 0.0,
+            slip: 0.0,
+            friction: 0.0,
+            hold: 0.0,
+            accepted: 0.0,
+            push: 0.0,
+            grip: 0.0,
+            pair,
+            ease: 0.0,
+            mass: 0.0,
+            direction: DVec2::ZERO,
+        }
+    }
+
+    /// The impulse on the first body, for a push and a grip.
+    #[inline]
+    pub fn impulse(&self, push: f64, grip: f64) -> DVec2 {
+        self.normal * push + self.normal.perp() * grip
+    }
+
+    /// Takes a `share` of the conjugate direction, whose effect on the bodies has been applied already. Then makes
+    /// this row hold, whatever that does to the others. Gives the energy of that correction.
+    #[inline(always)]
+    fn relax<const WITH_FRICTION: bool>(&mut self, bodies: &mut [Particle], share: f64) -> f64 {
+        let step = self.direction * share;
+        let velocity = bodies[self.first as usize].velocity - bodies[self.second as usize].velocity;
+        let old_push = self.push + step.x;
+        self.push = greater(old_push + self.mass * (self.least - velocity.dot(self.normal)), 0.0);
+        let push = self.push - old_push;
+        self.direction.x = step.x + push;
+        if !WITH_FRICTION {
+            apply(bodies, self, self.normal * push);
+            return push * push * self.ease;
+        }
+        let old_grip = self.grip + step.y;
+        let most = self.friction * self.push + self.hold;
+        let wanted = old_grip + self.mass * (self.slip - velocity.dot(self.normal.perp()));
+        self.grip = greater(-most, -greater(-most, -wanted));
+        let grip = self.grip - old_grip;
+        self.direction.y = step.y + grip;
+        apply(bodies, self, self.impulse(push, grip));
+        (push * push + grip * grip) * self.ease
+    }
+}
+
+/// `f64::max` without its care for NaN, which costs several instructions.
+#[inline]
+fn greater(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
+
+#[derive(Clone, Copy)]
+pub struct Particle {
+    pub velocity: DVec2,
+    /// The inverse of its mass. It is zero for a wall.
+    pub ease: f64,
+}
+
+#[inline]
+pub fn apply(bodies: &mut [Particle], row: &Row, impulse: DVec2) {
+    let first = &mut bodies[row.first as usize];
+    first.velocity += impulse * first.ease;
+    let second = &mut bodies[row.second as usize];
+    second.velocity -= impulse * second.ease;
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effort {
+    Exact,
+    /// Until every row accepts the answer, and a sweep changes no speed by more than `error`.
+    Enough {
+        error: f64,
+    },
+}
+
+/// What one sweep changed.
+struct Progress {
+    /// The changes are weighted so that light and heavy rows count by their energy.
+    energy: f64,
+    /// The square of the greatest change in a row's speeds.
+    worst: f64,
+}
+
+/// The bodies that can move must be added first.
+#[derive(Default)]
+pub struct Solver {
+    bodies: Vec<Particle>,
+    /// Each body's velocity before any row acted on it.
+    free: Vec<DVec2>,
+    previous: Vec<DVec2>,
+    pub rows: Vec<Row>,
+    /// Whether the last answer is the best there is, even though it may leave rows that cannot hold.
+    pub is_exact: bool,
+}
+
+impl Solver {
+    pub fn clear(&mut self) {
+        self.bodies.clear();
+        self.free.clear();
+        self.rows.clear();
+    }
+
+    pub fn add_body(&mut self, velocity: DVec2, ease: f64) -> u32 {
+        self.bodies.push(Particle { velocity, ease });
+        self.free.push(velocity);
+        self.bodies.len() as u32 - 1
+    }
+
+    /// The row's impulses act at once, as a first guess.
+    #[inline]
+    pub fn add_row(&mut self, mut row: Row) {
+        row.ease = self.bodies[row.first as usize].ease + self.bodies[row.second as usize].ease;
+        row.mass = 1.0 / row.ease;
+        apply(&mut self.bodies, &row, row.impulse(row.push, row.grip));
+        self.rows.push(row);
+    }
+
+    /// Shares a change between two bodies by their masses, before any row is added. With no second, the first takes it all.
+    pub fn change_relative_velocity(&mut self, first: u32, second: Option<u32>, change: DVec2) {
+        let ease_of = |body: u32| self.bodies[body as usize].ease;
+        let impulse = change / (ease_of(first) + second.map_or(0.0, ease_of));
+        for (body, impulse) in [(Some(first), impulse), (second, -impulse)] {
+            if let Some(body) = body {
+                let particle = &mut self.bodies[body as usize];
+                particle.velocity += impulse * particle.ease;
+                self.free[body as usize] = particle.velocity;
+            }
+        }
+    }
+
+    #[inline]
+    pub fn velocity(&self, body: u32) -> DVec2 {
+        self.bodies[body as usize].velocity
+    }
+
+    pub fn parting(&self, row: &Row) -> f64 {
+        (self.velocity(row.first) - self.velocity(row.second)).dot(row.normal)
+    }
+
+    /// Says whether the answer is accepted by every row. `tolerance` is the error in an exact answer's speeds.
+    pub fn solve(&mut self, effort: Effort, tolerance: f64) -> bool {
+        self.is_exact = false;
+        let has_friction = self.rows.iter().any(|row| row.friction > 0.0 || row.hold > 0.0);
+        let is_solved = match effort {
+            Effort::Exact => self.converge::<true>(1..=EXACT_SWEEPS, tolerance),
+            // Friction can keep a large island from ever converging, so from some point on it is left as it is.
+            Effort::Enough { error } => {
+                (has_friction && self.converge::<true>(3..=SWEEPS_WITH_FRICTION, error))
+                    || self.converge::<false>(2..=MOST_SWEEPS, error)
+            }
+        };
+        if is_solved {
+            return true;
+        }
+        if effort == Effort::Exact || (!self.is_accepted() && self.is_stiff()) {
+            self.is_exact = newton::solve(&mut self.bodies, &self.free, &mut self.rows, tolerance);
+        }
+        self.is_accepted()
+    }
+
+    fn is_accepted(&self) -> bool {
+        self.rows.iter().all(|row| self.parting(row) >= row.accepted)
+    }
+
+    /// Whether sweeps may never get there: the masses differ widely, or walls move relative to each other.
+    fn is_stiff(&self) -> bool {
+        let (movable, fixed) = self.bodies.split_at(self.bodies.partition_point(|body| body.ease > 0.0));
+        let lightest = movable.iter().map(|body| body.ease).fold(0.0, f64::max);
+        movable.iter().any(|body| WIDE_RATIO * body.ease < lightest)
+            || fixed.iter().any(|body| body.velocity != fixed[0].velocity)
+    }
+
+    /// Sweeps until no row changes its speeds by more than `error`, and all accept the answer.
+    fn converge<const WITH_FRICTION: bool>(&mut self, sweeps: RangeInclusive<usize>, error: f64) -> bool {
+        // Each body's velocity after the last sweep. The conjugate direction leads from there to its present one.
+        self.previous.clear();
+        self.previous.extend(self.bodies.iter().map(|body| body.velocity));
+        let mut last_energy = 0.0;
+        let mut share = 0.0;
+        for sweep in 1..=*sweeps.end() {
+            for (body, previous) in self.bodies.iter_mut().zip(&mut self.previous) {
+                let step = (body.velocity - *previous) * share;
+                *previous = body.velocity;
+                body.velocity += step;
+            }
+            let Progress { energy, worst } = self.sweep::<WITH_FRICTION>(share);
+            let is_settled = energy == 0.0 || (sweep >= *sweeps.start() && worst <= error * error);
+            if is_settled && self.is_accepted() {
+                return true;
+            }
+            // A share of zero starts a new direction.
+            share = if energy < last_energy { energy / last_energy } else { 0.0 };
+            last_energy = energy;
+        }
+        false
+    }
+
+    /// Neighbouring rows share bodies, so each would wait for the one before. Taking the four quarters of the rows
+    /// in turn gives the processor four to work on at once.
+    fn sweep<const WITH_FRICTION: bool>(&mut self, share: f64) -> Progress {
+        let mut progress = Progress { energy: 0.0, worst: 0.0 };
+        let quarter = self.rows.len().div_ceil(4);
+        let bodies = &mut self.bodies[..];
+        for first in 0..quarter {
+            for part in 0..4 {
+                let Some(row) = self.rows.get_mut(first + part * quarter) else { break };
+                let energy = row.relax::<WITH_FRICTION>(bodies, share);
+                progress.energy += energy;
+                progress.worst = greater(progress.worst, energy * row.ease);
+            }
+        }
+        progress
+    }
+
+    /// Adds the multiple of a guess at the pushes that does the most good. A poor guess therefore does no harm.
+    pub fn start_from(&mut self, guess: impl Fn(&Row) -> f64) {
+        let mut effects: Vec<_> =
+            self.bodies.iter().map(|body| Particle { velocity: DVec2::ZERO, ..*body }).collect();
+        let mut gain = 0.0;
+        for row in &self.rows {
+            gain += guess(row) * (row.least - self.parting(row));
+            apply(&mut effects, row, row.normal * guess(row));
+        }
+        let movable = effects.iter().filter(|effect| effect.ease > 0.0);
+        let cost: f64 = movable.map(|effect| effect.velocity.length_squared() / effect.ease).sum();
+        if gain <= 0.0 || cost <= 0.0 {
+            return;
+        }
+        let multiple = (gain / cost).min(2.0);
+        for row in &mut self.rows {
+            row.push += multiple * guess(row);
+        }
+        for (body, effect) in self.bodies.iter_mut().zip(effects) {
+            body.velocity += effect.velocity * multiple;
+        }
+    }
+
+    /// For an answer that is not accepted: gives walls the last word, so that the error lies between bodies.
+    pub fn keep_out_of_walls(&mut self) {
+        for _ in 0..4 {
+            for row in &mut self.rows {
+                let Particle { velocity, ease } = self.bodies[row.second as usize];
+                let parting = (self.bodies[row.first as usize].velocity - velocity).dot(row.normal);
+                if ease == 0.0 && parting < row.accepted {
+                    let push = (row.accepted - parting) * row.mass;
+                    row.push += push;
+                    apply(&mut self.bodies, row, row.normal * push);
+                }
+            }
+        }
+    }
+}

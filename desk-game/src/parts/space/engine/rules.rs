@@ -1,0 +1,28 @@
+//! The thresholds between bouncing, lasting contact and rest.
+//!
+//! Lengths are shares of a body's `size`, and speeds are shares of its `speed_unit`. So the numbers here are
+//! metres a second for a disc of 0.1 m under 9.81 m/s².
+
+/// After a bounce things part at this speed or more, so that time passes between their contacts.
+pub const LEAST_PARTING: f64 = 0.05;
+/// A slower rebound is no bounce, and may start a lasting contact.
+pub const LEAST_BOUNCE: f64 = 0.1;
+
+/// A contact opens a window of this many seconds, in which contacts are counted.
+pub const WINDOW: f64 = 0.05;
+/// With this many in the window, a slow contact lasts even if nothing presses the two together.
+pub const MOST_SLOW_CONTACTS: u32 = 4;
+/// With this many, any contact lasts.
+pub const MOST_CONTACTS: u32 = 64;
+
+/// Things touch if their gap is less.
+pub const TOUCHING: f64 = 1e-3;
+/// A body that was on something is still on it if their gap is less.
+pub const NEAR: f64 = 0.02;
+/// A slide goes this far past the end of a face, so that the next face is the nearer one.
+pub const OVERSHOOT: f64 = 1e-4;
+
+/// An island of more bodies is covered: see `island/mod.rs`.
+pub const MOST_IN_SMALL_ISLAND: usize = 24;
+/// A body whose lease overlaps more boxes is too dear to plan anew after each contact.
+pub const MOST_NEIGHBOURS: usize = 256;
