@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::app::acoustics::Listener;
 use crate::base::{Error, Result};
 use crate::parts::jobs::{Job, Jobs, SetSlice};
+use crate::parts::space::{IslandRate, Space};
 
 /// The source of the governor's inputs.
 pub(crate) const SOURCE: u16 = u16::MAX;
@@ -173,6 +174,23 @@ impl Dial {
             let present = reach.world.all::<Jobs<J>>().next().map_or(most, |(_, jobs)| jobs.slice());
             let knob = count_knob(J::NAME, least, most)?.starting_at(present as f64);
             Self::message(knob, |units| SetSlice::<J>(units as u64, PhantomData)).connect(reach)
+        })
+    }
+
+    /// The space's [island rate](Space::island_rate), from `fastest` hertz down by halves to no less than
+    /// `slowest`. Contacts in free flight stay exact.
+    pub fn islands(fastest: f64, slowest: f64) -> Self {
+        Self::new(move |reach| {
+            if !(1.0 <= slowest && slowest <= fastest && fastest <= 10_000.0) {
+                let limits = "give rates from 1 to 10,000 Hz, the faster first";
+                return Err(Error::other(format!(
+                    "islands cannot go from {fastest} to {slowest} Hz; {limits}"
+                )));
+            }
+            let present = reach.world.single::<Space>().map_or(fastest, Space::island_hz);
+            let rates = successors(Some(fastest), |hz| Some(hz / 2.0)).take_while(|&hz| hz >= slowest);
+            let knob = Knob::new("islands", rates).scales("space").starting_at(present);
+            Self::message(knob, IslandRate::hz).connect(reach)
         })
     }
 
