@@ -4,17 +4,18 @@
 //! need not be kept.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BinaryHeap;
 
 use glam::{IVec2, ivec2};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::TileMap;
 use super::steps::{self, Moves, STEPS};
 
 /// The closed tiles are kept in square blocks with this side.
-const BLOCK_SIDE: i32 = 16;
-const BITS_PER_TILE: i32 = 4;
+const BLOCK_SIDE: u16 = 16;
+const BITS_PER_TILE: u16 = 4;
 /// A closed tile has this bit, and the step that reached it in the three bits below.
 const CLOSED: u64 = 0b1000;
 
@@ -27,8 +28,8 @@ pub(super) struct CompactNodes {
     map_tiles: usize,
     #[serde(serialize_with = "in_order")]
     open: BinaryHeap<Reverse<OpenTile>>,
-    /// By the block's column and row.
-    closed: BTreeMap<[u16; 2], Box<Block>>,
+    /// By the block's column and row. Nothing iterates it, so its order does not matter.
+    closed: FxHashMap<[u16; 2], Box<Block>>,
 }
 
 /// The fields are in the order that decides which tile is next. Of two equally good tiles, the one nearer to
@@ -115,16 +116,16 @@ impl CompactNodes {
 struct Place {
     block: [u16; 2],
     row: usize,
-    shift: i32,
+    shift: u16,
 }
 
 impl Place {
     fn of(tile: IVec2) -> Self {
-        let within = tile.rem_euclid(IVec2::splat(BLOCK_SIDE));
+        let [x, y] = tile.as_u16vec2().to_array();
         Self {
-            block: (tile / BLOCK_SIDE).as_u16vec2().into(),
-            row: within.y as usize,
-            shift: within.x * BITS_PER_TILE,
+            block: [x / BLOCK_SIDE, y / BLOCK_SIDE],
+            row: usize::from(y % BLOCK_SIDE),
+            shift: x % BLOCK_SIDE * BITS_PER_TILE,
         }
     }
 }

@@ -109,7 +109,7 @@ impl Search {
     }
 
     /// A search for a very large map, or for one of very many searchers. It takes about half a byte for each
-    /// tile that it explores, and nothing for the rest of the map. It is several times slower, and allocates as
+    /// tile that it explores, and nothing for the rest of the map. It is about ten times slower, and allocates as
     /// it goes. Of several shortest paths, it may find a different one.
     pub fn compact(moves: Moves) -> Self {
         Self { compact: Some(Box::default()), ..Self::new(moves) }
@@ -204,7 +204,7 @@ impl Search {
     }
 
     /// Closes a tile, and opens each neighbour that it reaches by a shorter way than was known.
-    #[inline]
+    #[inline(always)]
     fn expand(&mut self, map: &TileMap, tile: IVec2, offsets: &[isize; 8]) {
         let index = self.index(tile);
         let node = Node(self.tiles[index]);

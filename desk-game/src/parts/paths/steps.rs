@@ -60,7 +60,8 @@ impl Moves {
             if left == 0 {
                 return None;
             }
-            let step = left.trailing_zeros() as usize;
+            // The remainder changes nothing, but spares the callers their bounds checks.
+            let step = left.trailing_zeros() as usize % STEPS.len();
             // Clears the lowest bit.
             left &= left - 1;
             Some(step)
