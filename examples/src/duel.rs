@@ -10,6 +10,8 @@ use desk_game::{Random, Result, Save};
 use crate::panel;
 
 const ARENA: DVec2 = dvec2(16.0, 8.0);
+/// The attachment with which a loaded game goes on with the same script.
+const SCRIPT_SEED: &str = "script seed";
 const COLOURS: [Colour; 2] = [Colour::hex(0x4dabf7), Colour::hex(0xff922b)];
 
 /// Two players over UDP. Start it twice: with --player 0 and with --player 1.
@@ -110,6 +112,7 @@ pub fn game(flags: Flags, options: &mut Options) -> Result<Game> {
         .on_effect(move |Ouch, _| {
             hits_heard.fetch_add(1, Relaxed);
         })
+        .on_save(|world, save| Ok(save.attach(SCRIPT_SEED, &world.seed())?))
         .draw(draw)
         .report(move |view, report| {
             let wounds: Vec<_> = view.all::<Fighter>().map(|(_, fighter)| fighter.wounds).collect();
@@ -135,11 +138,14 @@ pub fn game(flags: Flags, options: &mut Options) -> Result<Game> {
 /// cross the network.
 fn queue_clicks(net: &mut Netplay, player: u16, options: &Options) -> Result {
     const NANOS_PER_CLICK: u64 = 250_000_000;
-    let played = match &options.load {
-        Some(path) => Save::read(path)?.time(),
-        None => Time::ZERO,
-    };
-    let mut random = Random::new(options.seed ^ (u64::from(player + 1) << 32));
+    let mut played = Time::ZERO;
+    let mut seed = options.seed;
+    if let Some(path) = &options.load {
+        let save = Save::read(path)?;
+        played = save.time();
+        seed = save.attachment(SCRIPT_SEED)?.unwrap_or(seed);
+    }
+    let mut random = Random::new(seed ^ (u64::from(player + 1) << 32));
     for click in 0..2400 {
         let aim = dvec2(if player == 0 { 10.0 } else { -10.0 }, random.draw(-1.0..1.0));
         let stamp = Time::from_nanos(NANOS_PER_CLICK * click + random.draw(0..NANOS_PER_CLICK));
