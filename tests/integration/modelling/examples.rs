@@ -48,13 +48,13 @@ fn the_call_centre_matches_erlang_b_erlang_a_and_the_finite_queue() {
         // Erlang A with equal rates of patience and service: the number of callers is Poisson.
         ("--agents 1 --lines 40 --arrival 0.5 --service 0.5 --patience 0.5", [0.0, decay, 1.0 - decay]),
     ] {
-        let report = callcentre::run(flags(&format!("{own} --calls 2000 --replications 10"))).unwrap();
+        let report = callcentre::run(flags(&format!("{own} --calls 1500 --replications 30"))).unwrap();
         let get = |name: &str| report.get::<f64>(name).unwrap();
         for (name, expected) in ["blocked", "abandoned", "utilisation"].into_iter().zip(expected) {
             let half_width = get(&format!("{name}_ci95"));
             assert!((get(&format!("{name}_theory")) - expected).abs() < 1e-9, "{own}: {report}");
-            assert!((get(name) - expected).abs() <= 1.5 * half_width + 1e-9, "{own}: {report}");
-            assert!(half_width < 0.02, "{own}: {report}");
+            assert!((get(name) - expected).abs() <= half_width + 1e-9, "{own}: {report}");
+            assert!(half_width < 0.01, "{own}: {report}");
         }
     }
     for (own, cause) in [("--agents 5 --lines 4", "less than"), ("--arrival 1e6 --service 1e-6", "warm-up")] {
