@@ -28,7 +28,7 @@ impl Default for FixedBand {
 
 impl Policy for FixedBand {
     fn steer(&mut self, load: &Load, budget: Duration, knobs: &mut [Knob]) {
-        let used = load.span().div_duration_f64(budget);
+        let used = load.used(budget);
         self.failed.resize(knobs.len(), usize::MAX);
         for (knob, lowest_failed) in knobs.iter_mut().zip(&mut self.failed) {
             let level = knob.level();

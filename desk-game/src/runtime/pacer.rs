@@ -170,6 +170,17 @@ impl Pacer {
         self.expect(Some(self.next_refresh()), Duration::ZERO);
     }
 
+    /// Drops time, so that a world which has only `reached` this time at `wall` has no more than the limit to
+    /// make up for.
+    pub fn limit_backlog(&mut self, wall: Duration, reached: Time) {
+        let due = self.stamp(wall).max(reached);
+        let backlog = (due - reached).div_f64(self.speed);
+        if backlog > self.catch_up && !self.is_paused {
+            self.dropped += backlog - self.catch_up;
+            self.anchor = Anchor { wall: wall.saturating_sub(self.catch_up), world: reached };
+        }
+    }
+
     /// From `wall` on, the world goes on from `time`.
     pub fn anchor(&mut self, wall: Duration, time: Time) {
         self.anchor = Anchor { wall, world: time };

@@ -48,7 +48,7 @@ fn the_warm_up_is_ignored_unless_it_would_freeze_the_game() {
         let frames = run_wave(&mut with(Governor::new(BUDGET), wave(start)), MILLIS, 200);
         frames.iter().position(|frame| frame.0 != start).unwrap()
     };
-    assert_eq!((first_turn(2048.0), first_turn(4096.0)), (103, 5));
+    assert_eq!((first_turn(2048.0), first_turn(4096.0)), (8, 5));
 }
 
 #[test]

@@ -3,4 +3,6 @@
 mod dials;
 pub mod frames;
 mod governor;
+mod machine;
+mod random_machines;
 pub mod window;

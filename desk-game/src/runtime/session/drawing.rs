@@ -37,11 +37,11 @@ impl Session {
         canvas.finish()
     }
 
-    /// Draws the next frame and hands it to the screen. Returns the time that recording it took.
+    /// Draws the next frame and hands it to the screen. Returns the time that this took.
     pub(super) fn draw_frame(&mut self) -> Result<Duration> {
         let began = self.clock.now();
         let picture = self.draw();
-        let cost = self.clock.charge("draw", picture.shapes() as f64, self.clock.now() - began);
+        self.clock.charge("draw", picture.shapes() as f64, self.clock.now() - began);
         self.frames += 1;
 
         let is_game_still = self.pacer.is_paused || (self.game.is_still)(&self.view());
@@ -51,6 +51,7 @@ impl Session {
         if self.options.loop_model == Loop::Serial {
             self.outbox.wait_until_shown();
         }
+        let cost = self.clock.now() - began;
         #[cfg(feature = "window")]
         self.grant_wishes()?;
         Ok(cost)

@@ -39,7 +39,9 @@ impl Session {
         if self.options.has_frames() {
             report.set("dropped_seconds", self.pacer.dropped.as_secs_f64());
         }
-        self.adapter.report(&mut report, self.options.has_frames());
+        if self.is_measured() {
+            self.adapter.report(&mut report, self.meter.missed());
+        }
         report
     }
 }

@@ -133,7 +133,7 @@ impl Session {
         let door = menu.world.door();
         for effect in effects {
             if let Some(&control) = effect.get::<Control>() {
-                let time = self.pacer.stamp(wall).max(self.stage.world.now());
+                let time = self.stamp(wall).max(self.stage.world.now());
                 self.control(control, wall, time);
             }
             if let Some(request) = effect.get::<Request>()

@@ -3,11 +3,12 @@
 //! | File | Job |
 //! |---|---|
 //! | `turn` | When the next turn is due, and its steps: advance the world, draw or skip a frame, steer |
+//! | `advance` | Advancing in slices, so that no turn keeps the player waiting |
 //! | `stage` | The world and its wave |
 //! | `files` | Loading, saving and recording |
 //! | `drawing`, `screen` | Recording a frame's picture, and handing it to whatever shows it |
 //! | `player`, `hands`, `controls` | From a window's signals to inputs, pauses and changes of speed |
-//! | `adapter` | Measuring frames for the governor, and applying its turns |
+//! | `meter`, `adapter` | Measuring frames, and applying the governor's turns |
 //! | `menu`, `inspecting` | The menu's world, and the inspector |
 //! | `finish` | The end of a run, and its report |
 //!
@@ -15,6 +16,7 @@
 //! does the sleeping between turns.
 
 mod adapter;
+mod advance;
 mod controls;
 mod drawing;
 mod files;
@@ -23,6 +25,7 @@ mod hands;
 #[cfg(feature = "window")]
 mod inspecting;
 mod menu;
+mod meter;
 mod player;
 mod screen;
 mod stage;
@@ -32,9 +35,11 @@ use std::fmt;
 use std::time::Duration;
 
 use adapter::Adapter;
+use advance::Throughput;
 use desk_core::{Save, World};
 use desk_gpu::Gpu;
 use menu::Menu;
+use meter::Meter;
 use player::Player;
 pub(crate) use screen::Feed;
 use screen::Outbox;
@@ -70,6 +75,8 @@ pub struct Session {
     started: Duration,
     stage: Stage,
     pacer: Pacer,
+    throughput: Throughput,
+    meter: Meter,
     adapter: Adapter,
     player: Player,
     menu: Option<Menu>,
@@ -78,6 +85,8 @@ pub struct Session {
     frames: u64,
     /// How many refreshes have passed, with or without a frame.
     refreshes: u64,
+    /// Whether the session has slept on purpose since its last turn, so that no frame was due meanwhile.
+    has_idled: bool,
     /// The [activity](Self::activity) at the last frame, if that frame stays right until something happens.
     still_at: Option<u64>,
     /// Whether the player quit before the run's planned end.
@@ -116,6 +125,7 @@ impl Session {
         let refresh = refresh_or_default(options.refresh);
         let started = clock.now();
         let adapter = Adapter::new(&mut game, &options, &mut stage, refresh)?;
+        let meter = Meter::new(&stage.world);
         let pacer = Pacer::new(refresh, game.catch_up, started, stage.world.now());
         let player = Player::new(game.size, std::mem::take(&mut game.actions));
         let menu = match game.menu.take() {
@@ -129,12 +139,15 @@ impl Session {
             started,
             stage,
             pacer,
+            throughput: Throughput::new(),
+            meter,
             adapter,
             player,
             menu,
             outbox: Outbox::new(),
             frames: 0,
             refreshes: 0,
+            has_idled: false,
             still_at: None,
             is_cut_short: false,
             #[cfg(feature = "window")]
@@ -200,6 +213,7 @@ impl Session {
 
     /// Brings the knobs, the clock and the picture into line with a world that has just been replaced.
     fn adopt_new_world(&mut self) -> Result {
+        self.meter = Meter::new(&self.stage.world);
         self.adapter.reapply(&mut self.stage)?;
         self.pacer.anchor(self.clock.now(), self.stage.world.now());
         self.still_at = None;

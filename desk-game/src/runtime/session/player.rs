@@ -49,7 +49,7 @@ impl Session {
     /// Takes in something that happened when the session's [`Clock`](crate::Clock) read `wall`.
     pub fn signal(&mut self, wall: Duration, signal: Signal) {
         if let Signal::Shown(took) = signal {
-            self.adapter.presenting = took;
+            self.meter.add_showing(took);
             return;
         }
         let stamp = self.stamp(wall);
@@ -88,11 +88,6 @@ impl Session {
             Signal::Control(control) => self.control(control, wall, control_time),
             Signal::Exposed | Signal::Shown(_) => {}
         }
-    }
-
-    /// The world's time for an input that was made at `wall`.
-    fn stamp(&mut self, wall: Duration) -> Time {
-        if self.options.has_frames() { self.pacer.stamp(wall) } else { self.stage.world.now() }
     }
 
     fn menu_has_input(&self) -> bool {

@@ -16,7 +16,7 @@ use crate::runtime::Control;
 
 /// The world never runs further than this past an event before the event's effects are handed out. A handler's
 /// `Quit` ends the run exactly this much later, so the last state does not depend on the frames.
-const SLICE: Duration = Duration::from_millis(50);
+pub(super) const SLICE: Duration = Duration::from_millis(50);
 /// Online, the world may be several frames past an effect before the peers confirm it, so `Quit` takes longer.
 const ONLINE_QUIT_DELAY: Duration = Duration::from_millis(300);
 
@@ -160,34 +160,49 @@ impl Stage {
         }
         let mut controls = Vec::new();
         loop {
-            let slice_end = self.end_of_slice(target);
-            if let Some(listener) = &mut self.listener {
-                listener.listen_until(slice_end);
-            }
-            self.world.advance_to(slice_end.max(self.world.now()))?;
-            let effects = self.world.take_effects().collect();
-            controls.extend(self.hand_out(effects, on_effects)?);
-            if let Some(listener) = &mut self.listener {
-                listener.follow(&self.world);
-            }
-            if slice_end >= target.min(self.end) {
+            controls.extend(self.advance_slice(target, SLICE, on_effects)?);
+            if self.has_reached(target) {
                 return Ok(controls);
             }
         }
     }
 
-    /// How far towards `target` the world may go before effects are handed out and the wave follows.
-    fn end_of_slice(&mut self, target: Time) -> Time {
-        let goal = target.min(self.end);
-        let one_slice_on = self.world.now() + SLICE;
-        if let Some(listener) = &self.listener {
-            return goal.min(listener.horizon()).min(one_slice_on);
+    /// Whether the world has got to `target`, or to the end of the run.
+    pub fn has_reached(&self, target: Time) -> bool {
+        self.world.now() >= target.min(self.end)
+    }
+
+    /// Advances towards `target`, by no more than `length` past the next work, and hands out the effects. `length`
+    /// is at most [`SLICE`]. Returns the controls that handlers emitted.
+    pub fn advance_slice(
+        &mut self,
+        target: Time,
+        length: Duration,
+        on_effects: &mut [OnEffect],
+    ) -> Result<Vec<Control>> {
+        let mut slice_end = target.min(self.end);
+        if slice_end > self.world.now() + length {
+            slice_end = slice_end.min(self.idle_until() + length);
         }
-        if goal <= one_slice_on {
-            return goal;
+        if let Some(listener) = &mut self.listener {
+            slice_end = slice_end.min(listener.horizon());
+            listener.listen_until(slice_end);
         }
-        // A stretch with no events has no effects either, so it is crossed at once.
-        self.world.next_deadline().map_or(goal, |next_event| goal.min(next_event + SLICE))
+        self.world.advance_to(slice_end.max(self.world.now()))?;
+        let effects = self.world.take_effects().collect();
+        let controls = self.hand_out(effects, on_effects)?;
+        if let Some(listener) = &mut self.listener {
+            listener.follow(&self.world);
+        }
+        Ok(controls)
+    }
+
+    /// The time up to which there is no work, so that advancing costs nothing. A wave always has work.
+    pub fn idle_until(&mut self) -> Time {
+        if self.listener.is_some() {
+            return self.world.now();
+        }
+        self.world.next_deadline().unwrap_or(Time::MAX).max(self.world.now())
     }
 
     /// Gives each effect to the game's handlers and to the wave. Returns the controls among them, except for

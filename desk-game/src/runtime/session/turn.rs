@@ -8,7 +8,6 @@ use super::Session;
 use super::menu::Menu;
 use crate::app::Loop;
 use crate::base::Result;
-use crate::runtime::Control;
 
 /// How far past the next event one turn goes, in a headless run that has nothing to steer.
 const HEADLESS_STRIDE: Duration = Duration::from_secs(1);
@@ -23,8 +22,12 @@ impl Session {
         if !self.options.has_frames() {
             return Some(self.clock.now());
         }
-        let wake =
-            if self.wants_frame() { Some(self.pacer.next_refresh()) } else { self.refresh_of_next_event() };
+        let wake = if self.wants_frame() {
+            Some(self.pacer.next_refresh())
+        } else {
+            self.has_idled = true;
+            self.refresh_of_next_event()
+        };
         self.pacer.expect(wake, self.clock.now());
         wake
     }
@@ -39,6 +42,9 @@ impl Session {
     /// Advances the world to the time of the last refresh, and draws it unless a frame is still waiting to be
     /// shown. Between two refreshes it does nothing. A headless run that is not in real time just goes a little
     /// further.
+    ///
+    /// A world that is too costly to get there in about 100 ms stops short, so that the caller can pass on the
+    /// player's input. The next turn goes on from there.
     pub fn turn(&mut self) -> Result {
         if self.is_over() {
             return Ok(());
@@ -47,29 +53,55 @@ impl Session {
         let from = self.stage.world.now();
         let Some(target) = self.choose_target(began) else { return Ok(()) };
 
-        let controls = self.advance_world(target)?;
+        let mut controls = Vec::new();
+        // After a seek backwards, even an advance of no length would discard the recorded future.
+        let stands_still = self.pacer.is_paused && target <= from;
+        if !stands_still {
+            self.tend_chores()?;
+            controls = self.advance_world(target)?;
+        }
         self.keep_pace_with_peers(began, target);
-        let mut parts = self.adapter.measure(&mut self.stage, &self.clock, self.clock.now() - began);
+        let advanced = self.stage.world.now() - from;
+        let refreshes_covered = advanced.div_duration_f64(self.pacer.refresh.period()) / self.pacer.speed;
         for control in controls {
             self.control(control, self.clock.now(), self.stage.world.now());
         }
-        let advanced = self.stage.world.now() - from;
-        let refreshes_covered = advanced.div_duration_f64(self.pacer.refresh.period()) / self.pacer.speed;
 
         if self.options.has_frames() {
             self.advance_menu(began)?;
             if matches!(self.options.loop_model, Loop::Sync | Loop::DataParallel) {
                 self.outbox.wait_until_shown();
             }
-            // The frame is skipped while the last one is still waiting for the screen.
-            if self.wants_frame() && self.outbox.has_room() {
-                parts.add("draw", self.draw_frame()?);
+        }
+        self.meter.add_turn(self.clock.now() - began, refreshes_covered);
+        self.draw_or_skip_frame(!advanced.is_zero())
+    }
+
+    /// Whether frames are measured: they are drawn, or the governor steers by them.
+    pub(super) fn is_measured(&self) -> bool {
+        self.options.has_frames() || self.adapter.governor().is_some()
+    }
+
+    /// Ends a turn, and tells the governor about its frame if it has one.
+    fn draw_or_skip_frame(&mut self, has_advanced: bool) -> Result {
+        let mut recording = Duration::ZERO;
+        if self.options.has_frames() {
+            if !self.wants_frame() {
+                self.meter.discard();
+                return Ok(());
             }
+            // The frame is skipped while the last one is still waiting for the screen.
+            if !self.outbox.has_room() {
+                self.meter.add_missed(1);
+                return Ok(());
+            }
+            recording = self.draw_frame()?;
         }
 
-        let is_measured = self.options.has_frames() || self.adapter.governor().is_some();
-        if is_measured && refreshes_covered > 0.0 && !self.player.is_hidden() {
-            self.adapter.steer(&mut self.stage, parts, self.clock.now() - began, refreshes_covered)?;
+        let frame = self.meter.end_frame(recording);
+        // A frame of a paused game says nothing about what the knobs cost.
+        if self.is_measured() && has_advanced {
+            self.adapter.steer(frame, &mut self.stage, &self.pacer, &self.clock)?;
         }
         Ok(())
     }
@@ -79,6 +111,9 @@ impl Session {
         if self.options.has_frames() {
             let refresh = self.pacer.take_refresh(wall)?;
             self.refreshes += refresh.passed;
+            if !std::mem::take(&mut self.has_idled) {
+                self.meter.add_missed(refresh.passed - 1);
+            }
             return Some(refresh.time);
         }
         // The governor and the chores work frame by frame, even when nothing is drawn.
@@ -88,21 +123,17 @@ impl Session {
         Some(self.stage.next_deadline().map_or(Time::MAX, |time| time + HEADLESS_STRIDE))
     }
 
-    /// Tends the chores and advances the world. Returns the controls that handlers emitted on the way.
-    fn advance_world(&mut self, target: Time) -> Result<Vec<Control>> {
-        // After a seek backwards, even an advance of no length would discard the recorded future.
-        if self.pacer.is_paused && target <= self.stage.world.now() {
-            return Ok(Vec::new());
-        }
+    fn tend_chores(&mut self) -> Result {
         // A journal already holds the chores' results.
-        if self.options.replay.is_none() {
-            let budget = self.adapter.budget();
-            let adapts = self.adapter.governor().is_some();
-            for chore in &mut self.game.chores {
-                chore.tend(&self.stage.world, &self.clock, budget, adapts)?;
-            }
+        if self.options.replay.is_some() {
+            return Ok(());
         }
-        self.stage.advance_to(target, &mut self.game.on_effects)
+        let budget = self.adapter.budget();
+        let adapts = self.adapter.governor().is_some();
+        for chore in &mut self.game.chores {
+            chore.tend(&self.stage.world, &self.clock, budget, adapts)?;
+        }
+        Ok(())
     }
 
     /// Holds this game's clock back when its peers have kept the world from reaching `target`.

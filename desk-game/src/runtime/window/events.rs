@@ -62,7 +62,12 @@ impl Watcher {
                 self.send_size_and_refresh();
             }
             WindowEvent::RedrawRequested => self.signals.send(Signal::Exposed),
-            WindowEvent::CloseRequested | WindowEvent::Destroyed => self.signals.quit(),
+            WindowEvent::CloseRequested => {
+                self.signals.quit();
+                // The run may still have to finish a costly instant and write its files.
+                self.window.set_visible(false);
+            }
+            WindowEvent::Destroyed => self.signals.quit(),
             _ => {}
         }
     }
