@@ -4,16 +4,22 @@
 //! shot and each fuse begins at an odd time, as a player's would. The screen refreshes at 60 Hz, and a frame
 //! takes from 2 to 8 ms, or one time in a hundred 40 ms.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
+use std::sync::mpsc::channel;
 
+use desk_examples::billiards::Puck;
 use desk_game::prelude::*;
 use desk_game::{Clock, Options, Random, Result};
 
+/// The number of shots, and the number of fuses.
 const COUNT: u32 = 200;
 const FUSE: Duration = Duration::from_millis(1760);
 const END: Time = Time::from_secs(13);
 const RANGE: f64 = 10.0;
-const RADII: [f64; 2] = [0.01, 0.25];
+const BULLET_RADIUS: f64 = 0.01;
+const TARGET_RADIUS: f64 = 0.25;
+/// A bullet touches its target when their centres are this close.
+const TOUCH: f64 = BULLET_RADIUS + TARGET_RADIUS;
 
 /// How a game finds out that something has happened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,9 +39,9 @@ pub enum Model {
 pub struct Faults {
     /// Frames that were replaced before any refresh showed them.
     pub unseen_renders: usize,
-    /// Of 200.
+    /// Bullets that passed through their target, out of 200.
     pub missed_hits: usize,
-    /// Of 200, by more than a millisecond from the moment that they were lit.
+    /// Fuses that blew more than a millisecond late, out of 200.
     pub late_fuses: usize,
     /// Hits and blasts that were handled after one that should have come later.
     pub out_of_order: usize,
@@ -52,9 +58,17 @@ struct Cue {
 }
 
 impl Cue {
+    /// The exact time of the hit or the blast.
     fn due(&self) -> Time {
-        self.begins
-            + self.speed.map_or(FUSE, |speed| Duration::from_secs_f64((RANGE - RADII[0] - RADII[1]) / speed))
+        match self.speed {
+            Some(speed) => self.begins + Duration::from_secs_f64((RANGE - TOUCH) / speed),
+            None => self.begins + FUSE,
+        }
+    }
+
+    /// The start of the shot's own lane, far from every other.
+    fn lane(&self) -> DVec2 {
+        100.0 * f64::from(self.number) * DVec2::Y
     }
 }
 
@@ -73,110 +87,162 @@ fn frame_time(random: &mut Random) -> Duration {
     if random.draw(Chance(0.01)) { Duration::from_millis(40) } else { usual }
 }
 
-/// Each cue's number and when it was handled, in that order; and when each frame was finished.
-type Run = (Vec<(u32, Time)>, Vec<Time>);
-
-fn poll(model: Model, machine: u64) -> Run {
-    let (refresh, mut random, (mut log, mut frames)) = (Rate::hz(60), Random::new(machine), Run::default());
-    let (mut wall, mut now, mut waiting, mut live) =
-        (Time::ZERO, Time::ZERO, cues(), Vec::<(Cue, Time)>::new());
-    waiting.sort_by_key(|cue| cue.begins);
-    while wall < END {
-        while let next = if model == Model::FixedStep { refresh.next_after(now) } else { wall }
-            && now < next
-            && next <= wall
-        {
-            now = next;
-            live.retain(|&(cue, seen)| {
-                let gap = cue.speed.map(|speed| RANGE - speed * (now - seen).as_secs_f64());
-                let happens = gap.map_or(now - seen >= FUSE, |gap| gap.abs() <= RADII[0] + RADII[1]);
-                log.extend(happens.then_some((cue.number, now)));
-                !happens && gap.is_none_or(|gap| gap > 0.0)
-            });
-            // Input has no time of its own: it is read once in a frame.
-            live.extend(waiting.extract_if(.., |cue| cue.begins <= wall).map(|cue| (cue, now)));
-        }
-        wall = wall + frame_time(&mut random);
-        frames.push(wall);
-        wall = if model == Model::Uncapped { wall } else { refresh.next_after(wall) };
-    }
-    (log, frames)
+/// A hit or a blast, as the game handled it.
+#[derive(Clone, Copy, PartialEq)]
+struct Handled {
+    cue: u32,
+    time: Time,
 }
 
+#[derive(Default)]
+struct Run {
+    /// In the order in which they were handled.
+    log: Vec<Handled>,
+    /// When each frame was finished.
+    frames: Vec<Time>,
+}
+
+/// A cue that a polling loop has noticed.
+struct Live {
+    cue: Cue,
+    noticed: Time,
+}
+
+/// One update of a polling loop: logs what has happened by `now`, and forgets what is over.
+fn update(live: &mut Vec<Live>, now: Time, log: &mut Vec<Handled>) {
+    live.retain(|Live { cue, noticed }| {
+        let age = now - *noticed;
+        let gap = cue.speed.map(|speed| RANGE - speed * age.as_secs_f64());
+        let happens = gap.map_or(age >= FUSE, |gap| gap.abs() <= TOUCH);
+        if happens {
+            log.push(Handled { cue: cue.number, time: now });
+        }
+        let has_passed_target = gap.is_some_and(|gap| gap <= 0.0);
+        !happens && !has_passed_target
+    });
+}
+
+fn poll(model: Model, machine: u64) -> Run {
+    let refresh = Rate::hz(60);
+    let mut random = Random::new(machine);
+    let mut run = Run::default();
+    let mut waiting = cues();
+    waiting.sort_by_key(|cue| cue.begins);
+    let mut live = Vec::new();
+    let mut wall = Time::ZERO;
+    let mut now = Time::ZERO;
+    while wall < END {
+        while now < wall {
+            let next = if model == Model::FixedStep { refresh.next_after(now) } else { wall };
+            if next > wall {
+                break;
+            }
+            now = next;
+            update(&mut live, now, &mut run.log);
+            // Input has no time of its own: it is read once in a frame.
+            live.extend(
+                waiting.extract_if(.., |cue| cue.begins <= wall).map(|cue| Live { cue, noticed: now }),
+            );
+        }
+        wall = wall + frame_time(&mut random);
+        run.frames.push(wall);
+        if model != Model::Uncapped {
+            wall = refresh.next_after(wall);
+        }
+    }
+    run
+}
+
+/// A bullet or a fuse in DESK. It emits its cue's number when it hits or blows.
 #[derive(Clone, Serialize, Deserialize)]
-struct Actor(Cue, Option<Body>);
+struct Actor {
+    cue: Cue,
+    body: Option<Body>,
+}
 
 impl Object for Actor {
     fn define(kind: &mut Kind<Self>) {
-        kind.on("begin", |Actor(cue, body), (), cx| match cue.speed {
-            Some(speed) => {
-                let disc = Disc::new(lane(cue), RADII[0]).velocity(speed * DVec2::X);
-                body.insert(Body::new(disc)).enter(cx);
+        kind.on("begin", |actor, (), cx| {
+            if let Some(speed) = actor.cue.speed {
+                let disc = Disc::new(actor.cue.lane(), BULLET_RADIUS).velocity(speed * DVec2::X);
+                actor.body.insert(Body::new(disc)).enter(cx);
+            } else {
+                cx.after(FUSE, actor.cue.number);
             }
-            None => _ = cx.after(FUSE, cue.number),
         });
         kind.on("fuse", |_, number: u32, cx| cx.emit(number));
-        kind.on("contact", |Actor(cue, _), _: Contact, cx| {
-            cx.emit(cue.number);
+        kind.on("contact", |actor, _: Contact, cx| {
+            cx.emit(actor.cue.number);
             cx.despawn();
         });
     }
 }
 
-fn lane(cue: &Cue) -> DVec2 {
-    100.0 * f64::from(cue.number) * DVec2::Y
+fn set_up_range(world: &mut World) -> Result {
+    for cue in cues() {
+        if cue.speed.is_some() {
+            world.spawn(Puck::new(Disc::new(cue.lane() + RANGE * DVec2::X, TARGET_RADIUS)))?;
+        }
+        let actor = world.spawn(Actor { cue, body: None })?;
+        world.door().send(actor, cue.begins, ());
+    }
+    Ok(())
 }
 
 fn desk(machine: u64) -> Result<Run> {
-    use desk_examples::billiards::Puck;
-    let (random, log) = (Mutex::new(Random::new(machine)), Arc::new(Mutex::new(Vec::new())));
+    let random = Mutex::new(Random::new(machine));
     let clock = Clock::fake(move |part, _| match part {
         "draw" => frame_time(&mut random.lock().expect("no thread panics")),
         _ => Duration::ZERO,
     });
-    let (heard, mut frames) = (Arc::clone(&log), Vec::new());
-    let game = Game::new("range").spawn(Space::new()).kind::<Puck>().kind::<Actor>().setup(|world| {
-        for cue in cues() {
-            world.spawn_all(
-                cue.speed.map(|_| Puck::new(Disc::new(lane(&cue) + RANGE * DVec2::X, RADII[1]))),
-            )?;
-            world.door().send(world.spawn(Actor(cue, None))?, cue.begins, ());
-        }
-        Ok(())
+    let (sender, handled) = channel();
+    let game = Game::new("range").spawn(Space::new()).kind::<Puck>().kind::<Actor>().setup(set_up_range);
+    let game = game.on_effect(move |&cue: &u32, effect| {
+        let _ = sender.send(Handled { cue, time: effect.time });
     });
-    let game = game
-        .on_effect(move |&number: &u32, it| heard.lock().expect("no thread panics").push((number, it.time)));
-    let mut session =
-        game.start(Options::parse([format!("--seconds={}", END.as_secs_f64())])?, clock.clone())?;
-    // The screen takes the waiting frame at each refresh.
+    let options = Options::parse([format!("--seconds={}", END.as_secs_f64())])?;
+    let mut session = game.start(options, clock.clone())?;
+
+    let mut frames = Vec::new();
     while let Some(time) = session.next_turn() {
         clock.sleep_until(time);
         session.turn()?;
+        // The screen takes the waiting frame at each refresh.
         if session.take_picture().is_some() {
-            frames.push(Time::ZERO + clock.now());
-            clock.sleep_until(Rate::hz(60).next_after(Time::ZERO + clock.now()) - Time::ZERO);
+            let finished = Time::ZERO + clock.now();
+            frames.push(finished);
+            clock.sleep_until(Rate::hz(60).next_after(finished) - Time::ZERO);
         }
     }
-    Ok((log.lock().expect("no thread panics").clone(), frames))
+    Ok(Run { log: handled.try_iter().collect(), frames })
 }
 
 /// Runs the scene twice.
 pub fn faults(model: Model) -> Result<Faults> {
     let run = |machine| if model == Model::Desk { desk(machine) } else { Ok(poll(model, machine)) };
-    let ((log, frames), cues, shown_at) = (run(1)?, cues(), |&frame: &Time| Rate::hz(60).next_after(frame));
-    let due = |number: u32| cues[number as usize].due();
-    let overtaken = log.iter().scan(Time::ZERO, |latest, &(number, _)| {
-        *latest = due(number).max(*latest);
-        Some(due(number) < *latest)
-    });
-    Ok(Faults {
-        unseen_renders: frames.windows(2).filter(|pair| shown_at(&pair[0]) == shown_at(&pair[1])).count(),
-        missed_hits: COUNT as usize - log.iter().filter(|(number, _)| *number < COUNT).count(),
-        late_fuses: log
-            .iter()
-            .filter(|&&(number, time)| number >= COUNT && time - due(number) > Duration::from_millis(1))
-            .count(),
-        out_of_order: overtaken.filter(|&is_overtaken| is_overtaken).count(),
-        is_repeatable: run(2)?.0 == log,
-    })
+    let Run { log, frames } = run(1)?;
+    let cues = cues();
+    let shown_at = |frame: Time| Rate::hz(60).next_after(frame);
+
+    let mut faults = Faults {
+        unseen_renders: frames.windows(2).filter(|pair| shown_at(pair[0]) == shown_at(pair[1])).count(),
+        missed_hits: COUNT as usize,
+        late_fuses: 0,
+        out_of_order: 0,
+        is_repeatable: run(2)?.log == log,
+    };
+    let mut latest_due = Time::ZERO;
+    for handled in log {
+        let cue = cues[handled.cue as usize];
+        if cue.speed.is_some() {
+            faults.missed_hits -= 1;
+        } else if handled.time - cue.due() > Duration::from_millis(1) {
+            faults.late_fuses += 1;
+        }
+        if cue.due() < latest_due {
+            faults.out_of_order += 1;
+        }
+        latest_due = latest_due.max(cue.due());
+    }
+    Ok(faults)
 }

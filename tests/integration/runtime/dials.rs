@@ -1,4 +1,4 @@
-//! What gives way in a game, and long jobs, on a fake clock.
+//! Dials, long jobs and chores, on a fake clock.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use desk_examples::{flags, ghosts};
 use desk_game::governor::Knob;
 use desk_game::jobs::{Chore, Job, Jobs};
+use desk_game::paths::{Query, TileMap};
 use desk_game::prelude::*;
 use desk_game::{Clock, Options};
 
@@ -23,34 +24,40 @@ fn seconds(seconds: u64) -> Duration {
 
 #[test]
 fn ghosts_settle_on_one_count_from_any_start_and_stay_as_they_are_with_adaptation_off() {
-    let settle = |start: u32, common: &str| {
+    let settled = |start: u32, common: &str| {
         let game = ghosts::game(flags(&format!("--ghosts {start}")), &mut Options::default()).unwrap();
         let mut rig = Rig::costing(game, common, |part, units| {
             micros(if part == "ghost" { 300.0 * units } else { 0.0 })
         });
-        let view = rig.run_until(seconds(5)).session.view();
-        (view.population::<ghosts::Ghost>(), view.tardiness())
+        rig.run_until(seconds(5));
+        rig
     };
-    let counts = [1, 2, 16, 64, 768, 1000].map(|start| settle(start, "").0);
+    let count = |rig: &Rig| rig.session.world().population::<ghosts::Ghost>();
+
+    let counts = [1, 2, 16, 64, 768, 1000].map(|start| count(&settled(start, "")));
     assert!(counts.iter().all(|count| count.abs_diff(44) <= 6), "{counts:?}");
-    assert!((18..28).contains(&settle(64, "--power 0.5").0));
-    assert!(settle(768, "--policy band").0 < 70);
-    assert!(matches!(settle(200, "--adapt off"), (200, 3.0..)));
+    assert!((18..28).contains(&count(&settled(64, "--power 0.5"))));
+    assert!(count(&settled(768, "--policy band")) < 70);
+
+    let unadapted = settled(200, "--adapt off");
+    assert_eq!(count(&unadapted), 200);
+    assert!(unadapted.session.view().tardiness() >= 3.0);
 }
 
 #[test]
 fn ghosts_find_the_player_and_solve_a_scenario() {
-    let run =
-        |flags: &str| outcome(game("ghosts", &format!("--headless --json {flags}")).output().unwrap()).0;
+    let run = |flags: &str| {
+        let (report, _) = outcome(game("ghosts", &format!("--headless --json {flags}")).output().unwrap());
+        report
+    };
     assert!(run("--ghosts 3 --seconds 90 --check-determinism")["caught"].as_u64() > Some(0));
+
     let Some(map) = needs::data("maps/arena.map") else { return };
     let report = run(&format!("--map {0} --scen {0}.scen", map.display()));
-    let queries = desk_game::paths::Query::load(
-        map.with_extension("map.scen"),
-        &desk_game::paths::TileMap::load(&map).unwrap(),
-    )
-    .unwrap();
-    assert!((0..160).all(|at| (report["lengths"][at].as_f64().unwrap() - queries[at].length).abs() < 0.01));
+    let queries = Query::load(map.with_extension("map.scen"), &TileMap::load(&map).unwrap()).unwrap();
+    for (number, query) in queries[..160].iter().enumerate() {
+        assert!((report["lengths"][number].as_f64().unwrap() - query.length).abs() < 0.01, "query {number}");
+    }
 }
 
 /// Adds up the numbers below `end`, one for each unit.
@@ -67,11 +74,13 @@ impl Job for Sum {
 
     fn work(&mut self, units: u64, _: &Context<Jobs<Self>>) -> Option<u64> {
         let until = self.end.min(self.next + units);
-        self.total += (std::mem::replace(&mut self.next, until)..until).sum::<u64>();
+        self.total += (self.next..until).sum::<u64>();
+        self.next = until;
         (until == self.end).then_some(self.total)
     }
 }
 
+/// Asks for a sum up to each of `ends`. With none, it joins the crowd instead.
 #[derive(Clone, Serialize, Deserialize)]
 struct Client {
     ends: Vec<u64>,
@@ -87,9 +96,9 @@ impl Object for Client {
     }
 
     fn spawned(&mut self, cx: &mut Context<Self>) {
-        self.ends
-            .iter()
-            .for_each(|&end| cx.send(cx.only::<Jobs<Sum>>().unwrap(), Sum { next: 0, end, total: 0 }));
+        for &end in &self.ends {
+            cx.send(cx.only::<Jobs<Sum>>().unwrap(), Sum { next: 0, end, total: 0 });
+        }
         if self.ends.is_empty() {
             cx.join(CROWD);
         }
@@ -101,12 +110,14 @@ fn client(ends: &[u64]) -> Game {
 }
 
 fn answers(rig: &Rig) -> Vec<(Time, u64)> {
-    rig.session.world().all::<Client>().next().unwrap().1.answers.clone()
+    let (_, client) = rig.session.world().all::<Client>().next().unwrap();
+    client.answers.clone()
 }
 
 #[test]
 fn jobs_share_each_slice_resume_where_they_stopped_and_survive_a_save() {
-    let (folder, mut rig) = (tempfile::tempdir().unwrap(), Rig::new(client(&[9000, 3000]), ""));
+    let folder = tempfile::tempdir().unwrap();
+    let mut rig = Rig::new(client(&[9000, 3000]), "");
     let path = folder.path().join("save");
     rig.run_until(Duration::from_millis(500)).session.save().unwrap().write(&path).unwrap();
     let expected = [(Time::from_secs(1), 2999 * 1500), (Time::from_secs(2), 8999 * 4500)];
@@ -120,11 +131,15 @@ fn jobs_share_each_slice_resume_where_they_stopped_and_survive_a_save() {
 
 #[test]
 fn the_governor_sizes_the_slice_from_its_cost_and_the_run_replays() {
-    let (folder, slice) = (tempfile::tempdir().unwrap(), Arc::new(AtomicU32::new(0)));
-    let (path, seen) = (folder.path().join("journal").display().to_string(), Arc::clone(&slice));
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("journal").display().to_string();
+    let slice = Arc::new(AtomicU32::new(0));
+    let seen = Arc::clone(&slice);
     let game = || client(&[200_000, 1 << 40]).dial(Dial::slice::<Sum>(10, 1_000_000));
     let watched = game().draw(move |view, _| {
-        view.all::<Jobs<Sum>>().for_each(|(_, jobs)| seen.store(jobs.slice() as u32, Relaxed))
+        for (_, jobs) in view.all::<Jobs<Sum>>() {
+            seen.store(jobs.slice() as u32, Relaxed);
+        }
     });
     let cost = Arc::clone(&slice);
     let mut rig = Rig::costing(watched, &format!("--seconds 9 --record {path}"), move |part, samples| {
@@ -149,18 +164,22 @@ fn a_chore_that_overruns_is_shrunk_at_once_while_frames_go_on_unless_it_is_await
             Rig::costing(game, "", |part, size| micros(if part == "bake" { 3000.0 * size } else { 0.0 }));
         if !is_awaited {
             let chore = &rig.run_until(Duration::from_millis(34)).session.view().chores()[0];
-            assert_eq!((chore.overruns(), chore.knob().value()), (1, 32.0));
+            assert_eq!(chore.overruns(), 1);
+            assert_eq!(chore.knob().value(), 32.0);
         }
-        let sizes: Vec<_> = answers(rig.run_until(seconds(1))).iter().map(|answer| answer.1).collect();
-        assert!(sizes[0] == 64 && sizes.len() > 40 && sizes[1..].iter().all(|&size| size == 4), "{sizes:?}");
+        let sizes: Vec<_> = answers(rig.run_until(seconds(1))).iter().map(|&(_, size)| size).collect();
+        assert_eq!(sizes[0], 64);
+        assert!(sizes.len() > 40 && sizes[1..].iter().all(|&size| size == 4), "{sizes:?}");
         assert_eq!(rig.frames().len() == 60, !is_awaited);
     }
 }
 
 #[test]
 fn a_groups_rate_and_an_outside_knob_fall_under_load_and_idle_workers_rest() {
-    let (detail, heavy) = (Arc::new(AtomicU32::new(8)), Arc::new(AtomicU32::new(1)));
-    let (turned, load) = (Arc::clone(&detail), Arc::clone(&heavy));
+    let detail = Arc::new(AtomicU32::new(8));
+    let turned = Arc::clone(&detail);
+    let heavy = Arc::new(AtomicU32::new(1));
+    let load = Arc::clone(&heavy);
     let game = client(&[1])
         .spawn(Client { ends: Vec::new(), answers: Vec::new() })
         .dial(Dial::group::<Client>("crowd", CROWD, 120.0, 15.0))
@@ -171,18 +190,20 @@ fn a_groups_rate_and_an_outside_knob_fall_under_load_and_idle_workers_rest() {
     let mut rig = Rig::costing(game, "--threads 4", move |_, units| {
         micros(9000.0 * (1.0 + units)) * load.load(Relaxed)
     });
-    let state = |rig: &mut Rig| {
-        let world = rig.session.world();
-        (
-            world.ids("client").map(|id| world.rate(id).unwrap().as_hz()).collect::<Vec<_>>(),
-            world.pool().active(),
-            detail.load(Relaxed),
-        )
-    };
-    assert_eq!(state(rig.run_until(seconds(20))), (vec![120.0, 15.0], 4, 1));
+    let rates =
+        |world: &World| world.ids("client").map(|id| world.rate(id).unwrap().as_hz()).collect::<Vec<_>>();
+
+    let world = rig.run_until(seconds(20)).session.world();
+    assert_eq!(rates(world), [120.0, 15.0]);
+    assert_eq!(world.pool().active(), 4);
+    assert_eq!(detail.load(Relaxed), 1);
     assert!(rig.session.view().governor().unwrap().is_exhausted());
+
     heavy.store(0, Relaxed);
-    assert_eq!(state(rig.run_until(seconds(30))), (vec![120.0, 120.0], 1, 8));
+    let world = rig.run_until(seconds(30)).session.world();
+    assert_eq!(rates(world), [120.0, 120.0]);
+    assert_eq!(world.pool().active(), 1);
+    assert_eq!(detail.load(Relaxed), 8);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use desk_game::prelude::*;
 use desk_game::{Clock, Options, Report, Session, Signal};
 
-const fn ms(millis: u64) -> Duration {
+pub const fn ms(millis: u64) -> Duration {
     Duration::from_millis(millis)
 }
 
@@ -31,44 +31,58 @@ impl Object for Watch {
     }
 
     fn spawned(&mut self, cx: &mut Context<Self>) {
-        self.once.map(|delay| cx.after(delay, Ring));
-        self.every.map(|period| cx.every(period, Ring));
-        self.hz.inspect(|&hz| cx.sample_at(Rate::hz(hz)));
+        if let Some(delay) = self.once {
+            cx.after(delay, Ring);
+        }
+        if let Some(period) = self.every {
+            cx.every(period, Ring);
+        }
+        if let Some(hz) = self.hz {
+            cx.sample_at(Rate::hz(hz));
+        }
     }
 }
 
+/// Drives a session on a fake clock.
 pub struct Rig {
     pub clock: Clock,
     pub session: Session,
     pub turns: u64,
-    /// The wall's time and the world's, at each frame.
+    /// The wall time and the world's time of each frame.
     pub frames: Arc<Mutex<Vec<(Duration, Time)>>>,
     pub takes_pictures: bool,
 }
 
 impl Rig {
+    /// A session in which no work takes any time.
     pub fn new(game: Game, flags: &str) -> Self {
         Self::costing(game, flags, |_, _| Duration::ZERO)
     }
 
+    /// A session in which work takes as long as `cost` says. See [`Clock::fake`].
     pub fn costing(
         game: Game,
         flags: &str,
         cost: impl Fn(&str, f64) -> Duration + Send + Sync + 'static,
     ) -> Self {
-        let (clock, frames) = (Clock::fake(cost), Arc::new(Mutex::new(Vec::new())));
-        let (wall, log) = (clock.clone(), Arc::clone(&frames));
+        let clock = Clock::fake(cost);
+        let frames = Arc::new(Mutex::new(Vec::new()));
+        let wall = clock.clone();
+        let log = Arc::clone(&frames);
         let game = game.draw(move |view, _| log.lock().unwrap().push((wall.now(), view.now())));
         let session = game.start(Options::parse(flags.split_whitespace()).unwrap(), clock.clone()).unwrap();
         Self { clock, session, turns: 0, frames, takes_pictures: true }
     }
 
+    /// Takes every turn that begins by `wall`.
     pub fn run_until(&mut self, wall: Duration) -> &mut Self {
         while let Some(time) = self.session.next_turn().filter(|&time| time.max(self.clock.now()) <= wall) {
             self.clock.sleep_until(time);
             self.session.turn().unwrap();
             self.turns += 1;
-            self.takes_pictures.then(|| self.session.take_picture());
+            if self.takes_pictures {
+                self.session.take_picture();
+            }
         }
         self.clock.sleep_until(wall);
         self
@@ -108,22 +122,23 @@ fn frames_follow_refreshes_when_they_fit_and_their_own_cost_when_they_do_not() {
             &format!("--refresh {hz}"),
             cost,
         );
-        let (frames, each) = (rig.run_until(ms(10_000)).frames(), ms(simulating + rendering));
-        if each * hz <= ms(1000) {
+        let frames = rig.run_until(ms(10_000)).frames();
+        let frame_cost = ms(simulating + rendering);
+        if frame_cost * hz <= ms(1000) {
             assert_eq!(frames.len() as u32, 10 * hz);
         } else {
-            assert!(
-                frames.windows(2).all(|pair| pair[1].0 - pair[0].0 == each)
-                    && frames.len() < 10 * hz as usize
-            );
+            assert!(frames.len() < 10 * hz as usize);
         }
-        // The world moved before each render, and each shows the time of a refresh.
-        assert!(frames.windows(2).all(|pair| pair[1].1 > pair[0].1));
-        assert!(
-            frames
-                .iter()
-                .all(|(_, time)| Rate::hz(hz).next_after(Time::from_nanos(time.as_nanos() - 1)) == *time)
-        );
+        for (&(last_wall, last_time), &(wall, time)) in frames.iter().zip(&frames[1..]) {
+            if frame_cost * hz > ms(1000) {
+                assert_eq!(wall - last_wall, frame_cost);
+            }
+            assert!(time > last_time, "the world moves before each frame");
+        }
+        for (_, time) in frames {
+            let just_before = Time::from_nanos(time.as_nanos() - 1);
+            assert_eq!(Rate::hz(hz).next_after(just_before), time, "each frame shows the time of a refresh");
+        }
     }
 }
 
@@ -131,11 +146,13 @@ fn frames_follow_refreshes_when_they_fit_and_their_own_cost_when_they_do_not() {
 fn no_frame_is_drawn_while_one_waits_and_the_world_goes_on() {
     let mut rig = Rig::new(game(Watch { every: Some(ms(10)), ..Watch::default() }), "--seconds 2");
     rig.takes_pictures = false;
-    assert_eq!((rig.run_until(ms(1000)).frames().len(), rig.watch().fired.len()), (1, 100));
+    assert_eq!(rig.run_until(ms(1000)).frames().len(), 1);
+    assert_eq!(rig.watch().fired.len(), 100);
     rig.takes_pictures = true;
     rig.session.take_picture().unwrap();
     let report = rig.finish();
-    assert_eq!([report.get("frames"), report.get("frames_skipped")], [Some(61), Some(59)]);
+    assert_eq!(report.get("frames"), Some(61));
+    assert_eq!(report.get("frames_skipped"), Some(59));
 }
 
 #[test]
@@ -166,10 +183,8 @@ fn a_single_step_goes_to_the_next_event_and_no_further() {
     let mut rig = Rig::new(game(Watch { every: Some(ms(700)), ..Watch::default() }), "");
     for steps in 1..=3 {
         rig.run_until(ms(100 * steps)).signal(Signal::Control(Control::Step)).run_until(ms(100 * steps + 50));
-        assert_eq!(
-            (rig.session.world().now(), rig.watch().fired.len()),
-            (Time::from_millis(700 * steps), steps as usize)
-        );
+        assert_eq!(rig.session.world().now(), Time::from_millis(700 * steps));
+        assert_eq!(rig.watch().fired.len(), steps as usize);
     }
 }
 
@@ -210,7 +225,9 @@ fn a_hidden_or_empty_window_draws_nothing_and_wakes_only_for_events() {
     ] {
         let mut rig = Rig::new(game(Watch { every: Some(ms(2000)), ..Watch::default() }), "");
         rig.signal(hide).run_until(ms(10_000));
-        assert_eq!((rig.frames().len(), rig.watch().fired.len(), rig.turns), (0, 5, 6));
+        assert_eq!(rig.frames().len(), 0);
+        assert_eq!(rig.watch().fired.len(), 5);
+        assert_eq!(rig.turns, 6);
         assert_eq!(rig.signal(show).run_until(ms(11_000)).frames().len(), 60);
         assert_eq!(rig.session.finish().unwrap().get("dropped_seconds"), Some(0.0));
     }
@@ -223,7 +240,8 @@ fn a_still_game_draws_only_when_something_happens() {
         .signal(Signal::Press(Button::Space))
         .run_until(ms(60_500))
         .signal(Signal::Release(Button::Space));
-    assert_eq!((rig.run_until(ms(99_000)).frames().len(), rig.turns), (4, 4));
+    assert_eq!(rig.run_until(ms(99_000)).frames().len(), 4);
+    assert_eq!(rig.turns, 4);
     assert_eq!(rig.watch().presses, [(Time::from_millis(60_500), ms(500))]);
 }
 
@@ -242,13 +260,14 @@ fn the_pacer_takes_the_monitors_rate_and_holds_60_hz_if_it_has_none() {
 
 #[test]
 fn a_handler_that_quits_ends_the_run_in_the_same_state_at_any_frame_rate() {
-    let reports = ["--refresh 3", "--refresh 144", "--headless"].map(|flags| {
+    let digests = ["--refresh 3", "--refresh 144", "--headless"].map(|flags| {
         let rig = Rig::new(game(Watch { hz: Some(500.0), ..Watch::default() }), flags);
         rig.session.world().door().broadcast(Time::from_millis(1234), Control::Quit);
         let report = rig.finish();
-        (report.get::<f64>("sim_seconds").unwrap(), report.get::<String>("digest"))
+        assert_eq!(report.get("sim_seconds"), Some(1.284), "{flags}");
+        report.get::<String>("digest").unwrap()
     });
-    assert!(reports.iter().all(|report| *report == reports[0] && report.0 == 1.284), "{reports:?}");
+    assert!(digests.iter().all(|digest| *digest == digests[0]), "{digests:?}");
 }
 
 #[test]

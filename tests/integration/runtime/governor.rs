@@ -13,13 +13,19 @@ fn wave(start: f64) -> Knob {
     Knob::new("wave", SIDES).power(2.0).scales("wave").starting_at(start)
 }
 
-/// Runs the wave alone, and gives the side and lateness of each frame.
-fn run_wave(governor: &mut Governor, millis: [f64; 6], frames: usize) -> Vec<(f64, bool)> {
+struct Frame {
+    side: f64,
+    is_late: bool,
+}
+
+/// Runs the wave alone, where each side costs so many `millis`.
+fn run_wave(governor: &mut Governor, millis: [f64; 6], frames: usize) -> Vec<Frame> {
     let frame = |_| {
         let knob = &governor.knobs()[0];
-        let (side, cost) = (knob.value(), Duration::from_secs_f64(millis[knob.level()] / 1e3));
+        let side = knob.value();
+        let cost = Duration::from_secs_f64(millis[knob.level()] / 1e3);
         governor.frame(&Load::new(cost).part("wave", cost));
-        (side, cost > BUDGET)
+        Frame { side, is_late: cost > BUDGET }
     };
     (0..frames).map(frame).collect()
 }
@@ -34,8 +40,8 @@ fn both_policies_settle_on_1024_from_any_start_and_stay() {
     let late_frames = |make: fn() -> Governor| {
         SIDES.map(|start| {
             let frames = run_wave(&mut with(make().warm_up(0), wave(start)), MILLIS, 5000);
-            assert!(frames[60..].iter().all(|frame| frame.0 == 1024.0), "from {start}");
-            frames.iter().filter(|frame| frame.1).count()
+            assert!(frames[60..].iter().all(|frame| frame.side == 1024.0), "from {start}");
+            frames.iter().filter(|frame| frame.is_late).count()
         })
     };
     assert_eq!(late_frames(|| Governor::new(BUDGET)), [0, 0, 0, 0, 3, 3]);
@@ -43,17 +49,20 @@ fn both_policies_settle_on_1024_from_any_start_and_stay() {
 }
 
 #[test]
-fn the_warm_up_is_ignored_unless_it_would_freeze_the_game() {
+fn the_warm_up_is_ignored_unless_its_frames_are_late() {
     let first_turn = |start| {
         let frames = run_wave(&mut with(Governor::new(BUDGET), wave(start)), MILLIS, 200);
-        frames.iter().position(|frame| frame.0 != start).unwrap()
+        frames.iter().position(|frame| frame.side != start).unwrap()
     };
-    assert_eq!((first_turn(2048.0), first_turn(4096.0)), (8, 5));
+    assert_eq!(first_turn(128.0), 112);
+    assert_eq!(first_turn(2048.0), 8);
+    assert_eq!(first_turn(4096.0), 5);
 }
 
 #[test]
 fn one_frame_of_a_second_is_acted_on_at_once() {
-    let (mut governor, cost) = (with(Governor::new(BUDGET), wave(4096.0)), Duration::from_secs(3));
+    let mut governor = with(Governor::new(BUDGET), wave(4096.0));
+    let cost = Duration::from_secs(3);
     assert_eq!(governor.frame(&Load::new(cost).part("wave", cost).covering(15.0))[0].to, 1024.0);
 }
 
@@ -61,8 +70,8 @@ fn one_frame_of_a_second_is_acted_on_at_once() {
 fn a_level_that_costs_more_than_guessed_is_not_tried_again_and_again() {
     let cliff = [0.2, 0.7, 2.8, 30.0, 120.0, 480.0];
     let frames = run_wave(&mut with(Governor::new(BUDGET), wave(128.0)), cliff, 6000);
-    assert_eq!(frames.iter().filter(|frame| frame.1).count(), 5);
-    assert_eq!(frames[5999].0, 512.0);
+    assert_eq!(frames.iter().filter(|frame| frame.is_late).count(), 5);
+    assert_eq!(frames[5999].side, 512.0);
 }
 
 #[test]
@@ -89,7 +98,7 @@ fn it_says_when_nothing_is_left_to_turn_down() {
 fn power_saving_caps_the_share_in_use() {
     let mut governor = with(Governor::new(BUDGET), wave(1024.0));
     governor.set_share(0.5);
-    assert_eq!(run_wave(&mut governor, MILLIS, 300)[299].0, 512.0);
+    assert_eq!(run_wave(&mut governor, MILLIS, 300)[299].side, 512.0);
 }
 
 #[test]
@@ -101,11 +110,17 @@ fn a_frame_that_catches_up_is_not_blamed_for_the_frames_it_covers() {
     assert_eq!(turns[0].to_string(), "wave 2048 to 1024: frames took 4228% of the budget, and it took 4228%");
 }
 
+/// How the cost of one knob follows its value.
+struct Law {
+    /// Budgets at the knob's highest value.
+    most: f64,
+    power: f64,
+}
+
 /// Several knobs whose costs the governor is not told, with 10% normal noise on each frame.
 struct Machine {
     governor: Governor,
-    /// For each knob, budgets at its highest value, and the power that they follow.
-    laws: Vec<(f64, f64)>,
+    laws: Vec<Law>,
     fixed: f64,
     slowness: f64,
     random: Random,
@@ -115,7 +130,9 @@ const NAMES: [&str; 5] = ["a", "b", "c", "d", "e"];
 
 impl Machine {
     fn random(seed: u64, named: bool) -> Self {
-        let (mut random, mut governor, mut laws) = (Random::new(seed), Governor::new(BUDGET), Vec::new());
+        let mut random = Random::new(seed);
+        let mut governor = Governor::new(BUDGET);
+        let mut laws = Vec::new();
         for name in &NAMES[..random.draw(2..=5)] {
             let (knob, power) = match if laws.is_empty() { 0 } else { random.draw(0..3) } {
                 0 => (Knob::range(name, 10.0, 5000.0), 1.0),
@@ -126,13 +143,13 @@ impl Machine {
             let knob = knob.importance(random.draw(0.5..2.0)).starting_at(start);
             governor.add(if named { knob.scales(name) } else { knob });
             let most = if laws.is_empty() { random.draw(1.0..3.0) } else { random.draw(0.05..1.0) };
-            laws.push((most, power * random.draw(0.9..1.1)));
+            laws.push(Law { most, power: power * random.draw(0.9..1.1) });
         }
         Self { governor, laws, fixed: random.draw(0.02..0.15), slowness: 1.0, random }
     }
 
     fn costs(&self) -> Vec<f64> {
-        let cost = |(knob, &(most, power)): (&Knob, &(f64, f64))| {
+        let cost = |(knob, &Law { most, power }): (&Knob, &Law)| {
             self.slowness * most * math::pow(knob.value() / knob.values().last().unwrap(), power)
         };
         self.governor.knobs().iter().zip(&self.laws).map(cost).collect()
@@ -190,11 +207,13 @@ fn knobs_that_name_no_parts_are_learnt_by_turning_them() {
 fn cheap_knobs_are_left_alone_when_a_costly_one_is_to_blame() {
     for seed in 0..50 {
         let mut machine = Machine::random(seed, true);
-        machine.laws[1..].iter_mut().for_each(|law| law.0 = 0.02);
+        for law in &mut machine.laws[1..] {
+            law.most = 0.02;
+        }
         let highest = machine.governor.knobs().iter().map(|knob| knob.clone().starting_at(1e9));
         machine.governor = highest.fold(Governor::new(BUDGET), with);
         machine.run(600);
-        machine.laws[0].0 *= 3.0;
+        machine.laws[0].most *= 3.0;
         for _ in 0..200 {
             machine.run(1);
             let is_highest = |knob: &Knob| knob.level() + 1 == knob.values().len();

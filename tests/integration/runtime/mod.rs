@@ -5,4 +5,5 @@ pub mod frames;
 mod governor;
 mod machine;
 mod random_machines;
+mod steering;
 pub mod window;

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use crate::support::needs;
 
+/// The command that plays an example with no display.
 pub fn game(name: &str, flags: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_play"));
     command
@@ -19,6 +20,7 @@ pub fn game(name: &str, flags: &str) -> Command {
     command
 }
 
+/// Hides every Vulkan driver from the command.
 pub fn without_gpu(command: &mut Command) -> &mut Command {
     command
         .env("WGPU_BACKEND", "vulkan")
@@ -33,7 +35,11 @@ pub fn outcome(output: Output) -> (Value, String) {
     (serde_json::from_str(printed.lines().last().unwrap()).unwrap(), logged)
 }
 
-struct Server(Child, String);
+/// An X server of the test's own.
+struct Server {
+    process: Child,
+    display: String,
+}
 
 impl Server {
     fn start() -> Option<Self> {
@@ -44,28 +50,20 @@ impl Server {
         let child = Command::new("Xvfb").args(flags).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
         let mut child = needs::or_skip(child.map_err(|error| format!("Xvfb: {error}")))?;
         let number = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        Some(Self(child, format!(":{number}")))
+        Some(Self { process: child, display: format!(":{number}") })
     }
 
     fn send(&self, commands: &str) {
         let mut xdotool = Command::new("timeout");
-        assert!(
-            xdotool
-                .args(["60", "xdotool"])
-                .args(commands.split(' '))
-                .env("DISPLAY", &self.1)
-                .output()
-                .unwrap()
-                .status
-                .success()
-        );
+        xdotool.args(["60", "xdotool"]).args(commands.split(' ')).env("DISPLAY", &self.display);
+        assert!(xdotool.output().unwrap().status.success(), "xdotool {commands}");
     }
 }
 
 impl Drop for Server {
     fn drop(&mut self) {
-        let _ = Command::new("kill").arg(self.0.id().to_string()).status();
-        let _ = self.0.wait();
+        let _ = Command::new("kill").arg(self.process.id().to_string()).status();
+        let _ = self.process.wait();
     }
 }
 
@@ -75,8 +73,12 @@ fn clicks_throw_grenades_through_resizes_and_hiding_with_a_gpu_and_without() {
     for has_gpu in [true, false].into_iter().filter(|&has_gpu| !has_gpu || needs::gpu().is_some()) {
         let mut command = game("grenade", "--json --seconds 6");
         let command = if has_gpu { &mut command } else { without_gpu(&mut command) };
-        let child =
-            command.env("DISPLAY", &server.1).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let child = command
+            .env("DISPLAY", &server.display)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let find = "search --sync --onlyvisible --name ^grenade$";
         // The first key pauses the game, so that a slow machine cannot make the clicks late.
         server.send(&format!(
@@ -98,14 +100,30 @@ fn clicks_throw_grenades_through_resizes_and_hiding_with_a_gpu_and_without() {
 }
 
 #[test]
+fn a_window_that_is_far_too_slow_for_its_speed_still_takes_keys_and_closes() {
+    let Some(server) = Server::start() else { return };
+    let mut command = game("billiards", "gas --discs 500 --json");
+    command.env("DISPLAY", &server.display).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let child = without_gpu(&mut command).spawn().unwrap();
+    let find = "search --sync --onlyvisible --name ^billiards";
+    server.send(&format!("{find} windowfocus --sync key --repeat 10 F8"));
+    std::thread::sleep(Duration::from_millis(1500));
+    server.send(&format!("{find} windowclose"));
+
+    let (report, _) = outcome(child.wait_with_output().unwrap());
+    // A turn that made up its 250 ms at this speed would run the world for 256 s.
+    assert!(report["sim_seconds"].as_f64().unwrap() < 250.0, "{report}");
+    assert!(report["dropped_seconds"].as_f64().unwrap() > 0.0, "{report}");
+}
+
+#[test]
 fn with_no_display_and_no_gpu_a_game_runs_headless_and_writes_its_picture() {
     let folder = tempfile::tempdir().unwrap();
     let mut command = game("shockwave", "--json --seconds 0.6 --size 128 --screenshot last.png");
     let (report, logged) = outcome(without_gpu(&mut command).current_dir(&folder).output().unwrap());
-    assert_eq!(
-        (logged.lines().count(), &report["backend"], &report["sim_seconds"]),
-        (1, &"cpu".into(), &0.6.into())
-    );
+    assert_eq!(logged.lines().count(), 1, "{logged}");
+    assert_eq!(report["backend"], "cpu");
+    assert_eq!(report["sim_seconds"], 0.6);
     let colours: std::collections::HashSet<_> =
         Image::load(folder.path().join("last.png")).unwrap().pixels().collect();
     assert!(colours.len() > 1000);
