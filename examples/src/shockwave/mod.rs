@@ -28,7 +28,7 @@ pub struct Flags {
     /// The side of the starting domain, in cells of 1 m. The default is 512, or the size of the map
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(128..=4096))]
     size: Option<u32>,
-    /// Where the wave runs. With auto, wherever it is measured to be faster
+    /// Where the wave runs. With auto, the CPU in a headless run, and in a window wherever it is measured to be faster
     #[arg(long, default_value = "auto", ignore_case = true, value_parser = PossibleValuesParser::new(["auto", "cpu", "gpu"]))]
     backend: String,
     /// Split the wave over this many GPUs, or logical devices on one

@@ -23,7 +23,9 @@ const SHORT_LOOK: Duration = Duration::from_millis(200);
 pub(super) const LONG_LOOK: Duration = Duration::from_millis(500);
 /// Above this delay, a blind cut is not worth trying before the last resort.
 const BADLY_LATE: f64 = 1.5;
-/// The last resort is kept if the delay was at least this many times as long without it.
+/// The last resort is taken back unless the delay was at least this many times as long without it.
+const NOTICEABLE: f64 = 1.05;
+/// A cut has clearly helped if the delay or the cost was this many times as great without it.
 const WORTHWHILE: f64 = 1.1;
 /// A cut that multiplies the cost by this much has done harm.
 const HARMFUL: f64 = 1.25;
@@ -200,7 +202,7 @@ impl Descent {
         let has_gained =
             before.delay > WORTHWHILE * after.delay || before.total() > WORTHWHILE * after.total();
         spell.failures += u32::from(!has_gained);
-        if cut != Cut::LastResort || before.delay > WORTHWHILE * after.delay || !may_undo {
+        if cut != Cut::LastResort || before.delay > NOTICEABLE * after.delay || !may_undo {
             return None;
         }
         // A level above the start might make frames a little later than they would be without a governor.

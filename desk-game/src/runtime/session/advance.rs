@@ -98,14 +98,16 @@ impl Session {
 
     /// Takes in a whole advance towards `target`, which went on by `advanced` and took `took`.
     fn note_throughput(&mut self, advanced: Duration, took: Duration, target: Time) {
-        if self.stage.has_reached(target) {
-            // A very short advance, as after a change of speed, may still have held a whole frame's samples.
-            let advanced = advanced.max(self.pacer.refresh.period());
-            self.throughput.resize_slice(advanced, took);
-            self.throughput.reach = affordable(self.longest_advance(), advanced, took);
-        } else {
+        if !self.stage.has_reached(target) {
             self.throughput.reach = Duration::ZERO;
             self.pacer.limit_backlog(self.clock.now(), self.stage.world.now());
+            return;
+        }
+        // A very short advance, as after a change of speed, says nothing about the usual cost.
+        let usual_advance = self.pacer.refresh.period().mul_f64(self.pacer.speed.min(1.0));
+        if advanced >= usual_advance / 2 {
+            self.throughput.resize_slice(advanced, took);
+            self.throughput.reach = affordable(self.longest_advance(), advanced, took);
         }
     }
 
