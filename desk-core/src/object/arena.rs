@@ -4,15 +4,14 @@ use std::any::Any;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
-use prefetch_index::prefetch_index;
-
 use super::kind::Handlers;
 use super::run::{Part, Rows};
-use super::{Columns, Object, Work, WorldView};
+use super::{Columns, LoneEnd, LoneRun, Object, Work, WorldView};
 use crate::base::Id;
 use crate::base::digest::Digester;
 use crate::format::{self, Loading, Versions};
-use crate::storage::{Event, IdAllocator, RoundOutput};
+use crate::storage::prefetch::prefetch_item;
+use crate::storage::{IdAllocator, RoundOutput};
 
 /// An object's generation and stage of life. It is never zero, so a vacant slot costs no extra byte.
 #[derive(Clone, Copy)]
@@ -118,8 +117,14 @@ impl<T: Object> Arena<T> {
 pub(crate) trait Store: Any + Send + Sync {
     fn run(&mut self, work: Work, columns: Columns, view: &WorldView, output: &mut RoundOutput);
 
-    /// As [`Store::run`] for one message.
-    fn deliver(&mut self, event: &mut Event, columns: Columns, view: &WorldView, output: &mut RoundOutput);
+    /// Handles events that are alone in their rounds, for as long as they are for this kind.
+    fn run_lone_events(
+        &mut self,
+        run: LoneRun,
+        columns: Columns,
+        view: &mut WorldView,
+        output: &mut RoundOutput,
+    ) -> LoneEnd;
 
     /// Cuts the arena into parts. Each part ends before one of the slots in `ends`, which are sorted.
     fn split<'a>(&'a mut self, ends: &[usize], columns: Columns<'a>) -> Vec<Box<dyn Part + 'a>>;
@@ -180,8 +185,14 @@ impl<T: Object> Store for Arena<T> {
         Rows { code: &self.code, base: 0, slots: &mut self.slots, columns }.run(work, view, output);
     }
 
-    fn deliver(&mut self, event: &mut Event, columns: Columns, view: &WorldView, output: &mut RoundOutput) {
-        Rows { code: &self.code, base: 0, slots: &mut self.slots, columns }.deliver(event, view, output);
+    fn run_lone_events(
+        &mut self,
+        run: LoneRun,
+        columns: Columns,
+        view: &mut WorldView,
+        output: &mut RoundOutput,
+    ) -> LoneEnd {
+        Rows { code: &self.code, base: 0, slots: &mut self.slots, columns }.run_lone_events(run, view, output)
     }
 
     fn split<'a>(&'a mut self, ends: &[usize], columns: Columns<'a>) -> Vec<Box<dyn Part + 'a>> {
@@ -190,9 +201,7 @@ impl<T: Object> Store for Arena<T> {
     }
 
     fn prefetch(&self, slot: usize) {
-        // An object may end in the cache line in which the next one starts.
-        prefetch_index(&self.slots, slot);
-        prefetch_index(&self.slots, slot + 1);
+        prefetch_item(&self.slots, slot);
     }
 
     fn id_at(&self, slot: u32) -> Option<Id> {

@@ -10,7 +10,7 @@ use crate::base::error::short_name;
 use crate::base::hash::{self, TypeMap};
 use crate::base::{Fault, Rate};
 use crate::format::Form;
-use crate::storage::{Access, IdAllocator, KindInfo, Lookahead, MessageInfo, Tag};
+use crate::storage::{Access, HandlerCache, IdAllocator, KindInfo, Lookahead, MessageInfo, Tag};
 
 /// The part of a definition that does not depend on the kind's type.
 #[derive(Default)]
@@ -97,6 +97,7 @@ impl Definition {
             type_name,
             type_id,
             messages: outline.messages,
+            handler_cache: HandlerCache::new(&handlers),
             handlers,
             has_sampler,
             rate: outline.rate,

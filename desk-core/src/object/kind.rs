@@ -60,7 +60,10 @@ impl<T: Object> Kind<T> {
         handler: impl Fn(&mut T, M, &mut Context<T>) + Send + Sync + 'static,
     ) -> &mut Self {
         self.outline.messages.push(MessageInfo::of::<M>(name));
-        self.code.handlers.push(Box::new(move |object, message, cx| handler(object, unpack(message), cx)));
+        self.code.handlers.push(Box::new(move |object, message, cx| {
+            let message = cx.output.spare_boxes.unpack(message);
+            handler(object, message, cx);
+        }));
         self
     }
 

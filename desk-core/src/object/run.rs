@@ -12,6 +12,7 @@ use super::kind::Handlers;
 use super::{Columns, Context, Object, Work, WorldView};
 use crate::base::time::due_after;
 use crate::base::{Cause, Id};
+use crate::storage::prefetch::prefetch_item;
 use crate::storage::{CallKind, Event, Handling, LifeEvent, Payload, Ring, RoundOutput, Tag, TimerRecord};
 
 /// [`Rows`] of any kind, which one thread may work on.
@@ -185,6 +186,7 @@ impl<T: Object> Part for Rows<'_, T> {
         Rows::deliver(self, event, view, output);
     }
 
+    #[inline]
     fn ring(&mut self, event: &Event, view: &WorldView, output: &mut RoundOutput) -> Ring {
         let owner = event.target;
         let Some((_, mut cx)) = self.open(owner.slot(), view, output) else { return Ring::Stale };
@@ -211,22 +213,20 @@ impl<T: Object> Part for Rows<'_, T> {
         tag.handler() as u16
     }
 
+    #[inline]
     fn prefetch(&self, slot: u32) {
         let index = slot as usize - self.base;
-        // An object may end in the cache line in which the next one starts.
-        prefetch_index(&*self.slots, index);
-        prefetch_index(&*self.slots, index + 1);
+        prefetch_item(self.slots, index);
         prefetch_index(&*self.columns.counters, index);
         if index < self.columns.timers.len() {
-            prefetch_index(&*self.columns.timers, index);
-            prefetch_index(&*self.columns.timers, index + 1);
+            prefetch_item(self.columns.timers, index);
         }
     }
 }
 
 /// Takes the message of the timer that `tag` names, unless the timer has changed since its alarm came up.
 /// A repeating timer is set again first, so that its handler can cancel or move it.
-#[inline]
+#[inline(always)]
 fn fire_timer<T: Object>(tag: &mut Tag, cx: &mut Context<T>) -> Option<Payload> {
     let me = cx.me;
     let view = cx.view;

@@ -1,12 +1,13 @@
 //! The kinds of a world and the messages that each handles. The catalog never changes once the world is built.
 
 use std::any::{Any, TypeId};
+use std::hash::{BuildHasher, BuildHasherDefault};
 use std::time::Duration;
 
 use super::{Event, Message, Payload, payload};
 use crate::base::digest::Digester;
 use crate::base::error::short_name;
-use crate::base::hash::{self, TypeMap};
+use crate::base::hash::{self, Identity, TypeMap};
 use crate::base::{Fault, Id, Rate};
 
 pub(crate) struct Catalog {
@@ -28,7 +29,8 @@ impl Catalog {
     /// The index of the handler that `target`'s kind has for a type of message.
     #[inline]
     pub fn handler(&self, target: Id, message: TypeId) -> Option<u16> {
-        self.kinds.get(target.kind())?.handlers.get(&message).copied()
+        let kind = self.kinds.get(target.kind())?;
+        kind.handler_cache.get(message).or_else(|| kind.find_handler(message))
     }
 
     #[inline]
@@ -65,6 +67,7 @@ pub(crate) struct KindInfo {
     pub type_id: TypeId,
     pub messages: Vec<MessageInfo>,
     pub handlers: TypeMap<u16>,
+    pub handler_cache: HandlerCache,
     pub has_sampler: bool,
     /// The rate that its objects start with.
     pub rate: Option<Rate>,
@@ -78,6 +81,11 @@ impl KindInfo {
     /// numbers, and so their ids, unchanged.
     pub const RETIRED: &'static str = "desk.retired";
 
+    #[cold]
+    fn find_handler(&self, message: TypeId) -> Option<u16> {
+        self.handlers.get(&message).copied()
+    }
+
     /// Whether this kind's handlers may read objects of `kind`.
     pub fn reads(&self, kind: usize) -> bool {
         self.access.as_ref().is_none_or(|access| access.reads[kind])
@@ -90,6 +98,35 @@ impl KindInfo {
 
     pub fn is_retired(&self) -> bool {
         self.name == Self::RETIRED
+    }
+}
+
+/// Most of a kind's handlers, each at a place that follows from its type of message. That place is a constant
+/// where a send is compiled, so the send finds its handler with one comparison.
+pub(crate) struct HandlerCache([(TypeId, u16); Self::PLACES]);
+
+impl HandlerCache {
+    const PLACES: usize = 64;
+
+    pub fn new(handlers: &TypeMap<u16>) -> Self {
+        // No message has this private type, so it marks an empty place.
+        let mut places = [(TypeId::of::<Self>(), 0); Self::PLACES];
+        for (&message, &handler) in handlers {
+            places[Self::place(message)] = (message, handler);
+        }
+        Self(places)
+    }
+
+    #[inline(always)]
+    fn place(message: TypeId) -> usize {
+        BuildHasherDefault::<Identity>::default().hash_one(message) as usize % Self::PLACES
+    }
+
+    /// `None` if the kind has no such handler, or if another handler has taken its place.
+    #[inline(always)]
+    fn get(&self, message: TypeId) -> Option<u16> {
+        let (cached, handler) = self.0[Self::place(message)];
+        (cached == message).then_some(handler)
     }
 }
 

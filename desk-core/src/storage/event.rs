@@ -3,17 +3,18 @@
 use std::any::Any;
 use std::fmt;
 
-use prefetch_index::prefetch_index;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use smallbox::space::S2;
 use smallbox::{SmallBox, smallbox};
 
 use crate::base::{Id, Time};
+use crate::storage::prefetch::prefetch_bytes;
 use crate::storage::queue::Timed;
 
 /// Plain data that can be sent, hashed and saved. Any type that derives `Clone`, `Serialize` and
-/// `Deserialize` is one. A message of up to 16 bytes is sent without allocating.
+/// `Deserialize` is one. A message of up to 16 bytes is sent without allocating. A larger one
+/// reuses the memory of one that has just been handled, unless it owns memory itself, as a `Vec` does.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not plain data that can be sent and saved",
     note = "add `#[derive(Clone, Serialize, Deserialize)]` to it; it must also be `Send`, `Sync` and `'static`"
@@ -116,12 +117,7 @@ impl Event {
     #[inline]
     pub fn prefetch_payload(&self) {
         if let Some(payload) = self.payload.as_ref().filter(|payload| payload.is_heap()) {
-            // A prefetch never faults, so any address can be given as an index into an empty slice.
-            let origin: &[u8] = &[];
-            let address = std::ptr::from_ref::<dyn Any>(&**payload).addr();
-            let index = address.wrapping_sub(origin.as_ptr().addr());
-            prefetch_index(origin, index);
-            prefetch_index(origin, index.wrapping_add(size_of_val(&**payload)));
+            prefetch_bytes(std::ptr::from_ref::<dyn Any>(&**payload).addr(), size_of_val(&**payload));
         }
     }
 

@@ -4,27 +4,32 @@
 //! Invariant: nothing here calls a handler or decides the order of events. Handlers change this data
 //! through their context, and the world puts the changes in order.
 
+mod agenda;
 mod allocator;
 mod call_record;
 mod catalog;
 mod cohorts;
 mod event;
 mod output;
+pub(crate) mod prefetch;
 pub(crate) mod queue;
 mod relations;
 mod round_state;
+mod spare_boxes;
 mod tables;
 mod timers;
 
+pub(crate) use agenda::Agenda;
 pub(crate) use allocator::{IdAllocator, Turnstile};
 pub(crate) use call_record::{CallKind, CallRecord};
-pub(crate) use catalog::{Access, Catalog, KindInfo, Lookahead, MessageInfo};
+pub(crate) use catalog::{Access, Catalog, HandlerCache, KindInfo, Lookahead, MessageInfo};
 pub(crate) use cohorts::{Cohorts, DueCohort};
 pub(crate) use event::{Alarm, Event, LifeEvent, Payload, Tag, Wake, payload, unpack};
 pub use event::{Effect, Gone, Message, Paced};
 pub(crate) use output::{Change, EventCounts, Handling, RoundOutput};
 pub(crate) use relations::{Relations, watchers};
 pub(crate) use round_state::{RoundState, Settings};
+pub(crate) use spare_boxes::SpareBoxes;
 pub(crate) use tables::{Counters, KindTables};
 pub use timers::Timer;
 pub(crate) use timers::{Ring, TimerRecord, Timers};

@@ -3,7 +3,7 @@
 //! Invariant: each list is in event order. Every thread fills an output of its own, and those outputs are
 //! appended to the world's in event order, so it makes no difference which thread ran a handler.
 
-use super::{Alarm, CallRecord, Effect, Event, LifeEvent, Timers};
+use super::{Alarm, CallRecord, Effect, Event, LifeEvent, SpareBoxes, Timers};
 use crate::base::measures::Observation;
 use crate::base::time::Grid;
 use crate::base::{Group, Id};
@@ -56,6 +56,7 @@ pub(crate) struct RoundOutput {
     pub rates: Vec<(u32, Option<Grid>)>,
     pub call_records: Vec<CallRecord>,
     pub event_counts: EventCounts,
+    pub spare_boxes: SpareBoxes,
     /// The slot whose handler is running and what it is handling, for the error if the handler fails.
     pub slot: u32,
     pub handling: Handling,
@@ -72,6 +73,18 @@ pub(crate) enum Handling {
 }
 
 impl RoundOutput {
+    /// Whether the end of the round has anything to apply.
+    #[inline]
+    pub fn has_changes(&self) -> bool {
+        !self.births.is_empty() || !self.changes.is_empty()
+    }
+
+    /// Whether the running kind's tables have anything to [settle](super::KindTables::settle).
+    #[inline]
+    pub fn needs_settling(&self) -> bool {
+        !self.first_timers.is_empty() || !self.rates.is_empty()
+    }
+
     /// Moves everything in `later` to the end of this output.
     pub fn append(&mut self, later: &mut Self) {
         self.sends.append(&mut later.sends);

@@ -2,7 +2,10 @@
 
 use std::cell::Cell;
 
+use prefetch_index::prefetch_index;
+
 use super::cohorts::Cohorts;
+use super::prefetch::prefetch_item;
 use super::{Alarm, MessageInfo, RoundOutput, TimerRecord, Timers};
 use crate::base::{Id, Time};
 
@@ -88,10 +91,18 @@ impl KindTables {
         self.timers.get_mut(owner.slot() as usize)?.get_mut(count)
     }
 
+    #[inline]
+    pub fn prefetch(&self, slot: usize) {
+        prefetch_index(&self.counters, slot);
+        if slot < self.timers.len() {
+            prefetch_item(&self.timers, slot);
+        }
+    }
+
     /// Applies the changes that handlers could not make in place: first timers and sampling rates.
     #[inline]
     pub fn settle(&mut self, output: &mut RoundOutput, now: Time) {
-        if !output.first_timers.is_empty() || !output.rates.is_empty() {
+        if output.needs_settling() {
             self.settle_changes(output, now);
         }
     }

@@ -82,6 +82,9 @@ impl TimerRecord {
     }
 }
 
+/// A list of up to so many timers is searched from the front.
+const SHORT_LIST: usize = 4;
+
 /// A place in a list of timers. It keeps its count after its timer ends, so the list can be searched.
 pub(crate) struct ListedTimer {
     count: u64,
@@ -116,23 +119,29 @@ impl Default for Timers {
 
 impl Timers {
     /// Adds a timer whose send count is the highest so far.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, record: TimerRecord) {
         match self {
             Self::Many { records, .. } if records.capacity() == 0 => *self = Self::One(record),
-            Self::One(_) => {
-                let Self::One(first) = std::mem::take(self) else { unreachable!() };
-                *self =
-                    Self::Many { records: vec![ListedTimer::new(first), ListedTimer::new(record)], live: 2 };
-            }
-            Self::Many { records, live } => {
-                if records.len() >= 2 * *live {
-                    records.retain(|listed| listed.record.is_some());
-                }
+            Self::Many { records, live } if records.len() <= 2 * *live => {
                 records.push(ListedTimer::new(record));
                 *live += 1;
             }
+            _ => self.make_room_and_insert(record),
         }
+    }
+
+    /// Turns a single timer into a list, or closes the gaps of a list, and adds a timer to it.
+    #[inline(never)]
+    fn make_room_and_insert(&mut self, record: TimerRecord) {
+        let mut records = match std::mem::take(self) {
+            Self::One(first) => Vec::from([ListedTimer::new(first)]),
+            Self::Many { records, .. } => records,
+        };
+        records.retain(|listed| listed.record.is_some());
+        records.reserve_exact(1);
+        records.push(ListedTimer::new(record));
+        *self = Self::Many { live: records.len(), records };
     }
 
     #[inline]
@@ -151,7 +160,7 @@ impl Timers {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn remove(&mut self, count: u64) -> Option<TimerRecord> {
         match self {
             Self::One(record) if record.tag.count() == count => match std::mem::take(self) {
@@ -160,8 +169,13 @@ impl Timers {
             },
             Self::One(_) => None,
             Self::Many { records, live } => {
-                let record = position(records, count).and_then(|at| records[at].record.take())?;
+                let at = position(records, count)?;
+                let record = records[at].record.take()?;
                 *live -= 1;
+                // Either of the last two can be removed without disturbing the order.
+                if at + 2 >= records.len() {
+                    records.swap_remove(at);
+                }
                 Some(record)
             }
         }
@@ -242,6 +256,10 @@ impl Timers {
     }
 }
 
+#[inline]
 fn position(records: &[ListedTimer], count: u64) -> Option<usize> {
+    if records.len() <= SHORT_LIST {
+        return records.iter().position(|listed| listed.count == count);
+    }
     records.binary_search_by_key(&count, |listed| listed.count).ok()
 }

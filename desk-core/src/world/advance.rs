@@ -9,10 +9,11 @@ impl World {
     /// Handles everything up to and at `time`, and sets the clock to it.
     pub fn advance_to(&mut self, time: Time) -> Result<(), Error> {
         self.prepare()?;
-        if time < self.now() || time > Time::MAX {
-            let fault =
-                if time < self.now() { Fault::InThePast { requested: time } } else { Fault::TimeOverflow };
-            return Err(Error::new(fault, self.now(), None));
+        if time < self.now() {
+            return Err(Error::new(Fault::InThePast { requested: time }, self.now(), None));
+        }
+        if time > Time::MAX {
+            return Err(Error::new(Fault::TimeOverflow, self.now(), None));
         }
         let _span = tracing::debug_span!("advance", to = time.as_nanos()).entered();
         self.before_change()?;
@@ -20,9 +21,11 @@ impl World {
         self.after_advance(outcome)
     }
 
+    /// Runs every round up to and at `time`, and marks that time as finished.
     pub(crate) fn finish(&mut self, time: Time) -> Result<(), Error> {
         self.run(time, false)?;
-        (self.round_state.now, self.open) = (time, time + Duration::from_nanos(1));
+        self.round_state.now = time;
+        self.open = time + Duration::from_nanos(1);
         self.agenda.tidy(time, &mut self.output, &mut self.tables);
         Ok(())
     }
@@ -38,7 +41,10 @@ impl World {
         self.before_change()?;
         self.before_step()?;
         // Without a limit, the queues would run ahead of the clock through their stale alarms.
-        let outcome = self.next_event().map_or(Ok(false), |time| self.run(time, true).map(|()| true));
+        let outcome = match self.next_event() {
+            Some(time) => self.run(time, true).map(|()| true),
+            None => Ok(false),
+        };
         self.after_advance(outcome)
     }
 
@@ -59,12 +65,20 @@ impl World {
         self.failure.as_ref()
     }
 
+    /// Fails if the world has stopped. Otherwise it takes in the inputs that have arrived.
     pub(crate) fn prepare(&mut self) -> Result<(), Error> {
-        self.failure.clone().map_or_else(|| self.collect_inputs(), Err)
+        match &self.failure {
+            Some(error) => Err(error.clone()),
+            None => self.collect_inputs(),
+        }
     }
 
+    /// Runs the rounds up to and at `limit`, or with `once` only the first. An error stops the world.
     pub(crate) fn run(&mut self, limit: Time, once: bool) -> Result<(), Error> {
-        let outcome = self.run_rounds(limit, once).inspect_err(|error| self.failure = Some(error.clone()));
+        let outcome = self.run_rounds(limit, once);
+        if let Err(error) = &outcome {
+            self.failure = Some(error.clone());
+        }
         self.round_state.measures.absorb(&mut self.output.observations);
         if !self.output.call_records.is_empty() {
             self.log_calls();

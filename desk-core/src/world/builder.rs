@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use super::{Agenda, Inbox, Windows, World};
+use super::{Inbox, Windows, World};
 use crate::base::hash::TypeMap;
 use crate::base::lock::lock;
 use crate::base::measures::Measures;
@@ -14,7 +14,7 @@ use crate::base::{Error, Fault, Id, Time};
 use crate::format::{SavedKind, quote};
 use crate::history::History;
 use crate::object::{Definition, Kind, Object, Store};
-use crate::storage::{Catalog, IdAllocator, KindInfo, KindTables, Relations, RoundState, Settings};
+use crate::storage::{Agenda, Catalog, IdAllocator, KindInfo, KindTables, Relations, RoundState, Settings};
 use crate::tasks::Order;
 use crate::tasks::pool::Pool;
 use crate::world::executor::Executor;

@@ -44,7 +44,7 @@ impl World {
     pub(crate) fn end_round(&mut self) -> Result<(), Error> {
         let mut doomed = std::mem::take(&mut self.doomed);
         let mut paced = BTreeSet::new();
-        while !self.output.births.is_empty() || !self.output.changes.is_empty() {
+        while self.output.has_changes() {
             let doomed_earlier = doomed.len();
             self.install_births();
             self.apply_changes(&mut doomed, &mut paced)?;

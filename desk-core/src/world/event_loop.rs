@@ -1,58 +1,142 @@
 //! The event loop: gather a round, run it, apply its changes.
 //!
-//! There is one way to run a round. A round of one event, which is most rounds of most simulations, only
-//! skips the sorting and the cutting into batches.
+//! A round runs in one of two ways. A message or a timer that is alone in its round, as in most rounds of most
+//! simulations, goes straight from the agenda to its handler, in the loop of `object/lone.rs`. Any other round is gathered, sorted and cut into
+//! batches.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::{Duration, Instant};
 
 use super::World;
-use crate::base::{Error, Fault, Time};
-use crate::storage::{Handling, RoundOutput};
+use crate::base::{Error, Fault, Id, Time};
+use crate::object::{Columns, LoneClock, LoneEnd, LoneRun, Others, WorldView};
+use crate::storage::{Event, Handling, KindTables, RoundOutput, RoundState, Tag};
 use crate::world::executor::Runner;
 
 /// Call records and observations are moved out of the output in batches of this many.
 const RECORDS_PER_BATCH: usize = 64;
+/// Up to so many lone events run between two turns of upkeep.
+const LONE_EVENTS_PER_TURN: u64 = 64;
 
 impl World {
     /// Runs the rounds up to and at `limit`, or with `once` only the first of them.
     pub(super) fn run_rounds(&mut self, limit: Time, once: bool) -> Result<(), Error> {
         // A trace has a span for each round, so every round takes the long way.
         let is_traced = tracing::enabled!(tracing::Level::TRACE);
-        let allows_windows = !once && !is_traced;
+        let rounds_before = self.rounds;
         while let Some(time) = self.agenda.next_time(self.round_state.now, self.inbox.next, limit) {
-            if self.windows.is_worth_trying(self.rounds) && allows_windows && self.try_window(time, limit)? {
+            let tries_windows = !once && !is_traced && self.windows.is_worth_trying(self.rounds);
+            if tries_windows && self.try_window(time, limit)? {
                 continue;
             }
-            if !self.gather_round(time)? {
-                continue;
-            }
-            self.begin_round(time)?;
-            if self.round.is_one_event() && !is_traced {
-                self.run_event()?;
-            } else {
-                self.run_round()?;
+            let most_lone_events = if once || tries_windows { 1 } else { LONE_EVENTS_PER_TURN };
+            if is_traced || !self.run_lone_events(time, limit, most_lone_events)? {
+                self.run_round(time)?;
             }
             self.close_round()?;
-            if once {
+            if once && self.rounds > rounds_before {
                 break;
             }
         }
         Ok(())
     }
 
-    /// Collects everything that is due at `time`. Returns `false` if there were only stale alarms.
-    #[inline(always)]
-    fn gather_round(&mut self, time: Time) -> Result<bool, Error> {
-        self.agenda.gather(time, &mut self.round, &self.stores, &mut self.tables);
-        let has_input = self.inbox.next == time;
-        if has_input {
-            self.land_inputs(time)?;
+    /// Runs up to `most` rounds of one event each, from `time` to `limit`. It stops after a round that has changes
+    /// to apply. Returns `false` if the next event is not alone in its round.
+    fn run_lone_events(&mut self, time: Time, limit: Time, most: u64) -> Result<bool, Error> {
+        // The round that would pass the limit of microsteps is left to `run_round`, which reports it.
+        let microsteps_used = if time < self.open { self.round_state.microstep.saturating_add(1) } else { 0 };
+        let most = most.min(self.round_state.settings.max_microsteps.saturating_sub(microsteps_used).into());
+        if most == 0 || !self.agenda.births.is_empty() {
+            return Ok(false);
         }
-        self.agenda.gather_births(time, &mut self.round);
-        // An input makes a round even if it reaches no object, so that the clock passes it.
-        Ok(has_input || !self.round.is_empty())
+        let horizon = self.inbox.next.min(limit + Duration::from_nanos(1));
+        let Some(mut event) = self.agenda.take_lone_event(self.round_state.now, horizon) else {
+            return Ok(false);
+        };
+
+        let RoundState { now, microstep, .. } = self.round_state;
+        let mut clock = LoneClock {
+            now,
+            microstep,
+            open: self.open,
+            horizon,
+            earliest_held: Time::NEVER,
+            rounds_left: most,
+        };
+        let mut kind = event.target.kind();
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            while self.run_lone_events_of(kind, &mut event, &mut clock) == LoneEnd::OtherKind {
+                kind = event.target.kind();
+            }
+        }));
+        self.round_state.now = clock.now;
+        self.round_state.microstep = clock.microstep;
+        self.open = clock.open;
+        self.rounds += most - clock.rounds_left;
+
+        if outcome.is_err() && event.tag.has(Tag::HANDLED) {
+            self.tables[kind].handled[event.tag.handler()] += 1;
+        }
+        let Self { round_state, stores, tables, agenda, output, .. } = self;
+        let flush = |output: &mut RoundOutput| agenda.take_from(output, round_state);
+        let mut runner = Runner::alone(kind, stores, tables, round_state, output, flush);
+        match outcome {
+            Ok(()) => runner.finish().map(|()| true),
+            Err(panic) => Err(runner.fail(Fault::caught(panic))),
+        }
+    }
+
+    /// Lends the world to the loop of one kind.
+    #[inline(always)]
+    fn run_lone_events_of(&mut self, kind: usize, event: &mut Event, clock: &mut LoneClock) -> LoneEnd {
+        let (before, [store, after @ ..]) = self.stores.split_at_mut(kind) else {
+            unreachable!("kinds are checked")
+        };
+        let (tables_before, [tables, tables_after @ ..]) = self.tables.split_at_mut(kind) else {
+            unreachable!("each kind has tables")
+        };
+        let prefetch_other = |id: Id| {
+            let (store, tables) = match id.kind().checked_sub(kind + 1) {
+                Some(index) => (&after[index], &tables_after[index]),
+                None => (&before[id.kind()], &tables_before[id.kind()]),
+            };
+            store.prefetch(id.slot() as usize);
+            tables.prefetch(id.slot() as usize);
+        };
+        let KindTables { counters, timers, cohorts, handled, .. } = tables;
+        let mut view = WorldView::new(&self.round_state, kind, Others::Around { before, after }, cohorts);
+
+        let meter = &mut self.executor.meters[kind].events;
+        let started = meter.is_due().then(Instant::now);
+        let rounds_left = clock.rounds_left;
+        let run =
+            LoneRun { event, clock, agenda: &mut self.agenda, handled, prefetch_other: &prefetch_other };
+        let end = store.run_lone_events(run, Columns { counters, timers }, &mut view, &mut self.output);
+        meter.count((rounds_left - clock.rounds_left) as usize, started);
+        end
+    }
+
+    /// Runs the round at `time`, unless only stale alarms are due then.
+    #[inline(never)]
+    fn run_round(&mut self, time: Time) -> Result<(), Error> {
+        if !self.gather_round(time)? {
+            return Ok(());
+        }
+        self.begin_round(time)?;
+        let Self { round_state, stores, tables, agenda, output, round, executor, .. } = self;
+        let _span = tracing::trace_span!("round", time = time.as_nanos(), round_state.microstep).entered();
+        round.sort(tables);
+        round_state.is_shared = round.events.len() > 1;
+        let flush = |output: &mut RoundOutput| agenda.take_from(output, round_state);
+        let outcome = executor.run(round, stores, tables, round_state, output, flush);
+        round_state.is_shared = false;
+        outcome?;
+        round.clear(tables);
+        Ok(())
     }
 
     /// Moves the clock to the round's time and microstep.
-    #[inline(always)]
     fn begin_round(&mut self, time: Time) -> Result<(), Error> {
         if time >= self.open {
             self.round_state.now = time;
@@ -68,37 +152,10 @@ impl World {
         Ok(())
     }
 
-    #[inline(always)]
-    fn run_event(&mut self) -> Result<(), Error> {
-        let Self { round_state, stores, tables, agenda, output, round, executor, .. } = self;
-        let event = &mut round.events[0];
-        let kind = event.target.kind();
-        let flush = |output: &mut RoundOutput| agenda.take_from(output, round_state);
-        let meter = &mut executor.meters[kind].events;
-        Runner::alone(kind, stores, tables, round_state, output, flush).event(event, meter)?;
-        round.events.pop();
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn run_round(&mut self) -> Result<(), Error> {
-        let Self { round_state, stores, tables, agenda, output, round, executor, .. } = self;
-        let _span =
-            tracing::trace_span!("round", time = round_state.now.as_nanos(), round_state.microstep).entered();
-        agenda.prefetch_round(round, stores, tables);
-        round.sort(tables);
-        round_state.is_shared = round.events.len() > 1;
-        let flush = |output: &mut RoundOutput| agenda.take_from(output, round_state);
-        let outcome = executor.run(round, stores, tables, round_state, output, flush);
-        round_state.is_shared = false;
-        outcome?;
-        round.clear(tables);
-        Ok(())
-    }
-
-    #[inline(always)]
+    /// Applies the last round's changes, and does the upkeep that is due.
+    #[inline]
     pub(super) fn close_round(&mut self) -> Result<(), Error> {
-        if !self.output.births.is_empty() || !self.output.changes.is_empty() {
+        if self.output.has_changes() {
             self.end_round()?;
         }
         if self.output.observations.len() >= RECORDS_PER_BATCH {

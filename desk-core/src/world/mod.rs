@@ -1,19 +1,19 @@
 //! A world: its objects, its pending events and its clock.
 //!
-//! `agenda` holds what is pending, and `door` takes in inputs. `advance` starts `event_loop`, which has
-//! `executor` call the handlers of each round and `changes` apply what they asked for. Kinds with a look-ahead
-//! run many rounds at once, in a `window`.
+//! `door` takes in inputs, and `advance` starts `event_loop`. For each round, `gather` collects what is due,
+//! `executor` calls the handlers, and `changes` applies what they asked for. Kinds with a look-ahead run many
+//! rounds at once, in a `window`.
 //!
 //! Invariant: handlers run as if in the order of `docs/ordering.md`, whatever threads run them.
 
 mod advance;
-mod agenda;
 pub(crate) mod builder;
 mod changes;
 pub(crate) mod door;
 mod event_loop;
 pub(crate) mod executor;
 mod fingerprint;
+mod gather;
 mod stats;
 mod window;
 
@@ -21,7 +21,6 @@ use std::any::Any;
 use std::fmt;
 use std::time::Duration;
 
-use agenda::Agenda;
 pub use builder::WorldBuilder;
 use door::Inbox;
 pub use door::{BoundedDoor, Door, Refused};
@@ -34,7 +33,7 @@ use crate::base::time::Grid;
 use crate::base::{Error, Fault, Group, Id, Ids, Rate, Time};
 use crate::history::History;
 use crate::object::{Arena, Object, Store, objects};
-use crate::storage::{Effect, IdAllocator, KindTables, LifeEvent, RoundOutput, RoundState, Timer};
+use crate::storage::{Agenda, Effect, IdAllocator, KindTables, LifeEvent, RoundOutput, RoundState, Timer};
 use crate::tasks::pool::Pool;
 use crate::world::executor::{Executor, Round};
 

@@ -3,8 +3,11 @@
 use std::time::Duration;
 
 use desk_core::testing::check_order;
-use desk_core::{Error, Pool, Random, Time, WindowCut, World, WorldBuilder};
+use desk_core::{
+    Chance, Effect, Error, Ids, Kind, Object, Pool, Random, Time, Timer, WindowCut, World, WorldBuilder,
+};
 use desk_tests::random_game::{Outcome, Scene, play};
+use serde::{Deserialize, Serialize};
 
 fn seeds() -> std::ops::Range<u64> {
     0..crate::support::needs::seeds(300)
@@ -108,6 +111,59 @@ fn windows_match_the_plain_kernel_and_leave_the_same_saves_as_single_rounds() {
         assert!(cuts.contains(&cut), "no window was cut by {cut}");
     }
     assert!(!cuts.contains(&WindowCut::Linked("relay")), "a relay never despawns");
+}
+
+/// Passes on a message after a random delay, often none, and keeps a timeout that is often moved or cancelled.
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Busy<const KIND: usize> {
+    timeout: Timer,
+}
+
+/// It is too large to be stored in its event.
+#[derive(Clone, Serialize, Deserialize)]
+struct Baton {
+    crowds: [Ids; 2],
+    trail: u64,
+}
+
+impl<const KIND: usize> Object for Busy<KIND> {
+    fn define(kind: &mut Kind<Self>) {
+        kind.named(["left", "right"][KIND]);
+        kind.on("timeout", |_, (), cx| cx.emit(0_u64));
+        kind.on("baton", |busy, Baton { crowds, trail }, cx| {
+            cx.emit(trail);
+            let delay = Duration::from_micros(cx.random(0..4_u64).pow(4) * cx.random(0..1000));
+            let target = cx.random(crowds[cx.random(0..2)]);
+            cx.send_after(
+                target,
+                delay,
+                Baton { crowds, trail: trail.wrapping_mul(31) ^ cx.random(0..1000) },
+            );
+            if cx.random(Chance(0.3)) {
+                cx.cancel(busy.timeout);
+            } else if !cx.rearm(busy.timeout, delay / 2) {
+                busy.timeout = cx.after(delay, ());
+            }
+        });
+    }
+}
+
+/// The random games are too small for the event loop to hold messages back. A step never holds one back.
+#[test]
+fn a_large_world_of_lone_events_runs_as_it_does_step_by_step() {
+    let run = |advance: fn(&mut World, Time) -> Result<(), Error>| {
+        let mut world = World::builder().threads(1).kind::<Busy<0>>().kind::<Busy<1>>().build().unwrap();
+        let left = world.spawn_all(vec![Busy::<0>::default(); 100]).unwrap();
+        let right = world.spawn_all(vec![Busy::<1>::default(); 50]).unwrap();
+        world.door().broadcast(Time::ZERO, Baton { crowds: [left, right], trail: 0 });
+        advance(&mut world, Time::from_secs(1)).unwrap();
+        let describe = |effect: Effect| format!("{effect:?}: {:?}", effect.get::<u64>());
+        let effects: Vec<_> = world.take_effects().map(describe).collect();
+        (effects, world.rounds(), world.digest())
+    };
+    let (effects, rounds, digest) = run(World::advance_to);
+    assert!(rounds > 10_000);
+    assert!(run(advance_by_steps) == (effects, rounds, digest));
 }
 
 #[test]

@@ -4,9 +4,10 @@
 use std::time::Duration;
 
 use allocation_counter::measure;
-use desk_core::{Time, World};
-use desk_tests::workloads::messages::{cancelling_phold, phold};
+use desk_core::{Exponential, Ids, Kind, Object, Time, World};
+use desk_tests::workloads::messages::{cancelling_phold, phold, wide_phold};
 use desk_tests::workloads::sampling::{RATES, sampled};
+use serde::{Deserialize, Serialize};
 
 use crate::support::puppet::{A, Stage, deed, ms};
 
@@ -26,9 +27,44 @@ fn an_object_with_one_pending_event_costs_at_most_128_bytes() {
     assert!(with_message <= 128 && with_timer <= 128);
 }
 
+/// PHOLD with a look-ahead and no state of its own.
+#[derive(Clone, Serialize, Deserialize)]
+struct Relay;
+
+impl Object for Relay {
+    fn define(kind: &mut Kind<Self>) {
+        kind.lookahead(ms(100)).on("ping", |_, crowd: Ids, cx| {
+            cx.send_after(cx.random(crowd), ms(100) + cx.random(Exponential(ms(900))), crowd);
+        });
+    }
+}
+
+#[test]
+fn windows_keep_an_object_with_one_pending_event_within_128_bytes() {
+    const OBJECTS: usize = 1 << 18;
+    let bytes = footprint(|| {
+        let builder = World::builder().threads(1).parallel_threshold(Duration::ZERO);
+        let mut world = builder.kind::<Relay>().build().unwrap();
+        let crowd = world.spawn_all(vec![Relay; OBJECTS]).unwrap();
+        world.door().broadcast(Time::ZERO, crowd);
+        world.advance_by(ms(200)).unwrap();
+        assert!(world.stats().windows.calls > 10_000);
+        world
+    });
+    let per_object = bytes / OBJECTS as i64;
+    println!("bytes for each object in windows: {per_object}");
+    assert!(per_object <= 128);
+}
+
 #[test]
 fn a_steady_game_does_not_allocate_for_its_events() {
-    let worlds = [phold(5000, 1), phold(5000, 2), cancelling_phold(5000), sampled(20_000, 500, &RATES)];
+    let worlds = [
+        phold(5000, 1),
+        phold(5000, 2),
+        wide_phold(5000),
+        cancelling_phold(5000),
+        sampled(20_000, 500, &RATES),
+    ];
     for (index, world) in worlds.into_iter().enumerate() {
         let mut world = world.unwrap();
         world.advance_by(Duration::from_secs(70)).unwrap();

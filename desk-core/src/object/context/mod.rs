@@ -68,7 +68,7 @@ impl<T: Object> Context<'_, T> {
     }
 
     /// A draw from this object's own random stream: `cx.random(0..6)`, `cx.random(Chance(0.1))`.
-    #[inline]
+    #[inline(always)]
     pub fn random<V>(&self, distribution: impl Distribution<V>) -> V {
         let mut stream = Random { state: self.counters.random.get(), key: self.me.generation().into() };
         let drawn = distribution.draw(&mut stream);

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::Context;
 use crate::base::{Fault, Group, Id, Time};
 use crate::object::Object;
-use crate::storage::{Effect, Event, Message, Tag, payload};
+use crate::storage::{Effect, Event, Message, RoundOutput, Tag, payload};
 
 impl<T: Object> Context<'_, T> {
     /// Sends a message that arrives in the next microstep, with no time passed.
@@ -20,13 +20,13 @@ impl<T: Object> Context<'_, T> {
     }
 
     /// Sends a message that arrives after `delay`, even if this object is gone by then.
-    #[inline]
+    #[inline(always)]
     pub fn send_after<M: Message>(&mut self, target: Id, delay: Duration, message: M) {
         self.send_at(target, self.now() + delay, message);
     }
 
     /// Sends a message that arrives at `time`, which is now or later.
-    #[inline]
+    #[inline(always)]
     pub fn send_at<M: Message>(&mut self, target: Id, time: Time, message: M) {
         self.check_not_past(time);
         if time > Time::MAX {
@@ -40,13 +40,14 @@ impl<T: Object> Context<'_, T> {
         self.check_room(self.output.sends.len());
         let sender = self.me;
         let tag = Tag::new(count, handler);
+        let RoundOutput { sends, spare_boxes, .. } = self.output;
         // Unlike `push`, this builds the event in place.
-        self.output.sends.extend(once_with(|| Event {
+        sends.extend(once_with(|| Event {
             time,
             target,
             sender,
             tag,
-            payload: Some(payload(message)),
+            payload: Some(spare_boxes.pack(message)),
         }));
     }
 

@@ -7,7 +7,7 @@ use super::Context;
 use crate::base::time::nanos;
 use crate::base::{Fault, Time};
 use crate::object::Object;
-use crate::storage::{Message, Tag, Timer, TimerRecord, Timers, Wake, payload};
+use crate::storage::{Message, Tag, Timer, TimerRecord, Timers, Wake};
 
 impl<T: Object> Context<'_, T> {
     /// Sets a timer that hands `message` to this object after `delay`. Timers end with their object.
@@ -96,7 +96,8 @@ impl<T: Object> Context<'_, T> {
         };
         let count = self.count();
         let tag = Tag::new(count, handler);
-        let mut record = TimerRecord { tag, due, queued: Time::NEVER, period, payload: payload(message) };
+        let payload = self.output.spare_boxes.pack(message);
+        let mut record = TimerRecord { tag, due, queued: Time::NEVER, period, payload };
         self.check_room(self.output.alarms.len());
         self.output.alarms.extend(record.run_until(self.me, due));
         self.output.event_counts.timers += 1;

@@ -10,9 +10,13 @@ use super::chunks::{CHUNK, Home};
 use super::level::{BUCKETS, LEVELS, shift};
 use super::{Timed, Wheel};
 use crate::base::lock::lock;
+use crate::storage::prefetch::prefetch_all;
 
 /// How many buffers an outbox takes from the shared spares at once.
 const BUFFERS_PER_REFILL: usize = 16;
+/// An outbox's buffer with at least so many entries becomes a chunk. From a smaller one the entries are copied,
+/// which keeps the chunks well filled.
+const FEWEST_TO_ATTACH: usize = CHUNK / 2;
 
 /// A wheel's empty buffers, while several outboxes share them.
 pub(crate) struct SpareChunks<E>(Mutex<Vec<Vec<E>>>);
@@ -145,8 +149,7 @@ impl<E: Timed> Wheel<E> {
         if self.front.time(0).is_some_and(|time| time < end) {
             return self.front.next().map(E::take);
         }
-        self.side.peek().filter(|earliest| earliest.0.time() < end)?;
-        self.side.pop().map(|earliest| earliest.0)
+        if self.side.earliest() < end { self.side.pop() } else { None }
     }
 
     fn take_bucket(&mut self, level: usize, bucket: u64, taken: &mut Vec<Vec<E>>) {
@@ -175,10 +178,17 @@ impl<E: Timed> Wheel<E> {
     /// Moves in everything that `outbox` holds.
     pub fn absorb(&mut self, outbox: &mut Outbox<E>) {
         self.bound = self.bound.min(std::mem::replace(&mut outbox.earliest, u64::MAX));
+        // The entries are in another core's cache, so all that will be copied are asked for at once.
+        for &home in &outbox.used {
+            let buffer = &outbox.open[place(home)];
+            if buffer.len() < FEWEST_TO_ATTACH {
+                prefetch_all(buffer);
+            }
+        }
         // Nearly empty buffers go first, while the bucket's own last chunk is still at its head.
         for home in outbox.used.drain(..) {
             let mut buffer = std::mem::take(&mut outbox.open[place(home)]);
-            if buffer.len() >= CHUNK / 2 {
+            if buffer.len() >= FEWEST_TO_ATTACH {
                 outbox.full.push((home, buffer));
                 continue;
             }

@@ -6,6 +6,7 @@
 use prefetch_index::prefetch_index;
 
 use super::level::{BUCKETS, LEVELS, shift};
+use crate::storage::prefetch::prefetch_all;
 
 /// How many entries a chunk holds.
 pub(super) const CHUNK: usize = 16;
@@ -136,9 +137,7 @@ impl<E> Chunks<E> {
     pub fn prefetch(&self, list: List) {
         if let Some(chunk) = self.all.get(list.head as usize) {
             prefetch_index(&self.all, chunk.next as usize);
-            for index in 0..chunk.entries.len() {
-                prefetch_index(&chunk.entries, index);
-            }
+            prefetch_all(&chunk.entries);
         }
     }
 

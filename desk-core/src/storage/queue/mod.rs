@@ -7,10 +7,13 @@ mod bulk;
 mod chunks;
 mod front;
 mod level;
+mod side;
 mod wheel;
 
+use std::cmp::Ordering;
+
 pub(crate) use bulk::{Outbox, SpareChunks, round_down};
-pub(crate) use wheel::{Earliest, Wheel};
+pub(crate) use wheel::Wheel;
 
 /// Something that waits in a [`Wheel`].
 pub(crate) trait Timed {
@@ -20,6 +23,31 @@ pub(crate) trait Timed {
     /// Moves the entry out. What is left behind is never used again, only dropped.
     fn take(&mut self) -> Self;
 }
+
+/// Orders entries so that the earliest is at the top of a max-heap.
+pub(crate) struct Earliest<E>(pub E);
+
+impl<E: Timed> Ord for Earliest<E> {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        other.0.time().cmp(&self.0.time())
+    }
+}
+
+impl<E: Timed> PartialOrd for Earliest<E> {
+    #[inline]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl<E: Timed> PartialEq for Earliest<E> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.time() == other.0.time()
+    }
+}
+
+impl<E: Timed> Eq for Earliest<E> {}
 
 #[cfg(test)]
 mod tests {
@@ -50,7 +78,12 @@ mod tests {
             wheel.refine();
         }
         let time = wheel.earliest().min(limit);
-        let taken = std::iter::from_fn(|| wheel.pop(time)).collect();
+        // An entry that is taken as lone must be the only one of its time.
+        let lone = wheel.pop_lone(time + 1, |entry| entry.number % 2 == 0);
+        let taken = match lone {
+            Some(entry) => BTreeSet::from([entry]),
+            None => std::iter::from_fn(|| wheel.pop(time)).collect(),
+        };
         wheel.keep_up(time);
         taken
     }

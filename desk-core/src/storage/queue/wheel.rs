@@ -7,13 +7,11 @@
 //! Each level covers the present bucket of the level above and the next bucket. That next bucket can
 //! therefore move down a little at a time, and no single call pays for all of it.
 
-use std::cmp::Ordering;
-use std::collections::BinaryHeap;
-
 use super::Timed;
 use super::chunks::{CHUNK, Chunks, Home};
 use super::front::Front;
 use super::level::{BUCKETS, LEVELS, Level, shift};
+use super::side::Side;
 
 /// How many entries are sorted at once: enough for their targets to be fetched from memory together.
 const BATCH: usize = 48;
@@ -31,7 +29,7 @@ pub(crate) struct Wheel<E> {
     pub(super) bound: u64,
     pub(super) front: Front<E>,
     /// Entries that were pushed behind the cursor, or while the wheel was nearly empty.
-    pub(super) side: BinaryHeap<Earliest<E>>,
+    pub(super) side: Side<E>,
     pub(super) levels: Box<[Level; LEVELS]>,
     pub(super) chunks: Chunks<E>,
     scratch: Vec<E>,
@@ -47,7 +45,7 @@ impl<E: Timed> Wheel<E> {
             cursor: start >> shift(0) << shift(0),
             bound: u64::MAX,
             front: Front::new(),
-            side: BinaryHeap::new(),
+            side: Side::new(),
             levels: Box::new([Level::EMPTY; LEVELS]),
             chunks: Chunks::new(),
             scratch: Vec::new(),
@@ -74,18 +72,18 @@ impl<E: Timed> Wheel<E> {
         self.moved
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, entry: E) {
         self.len += 1;
         if entry.time() < self.cursor || self.len <= FEW {
-            self.side.push(Earliest(entry));
+            self.side.push(entry);
         } else {
             self.bound = self.bound.min(entry.time());
             self.file(entry);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn file(&mut self, entry: E) {
         let home = Home::of(entry.time(), self.cursor);
         let list = self.levels[usize::from(home.level)].filling(home.bucket.into());
@@ -95,14 +93,13 @@ impl<E: Timed> Wheel<E> {
     /// No entry is earlier than this. `u64::MAX` when there is none.
     #[inline]
     pub fn earliest(&self) -> u64 {
-        let front = self.front.time(0).unwrap_or(self.bound);
-        self.side.peek().map_or(front, |side| front.min(side.0.time()))
+        self.front.time(0).unwrap_or(self.bound).min(self.side.earliest())
     }
 
     /// Whether an entry is due at exactly [`Wheel::earliest`].
     #[inline]
     pub fn is_exact(&self) -> bool {
-        self.front.time(0).is_some() || self.side.peek().is_some_and(|entry| entry.0.time() < self.bound)
+        self.front.time(0).is_some() || self.side.earliest() < self.bound
     }
 
     /// Takes an entry that is due at `time`. No entry may be earlier, and the wheel must be exact
@@ -111,8 +108,24 @@ impl<E: Timed> Wheel<E> {
     pub fn pop(&mut self, time: u64) -> Option<E> {
         let entry = if self.front.time(0) == Some(time) {
             self.front.next()?.take()
-        } else if self.side.peek().is_some_and(|entry| entry.0.time() == time) {
-            self.side.pop()?.0
+        } else if self.side.earliest() == time {
+            self.side.pop()?
+        } else {
+            return None;
+        };
+        self.len -= 1;
+        Some(entry)
+    }
+
+    /// Takes the earliest entry if it is before `horizon`, is known to be alone at its time, and is `wanted`.
+    #[inline(always)]
+    pub fn pop_lone(&mut self, horizon: u64, wanted: impl FnOnce(&E) -> bool) -> Option<E> {
+        let side = self.side.earliest();
+        let front = self.front.time(0);
+        let entry = if front.is_some_and(|front| front < side) {
+            self.front.pop_lone(horizon.min(side), wanted)?
+        } else if side < front.unwrap_or(self.bound).min(horizon) {
+            self.side.pop_lone(wanted)?
         } else {
             return None;
         };
@@ -253,7 +266,7 @@ impl<E: Timed> Wheel<E> {
             if self.swept >= self.chunks.count() {
                 self.swept = 0;
                 self.len -= self.side.len();
-                self.side.retain(|entry| keep(&entry.0));
+                self.side.retain(keep);
                 self.len += self.side.len();
                 return;
             }
@@ -282,8 +295,9 @@ impl<E: Timed> Wheel<E> {
                 *best = due(entry).map_or(*best, |due| due.min(*best));
             }
         };
-        self.front.iter().for_each(|entry| visit(&mut best, entry));
-        self.side.iter().for_each(|entry| visit(&mut best, &entry.0));
+        for entry in self.front.iter().chain(self.side.iter()) {
+            visit(&mut best, entry);
+        }
         for (level, ring) in self.levels.iter().enumerate() {
             let start = self.cursor >> shift(level);
             let mut from = start;
@@ -300,29 +314,6 @@ impl<E: Timed> Wheel<E> {
 
     /// Every entry, in no particular order.
     pub fn iter(&self) -> impl Iterator<Item = &E> {
-        self.front.iter().chain(self.side.iter().map(|entry| &entry.0)).chain(self.chunks.iter())
+        self.front.iter().chain(self.side.iter()).chain(self.chunks.iter())
     }
 }
-
-/// Orders entries so that the earliest is at the top of a max-heap.
-pub(crate) struct Earliest<E>(pub E);
-
-impl<E: Timed> Ord for Earliest<E> {
-    fn cmp(&self, other: &Self) -> Ordering {
-        other.0.time().cmp(&self.0.time())
-    }
-}
-
-impl<E: Timed> PartialOrd for Earliest<E> {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl<E: Timed> PartialEq for Earliest<E> {
-    fn eq(&self, other: &Self) -> bool {
-        self.0.time() == other.0.time()
-    }
-}
-
-impl<E: Timed> Eq for Earliest<E> {}

@@ -88,24 +88,6 @@ impl<'a, F: FnMut(&mut RoundOutput) -> Result<(), Fault>> Runner<'a, F> {
         outcome
     }
 
-    /// A round of one event, which is most rounds of most simulations.
-    #[inline(always)]
-    pub fn event(&mut self, event: &mut Event, meter: &mut Meter) -> Result<(), Error> {
-        let started = meter.wants_reading(1).then(Instant::now);
-        let KindTables { counters, timers, cohorts, .. } = &mut *self.tables;
-        let view = WorldView::new(self.round_state, self.kind, self.others, cohorts);
-        let run = || self.store.deliver(event, Columns { counters, timers }, &view, self.output);
-        let outcome = catch_unwind(AssertUnwindSafe(run));
-        if let Some(started) = started {
-            meter.record(1, started.elapsed());
-        }
-        self.count(event);
-        match outcome {
-            Ok(()) => self.finish(),
-            Err(panic) => Err(self.fail(Fault::caught(panic))),
-        }
-    }
-
     #[inline]
     fn count(&mut self, event: &Event) {
         if event.tag.has(Tag::HANDLED) {
@@ -147,15 +129,16 @@ impl<'a, F: FnMut(&mut RoundOutput) -> Result<(), Fault>> Runner<'a, F> {
         self.finish()
     }
 
-    #[inline(always)]
-    fn finish(&mut self) -> Result<(), Error> {
+    /// Applies and flushes what the handlers have left in the output.
+    #[inline]
+    pub fn finish(&mut self) -> Result<(), Error> {
         self.tables.settle(self.output, self.round_state.now);
         (self.flush)(self.output).map_err(|fault| blame(self.round_state, self.store, self.output, fault))
     }
 
     /// Keeps what the failed handler did, so that the stopped world can be inspected.
     #[cold]
-    fn fail(&mut self, fault: Fault) -> Error {
+    pub fn fail(&mut self, fault: Fault) -> Error {
         let _ = self.finish();
         blame(self.round_state, self.store, self.output, fault)
     }

@@ -1,8 +1,9 @@
 //! What a kind's handlers cost on this machine. It steers threads and never touches results.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::base::CostAverage;
+use crate::base::time::nanos;
 
 /// A handler's cost can change at any moment, so no reading is too large to count.
 const AVERAGE: CostAverage = CostAverage { weight: 0.25, largest_jump: f64::INFINITY, slack: 0.0 };
@@ -43,8 +44,23 @@ impl Meter {
         self.untimed > self.reading_interval
     }
 
+    /// Whether to time a run of calls whose length is not known yet. Follow it with [`Meter::count`].
+    #[inline]
+    pub fn is_due(&self) -> bool {
+        self.untimed >= self.reading_interval
+    }
+
+    /// Counts `calls` that have run, and began at `started` if they were timed.
+    #[inline]
+    pub fn count(&mut self, calls: usize, started: Option<Instant>) {
+        self.untimed += calls;
+        if let Some(started) = started.filter(|_| calls > 0) {
+            self.record(calls, started.elapsed());
+        }
+    }
+
     pub fn record(&mut self, calls: usize, took: Duration) {
-        let reading = (took.as_nanos() as f32 / calls.max(1) as f32).max(0.01);
+        let reading = (nanos(took) as f32 / calls.max(1) as f32).max(0.01);
         let average = (self.nanos_per_call > 0.0).then_some(f64::from(self.nanos_per_call));
         self.nanos_per_call = AVERAGE.update(average, f64::from(reading)) as f32;
         let skipped = std::mem::take(&mut self.untimed).saturating_sub(calls);

@@ -30,11 +30,6 @@ impl Round {
         self.events.is_empty() && self.cohorts.is_empty() && self.births.is_empty()
     }
 
-    #[inline]
-    pub fn is_one_event(&self) -> bool {
-        self.events.len() == 1 && self.cohorts.is_empty() && self.births.is_empty()
-    }
-
     /// Puts the round in the order of rule 3.
     pub fn sort(&mut self, tables: &[KindTables]) {
         self.cohorts.sort_unstable_by_key(|(kind, cohort)| (*kind, tables[*kind].cohorts.grid(cohort)));

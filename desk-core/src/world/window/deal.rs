@@ -2,13 +2,11 @@
 //!
 //! Messages, timers' alarms and samples are all dealt as [`Event`]s, so that a range has one list to sort.
 
-use prefetch_index::prefetch_index;
-
 use super::ranges::{Directory, Ranges};
 use crate::base::{Id, Time};
-use crate::storage::{Alarm, Event, SPARE_ROOM, Tag, Wake};
+use crate::storage::prefetch::prefetch_all;
+use crate::storage::{Agenda, Alarm, Event, SPARE_ROOM, Tag, Wake};
 use crate::world::World;
-use crate::world::agenda::Agenda;
 
 /// In place of a timer's send count: the event stands for an object's first sample in the window.
 const SAMPLE: u64 = Tag::LAST_COUNT;
@@ -42,9 +40,7 @@ impl Hand {
     fn deal(&mut self, messages: &mut [Vec<Event>], alarms: &mut [Vec<Alarm>], directory: &Directory) {
         for index in 0..messages.len() {
             if let Some(soon) = messages.get(index + CHUNKS_AHEAD) {
-                for entry in 0..soon.len() {
-                    prefetch_index(soon, entry);
-                }
+                prefetch_all(soon);
             }
             for event in messages[index].drain(..) {
                 self.add(event, directory);

@@ -17,6 +17,7 @@
 
 mod bounds;
 mod deal;
+mod keys;
 mod log;
 mod merge;
 mod policy;

@@ -176,3 +176,46 @@ fn cell_costs(old: &[Range], kind: usize, slots: usize, shift: u32) -> Vec<f64> 
     }
     costs
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SLOTS: usize = 10_000;
+    const COUNT: usize = 16;
+
+    /// Half of all cost is on the hundred slots from `hot`.
+    fn slot_cost(slot: usize, hot: usize) -> f64 {
+        if (hot..hot + 100).contains(&slot) { 9900.0 } else { 100.0 }
+    }
+
+    /// Cuts the ranges again, and gives them their true costs. Returns the largest range's share of the total.
+    fn cut_and_measure(ranges: &mut Ranges, hot: usize) -> f64 {
+        let old = std::mem::take(&mut ranges.all);
+        ranges.directory.cells = vec![Cells { shift: 2, ranges: Vec::new() }];
+        ranges.cut_kind(0, &cell_costs(&old, 0, SLOTS, 2), COUNT);
+        let mut costs = vec![0.0; ranges.all.len()];
+        for slot in 0..SLOTS {
+            let index = ranges.directory.index_of(Id::new(0, slot as u32, 1));
+            assert!(slot < ranges.all[index].end && (index == 0 || slot >= ranges.all[index - 1].end));
+            costs[index] += slot_cost(slot, hot);
+        }
+        for (range, &cost) in ranges.all.iter_mut().zip(&costs) {
+            range.cost = cost;
+        }
+        costs.iter().copied().fold(0.0, f64::max) / costs.iter().sum::<f64>()
+    }
+
+    #[test]
+    fn ranges_even_out_a_load_and_follow_it_when_it_moves() {
+        let mut ranges = Ranges::default();
+        for hot in [0, 7000] {
+            assert!(cut_and_measure(&mut ranges, hot) > 0.4, "the load starts in one range");
+            for _ in 0..3 {
+                cut_and_measure(&mut ranges, hot);
+            }
+            let largest_share = cut_and_measure(&mut ranges, hot);
+            assert!(largest_share < 2.0 / COUNT as f64, "{largest_share}");
+        }
+    }
+}

@@ -9,7 +9,8 @@ use std::sync::atomic::AtomicI64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use super::deal::{self, MOST_HANDS, is_sample};
+use super::deal::{self, is_sample};
+use super::keys::{Key, KeySorter};
 use super::log::{Call, FinalSampling, Growth, Moment, Place, Placed, RangeLog, Stage};
 use super::ranges::Range;
 use crate::base::time::Grid;
@@ -20,6 +21,8 @@ use crate::storage::{Alarm, Change, Event, Handling, LifeEvent, Ring, RoundOutpu
 
 /// How many events ahead an object is prefetched.
 const EVENTS_AHEAD: usize = 12;
+/// Messages are filed so many at a time, so that their cache misses overlap and do not hold up the handlers.
+const SENDS_PER_BATCH: usize = 128;
 /// A range adds to the window's total growth in steps of at least this much.
 const GROWTH_STEP: i64 = 4096;
 
@@ -40,31 +43,11 @@ pub(super) struct Workspace {
     pub messages: Outbox<Event>,
     pub alarms: Outbox<Alarm>,
     output: RoundOutput,
-    keys: Vec<Key>,
+    sorter: KeySorter,
     /// The running object's messages and alarms that are still due in this window.
     queue: BinaryHeap<Earliest<Event>>,
     /// The running object's events of the running round.
     round: Vec<Event>,
-}
-
-/// An event's slot, and where the event is in its range's lists. Keys sort by slot.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Key(u64);
-
-impl Key {
-    const SLOT_SHIFT: u32 = 32 + MOST_HANDS.ilog2();
-
-    fn new(slot: u32, list: usize, index: usize) -> Self {
-        Self(u64::from(slot) << Self::SLOT_SHIFT | (list as u64) << 32 | index as u64)
-    }
-
-    fn slot(self) -> u32 {
-        (self.0 >> Self::SLOT_SHIFT) as u32
-    }
-
-    fn event(self, lists: &mut [Vec<Event>]) -> &mut Event {
-        &mut lists[(self.0 >> 32) as usize % MOST_HANDS][self.0 as u32 as usize]
-    }
 }
 
 pub(super) fn sweep(
@@ -77,24 +60,18 @@ pub(super) fn sweep(
     let started = Instant::now();
     workspace.messages.prepare(shared.message_cursor);
     workspace.alarms.prepare(shared.alarm_cursor);
-    let mut keys = std::mem::take(&mut workspace.keys);
-    keys.clear();
-    for (list, events) in range.events.iter().enumerate() {
-        keys.extend(
-            events.iter().enumerate().map(|(index, event)| Key::new(event.target.slot(), list, index)),
-        );
-    }
-    keys.sort_unstable();
+    let mut sorter = std::mem::take(&mut workspace.sorter);
+    let keys = sorter.sort(&range.events);
 
     // On this thread's stack, the log shares no cache line with the log of another range.
     let mut log = std::mem::take(&mut range.log);
     let mut sweep = Sweep::new(part, view, shared, workspace, &mut log);
-    sweep.run(&keys, &mut range.events);
+    sweep.run(keys, &mut range.events);
 
     log.first_timers.append(&mut workspace.output.first_timers);
     log.event_counts.absorb(&mut workspace.output.event_counts);
     log.finish();
-    workspace.keys = keys;
+    workspace.sorter = sorter;
     range.events.iter_mut().for_each(deal::clear);
     log.took = started.elapsed();
     range.log = log;
@@ -118,6 +95,9 @@ struct Sweep<'a> {
     horizon: Time,
     /// Growth that has not been added to the window's total yet.
     unreported_growth: i64,
+    /// How many messages for later windows are held back in the output, and how many may be.
+    held_sends: usize,
+    most_held_sends: usize,
 
     // The rest is about the running object.
     slot: u32,
@@ -148,6 +128,9 @@ impl<'a> Sweep<'a> {
             log,
             horizon: shared.end,
             unreported_growth: 0,
+            held_sends: 0,
+            // A handler fails if it finds as many messages in its output as may be pending.
+            most_held_sends: SENDS_PER_BATCH.min(view.round_state.settings.max_pending / 4),
             slot: 0,
             stage: Stage::Handlers,
             call: Call::Message,
@@ -176,6 +159,7 @@ impl<'a> Sweep<'a> {
             }
             self.finish_object();
         }
+        self.route_sends();
     }
 
     /// Runs all rounds of one object. `keys` names the events that it had when the window began.
@@ -343,14 +327,12 @@ impl<'a> Sweep<'a> {
     /// Sends the output of one call on its way. Returns how many messages and effects the call made.
     #[inline(always)]
     fn collect_output(&mut self) -> i64 {
-        let made = self.workspace.output.sends.len() + self.workspace.output.effects.len();
-        while let Some(event) = self.workspace.output.sends.pop() {
-            // The promise has been checked, so a message that arrives in the window is for the object itself.
-            if event.time < self.shared.end {
-                self.workspace.queue.push(Earliest(event));
-            } else {
-                self.workspace.messages.push(event, &self.shared.message_chunks);
-            }
+        let sends = &self.workspace.output.sends[self.held_sends..];
+        let made = sends.len() + self.workspace.output.effects.len();
+        let has_early_send = sends.iter().any(|event| event.time < self.shared.end);
+        self.held_sends += sends.len();
+        if has_early_send || self.held_sends >= self.most_held_sends {
+            self.route_sends();
         }
         while let Some(alarm) = self.workspace.output.alarms.pop() {
             self.route_alarm(alarm);
@@ -364,6 +346,20 @@ impl<'a> Sweep<'a> {
             self.collect_rare_output();
         }
         made as i64
+    }
+
+    #[inline(never)]
+    fn route_sends(&mut self) {
+        let Workspace { output, queue, messages, .. } = &mut *self.workspace;
+        for event in output.sends.drain(..) {
+            // The promise has been checked, so a message that arrives in the window is for the object itself.
+            if event.time < self.shared.end {
+                queue.push(Earliest(event));
+            } else {
+                messages.push(event, &self.shared.message_chunks);
+            }
+        }
+        self.held_sends = 0;
     }
 
     #[inline]

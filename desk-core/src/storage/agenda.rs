@@ -3,18 +3,12 @@
 //! Messages carry their payload through one wheel. Timers and cohorts keep their state with their
 //! objects, and put only a small alarm in another.
 
-use prefetch_index::prefetch_index;
-
+use super::queue::Wheel;
+use super::{Alarm, Event, KindTables, LifeEvent, RoundOutput, RoundState, SPARE_ROOM, Wake};
 use crate::base::{Fault, Id, Time};
-use crate::object::Store;
-use crate::storage::queue::Wheel;
-use crate::storage::{Alarm, Event, KindTables, LifeEvent, Ring, RoundOutput, RoundState, SPARE_ROOM, Wake};
-use crate::world::executor::Round;
 
 /// With fewer entries than this, their targets are in cache already.
 const WORTH_PREFETCHING: usize = 4096;
-/// A larger round is a sweep through its objects, which the processor prefetches by itself.
-const LARGEST_PREFETCHED_ROUND: usize = 1024;
 /// So many stale alarms are too few to be worth sweeping.
 const STALE_ALLOWANCE: usize = 1024;
 /// A sweep for stale alarms is considered each time so many alarms have been set.
@@ -29,10 +23,10 @@ pub(crate) struct Agenda {
     pub births: Vec<LifeEvent>,
     pub births_due: Time,
     /// Alarms queued since the last look for stale ones.
-    pub(super) unswept: usize,
+    pub unswept: usize,
     /// Whether some alarms are from a future that was rolled back. Their send counts may now name the
     /// timers of another object in the same slot.
-    has_strays: bool,
+    pub has_strays: bool,
 }
 
 impl Agenda {
@@ -64,21 +58,34 @@ impl Agenda {
     }
 
     /// Queues the messages and alarms in `output`. Fails if that makes too many pending.
-    #[inline(always)]
     pub fn take_from(&mut self, output: &mut RoundOutput, round_state: &RoundState) -> Result<(), Fault> {
+        self.queue_sends(output, round_state.now);
+        self.queue_alarms(output);
+        let limit = round_state.settings.max_pending;
+        if self.is_over(limit, output) { Err(Fault::too_many_events(limit)) } else { Ok(()) }
+    }
+
+    /// Whether more than `limit` messages, timers and effects are waiting.
+    #[inline(always)]
+    pub fn is_over(&self, limit: usize, output: &RoundOutput) -> bool {
+        self.pending(output) + output.sends.len() + output.effects.len() > limit
+    }
+
+    /// Queues the messages in `output`. Those for `now` go to the next microstep.
+    #[inline(always)]
+    pub fn queue_sends(&mut self, output: &mut RoundOutput, now: Time) {
         if output.sends.len() > 1 {
-            self.take_many_sends(output, round_state.now);
+            self.take_many_sends(output, now);
         } else if let Some(event) = output.sends.pop() {
-            self.queue(event, round_state.now);
+            self.queue(event, now);
         }
+    }
+
+    #[inline(always)]
+    pub fn queue_alarms(&mut self, output: &mut RoundOutput) {
         while let Some(alarm) = output.alarms.pop() {
             self.set_alarm(alarm);
         }
-        let limit = round_state.settings.max_pending;
-        if self.pending(output) + output.effects.len() > limit {
-            return Err(Fault::too_many_events(limit));
-        }
-        Ok(())
     }
 
     /// Keeps the order of the sends, because a crowd's messages to one object are then sorted already.
@@ -111,7 +118,7 @@ impl Agenda {
 
     /// The earliest time at which something may be due, if it is no later than `limit`. `outside` is
     /// the time of the next input.
-    #[inline(always)]
+    #[inline]
     pub fn next_time(&mut self, now: Time, outside: Time, limit: Time) -> Option<Time> {
         let known = if self.immediate.is_empty() { outside.min(self.births_due) } else { now }.as_nanos();
         loop {
@@ -130,95 +137,45 @@ impl Agenda {
         }
     }
 
-    /// Moves the messages, timers and samples that are due at `time` into `round`.
+    /// Takes the next message or timer's alarm if nothing else is due in its round, and it is before `horizon`.
+    /// It may also return `None` because a wheel has to be refined. No birth or input may be before `horizon`.
     #[inline(always)]
-    pub fn gather(
-        &mut self,
-        time: Time,
-        round: &mut Round,
-        stores: &[Box<dyn Store>],
-        tables: &mut [KindTables],
-    ) {
+    pub fn take_lone_event(&mut self, now: Time, horizon: Time) -> Option<Event> {
+        let horizon = horizon.as_nanos();
+        let next_alarm = self.alarms.earliest();
         if !self.immediate.is_empty() {
-            std::mem::swap(&mut self.immediate, &mut round.events);
+            let is_lone = self.immediate.len() == 1 && next_alarm > now.as_nanos();
+            return if is_lone { self.immediate.pop() } else { None };
         }
-        if self.messages.len() > WORTH_PREFETCHING {
-            for event in self.messages.upcoming() {
-                prefetch_event(event, stores, tables);
-            }
+        if let Some(event) = self.messages.pop_lone(horizon.min(next_alarm), |_| true) {
+            return Some(event);
         }
-        while let Some(event) = self.messages.pop(time.as_nanos()) {
-            round.events.push(event);
-        }
-        if self.alarms.earliest() == time.as_nanos() {
-            self.gather_alarms(time, round, stores, tables);
+        let is_timer = |alarm: &Alarm| matches!(alarm.wake, Wake::Timer { .. });
+        match self.alarms.pop_lone(horizon.min(self.messages.earliest()), is_timer)? {
+            Alarm { time, wake: Wake::Timer { owner, count } } => Some(Event::for_timer(time, owner, count)),
+            Alarm { wake: Wake::Cohort { .. }, .. } => unreachable!("only a timer's alarm was asked for"),
         }
     }
 
-    /// Prefetches the targets of a round of several events, which are too many to have been seen coming.
-    pub fn prefetch_round(&self, round: &Round, stores: &[Box<dyn Store>], tables: &[KindTables]) {
-        let is_large_world = self.messages.len() + self.alarms.len() > WORTH_PREFETCHING;
-        if is_large_world && round.events.len() <= LARGEST_PREFETCHED_ROUND {
-            for event in &round.events {
-                prefetch_event(event, stores, tables);
-            }
-        }
-    }
-
+    /// Whether the world is so large that the objects of coming events should be prefetched.
     #[inline]
-    fn gather_alarms(
-        &mut self,
-        time: Time,
-        round: &mut Round,
-        stores: &[Box<dyn Store>],
-        tables: &mut [KindTables],
-    ) {
-        if self.alarms.len() > WORTH_PREFETCHING {
+    pub fn is_worth_prefetching(&self) -> bool {
+        self.messages.len() + self.alarms.len() > WORTH_PREFETCHING
+    }
+
+    /// Calls `prefetch` on the targets of the next few events, once for each event.
+    #[inline(always)]
+    pub fn prefetch_upcoming(&mut self, prefetch: impl Fn(Id)) {
+        for event in self.messages.upcoming() {
+            event.prefetch_payload();
+            prefetch(event.target);
+        }
+        if self.alarms.len() > 0 {
             for alarm in self.alarms.upcoming() {
                 if let Wake::Timer { owner, .. } = alarm.wake {
-                    prefetch_object(owner, stores, tables);
+                    prefetch(owner);
                 }
             }
-        }
-        while let Some(alarm) = self.alarms.pop(time.as_nanos()) {
-            match alarm.wake {
-                Wake::Timer { owner, .. } if self.has_strays && !stores[owner.kind()].contains(owner) => {}
-                Wake::Timer { owner, count } => {
-                    let Some(record) = tables[owner.kind()].timer_mut(owner, count) else { continue };
-                    match record.ring(owner, time) {
-                        Ring::Stale => {}
-                        Ring::Fires => round.events.push(Event::for_timer(time, owner, count)),
-                        Ring::Postponed(later) => self.set_alarm(later),
-                    }
-                }
-                Wake::Cohort { kind, index } => self.gather_cohort(time, kind.into(), index, round, tables),
-            }
-        }
-    }
-
-    #[inline(never)]
-    fn gather_cohort(
-        &mut self,
-        time: Time,
-        kind: usize,
-        index: u32,
-        round: &mut Round,
-        tables: &mut [KindTables],
-    ) {
-        let cohorts = &mut tables[kind].cohorts;
-        if cohorts.keeps(index, time) {
-            let (due, next_alarm) = cohorts.fire(index, time);
-            round.cohorts.push((kind, due));
-            self.set_alarm(next_alarm);
-        }
-    }
-
-    /// Adds the waiting births to a round that has other work, or is at their due time.
-    #[inline]
-    pub fn gather_births(&mut self, time: Time, round: &mut Round) {
-        if self.births_due != Time::NEVER && (time == self.births_due || !round.is_empty()) {
-            std::mem::swap(&mut self.births, &mut round.births);
-            self.births_due = Time::NEVER;
         }
     }
 
@@ -268,24 +225,5 @@ impl Agenda {
             [self.messages.first_due(|event| Some(event.time.as_nanos())), self.alarms.first_due(due)];
         let known = if self.immediate.is_empty() { self.births_due } else { now };
         queued.into_iter().flatten().map(Time::from_nanos).fold(known, Time::min)
-    }
-}
-
-#[inline]
-fn prefetch_event(event: &Event, stores: &[Box<dyn Store>], tables: &[KindTables]) {
-    event.prefetch_payload();
-    prefetch_object(event.target, stores, tables);
-}
-
-/// Prefetches everything that a call on `id` needs.
-#[inline]
-fn prefetch_object(id: Id, stores: &[Box<dyn Store>], tables: &[KindTables]) {
-    let tables = &tables[id.kind()];
-    let slot = id.slot() as usize;
-    stores[id.kind()].prefetch(slot);
-    prefetch_index(&tables.counters, slot);
-    if slot < tables.timers.len() {
-        prefetch_index(&tables.timers, slot);
-        prefetch_index(&tables.timers, slot + 1);
     }
 }
