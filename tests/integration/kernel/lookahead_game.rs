@@ -106,14 +106,19 @@ fn frame_time(frame: u64) -> Time {
     Rate::hz(60).tick(frame)
 }
 
-/// Plays frame by frame, moving the door now and then. Returns who shot the player, and when.
+/// Moves the door in the middle of every fortieth frame.
+fn send_input(world: &World, frame: u64) {
+    if frame.is_multiple_of(40) {
+        let map = world.only::<Map>().unwrap();
+        world.door().send(map, frame_time(frame - 1) + ms(5), MoveDoor(frame as i32));
+    }
+}
+
+/// Plays frame by frame. Returns who shot the player, and when.
 fn play(world: &mut World) -> Vec<(Time, Id)> {
-    let map = world.only::<Map>().unwrap();
     let mut shots = Vec::new();
     for frame in 1..=FRAMES {
-        if frame % 40 == 0 {
-            world.door().send(map, world.now() + ms(5), MoveDoor(frame as i32));
-        }
+        send_input(world, frame);
         world.advance_to(frame_time(frame)).unwrap();
         shots.extend(world.take_effects().map(|effect| (effect.time, *effect.get::<Id>().unwrap())));
     }
@@ -160,6 +165,10 @@ fn a_journal_a_save_and_a_seek_do_not_depend_on_the_declaration() {
     assert_eq!(world.rounds(), replayed.rounds());
 
     let mut loaded = kinds::<true>(7).load(&replayed.save().unwrap()).unwrap();
+    // A save does not hold the rest of the journal that was being replayed.
+    for frame in FRAMES / 2 + 1..=FRAMES {
+        send_input(&loaded, frame);
+    }
     for world in [&mut loaded, &mut replayed] {
         world.advance_to(frame_time(FRAMES)).unwrap();
         assert_eq!(world.digest(), final_digest);

@@ -10,7 +10,7 @@ use super::chunks::{CHUNK, Home};
 use super::level::{BUCKETS, LEVELS, shift};
 use super::{Timed, Wheel};
 use crate::base::lock::lock;
-use crate::storage::prefetch::prefetch_all;
+use crate::storage::prefetch::{prefetch_all, prefetch_item};
 
 /// How many buffers an outbox takes from the shared spares at once.
 const BUFFERS_PER_REFILL: usize = 16;
@@ -74,7 +74,9 @@ impl<E: Timed> Outbox<E> {
         if buffer.len() == buffer.capacity() {
             self.renew_buffer(home, spares);
         }
-        self.open[place(home)].push(entry);
+        let buffer = &mut self.open[place(home)];
+        buffer.push(entry);
+        prefetch_item(buffer, buffer.len());
     }
 
     #[inline(never)]
@@ -85,6 +87,9 @@ impl<E: Timed> Outbox<E> {
             self.spare.extend(shared.drain(kept..));
         }
         let fresh = self.spare.pop().unwrap_or_else(|| Vec::with_capacity(CHUNK));
+        if let Some(next) = self.spare.last() {
+            prefetch_item(next, 0);
+        }
         let old = std::mem::replace(&mut self.open[place(home)], fresh);
         if old.is_empty() {
             self.used.push(home);

@@ -2,6 +2,7 @@
 
 use super::deal::MOST_HANDS;
 use crate::storage::Event;
+use crate::storage::prefetch::prefetch_item;
 
 /// For fewer keys, a comparison sort is quicker than a radix sort.
 const FEWEST_FOR_RADIX: usize = 64;
@@ -26,7 +27,22 @@ impl Key {
 
     #[inline]
     pub fn event(self, lists: &mut [Vec<Event>]) -> &mut Event {
-        &mut lists[(self.0 >> 32) as usize % MOST_HANDS][self.0 as u32 as usize]
+        &mut lists[self.list()][self.index()]
+    }
+
+    #[inline]
+    pub fn prefetch(self, lists: &[Vec<Event>]) {
+        prefetch_item(&lists[self.list()], self.index());
+    }
+
+    #[inline]
+    fn list(self) -> usize {
+        (self.0 >> 32) as usize % MOST_HANDS
+    }
+
+    #[inline]
+    fn index(self) -> usize {
+        self.0 as u32 as usize
     }
 }
 

@@ -110,6 +110,8 @@ impl World {
     fn run_window(&mut self, bounds: &Bounds) -> Result<Outcome, Error> {
         let _span = tracing::debug_span!("window", end = bounds.end.as_nanos()).entered();
         let pending_before = self.agenda.pending(&self.output) + self.output.effects.len();
+        // There may be no ordinary round for a long time to give back the memory of the last large one.
+        self.round.clear(&mut self.tables);
         let entries = self.windows.dealer.take(&mut self.agenda, bounds.end);
 
         let estimate = self.windows.policy.estimate(entries);

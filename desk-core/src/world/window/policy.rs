@@ -18,10 +18,13 @@ const LONGEST_REST: u64 = 1 << 16;
 /// Credit is kept for this many windows like the last, so that one in which a thread was preempted does not
 /// start a rest.
 const WINDOWS_OF_CREDIT: i64 = 8;
-/// With this many slots the objects outgrow the cache. Visiting them in slot order then saves about
+/// With this many slots the objects are far larger than any cache. Visiting them in slot order then saves about
 /// [`SWEEP_SAVING`] nanoseconds a call, even on one thread.
-const LARGE_WORLD: usize = 1 << 16;
-const SWEEP_SAVING: i64 = 20;
+const HUGE_WORLD: usize = 1 << 21;
+const SWEEP_SAVING: i64 = 100;
+/// In a smaller world a call takes about so many nanoseconds longer in a window than in a single round, because
+/// its event is sorted and may have to move between cores.
+const WINDOW_OVERHEAD: i64 = 15;
 /// A window may have this many calls, or one for every eight pending events if that is more.
 const CALLS_ALWAYS_ALLOWED: u64 = 1 << 16;
 /// The longest span of the first window. Later windows may be sixteen times as long as the one before.
@@ -32,7 +35,7 @@ const SPAN_GROWTH: f64 = 16.0;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Outcome {
     pub calls: u64,
-    /// The time that its ranges took on all threads, which is about what single rounds would have taken.
+    /// The time that its ranges took on all threads.
     pub busy: Duration,
     /// How many slots its kinds have.
     pub slots: usize,
@@ -104,8 +107,9 @@ impl Policy {
 
     /// Settles the account for an attempt that `took` so long on the wall clock. Returns whether a rest begins.
     pub fn judge(&mut self, outcome: Outcome, took: Duration, rounds: u64) -> bool {
-        let sweep_saving = if outcome.slots >= LARGE_WORLD { SWEEP_SAVING * outcome.calls as i64 } else { 0 };
-        let saved = nanos(outcome.busy) as i64 + sweep_saving - nanos(took) as i64;
+        let saving_per_call = if outcome.slots >= HUGE_WORLD { SWEEP_SAVING } else { -WINDOW_OVERHEAD };
+        let as_single_rounds = nanos(outcome.busy) as i64 + saving_per_call * outcome.calls as i64;
+        let saved = as_single_rounds - nanos(took) as i64;
         self.credit += saved;
         if saved > 0 {
             self.credit = self.credit.min(WINDOWS_OF_CREDIT * nanos(took) as i64).max(self.credit - saved);

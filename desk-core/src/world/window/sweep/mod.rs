@@ -3,28 +3,28 @@
 //! An object's rounds are the same as in the event loop, because only the object itself can add to them: with
 //! its timers, its samples and its messages to itself.
 
+mod output;
+mod sampling;
+
 use std::collections::BinaryHeap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicI64;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use super::deal::{self, is_sample};
 use super::keys::{Key, KeySorter};
-use super::log::{Call, FinalSampling, Growth, Moment, Place, Placed, RangeLog, Stage};
+use super::log::{Call, FinalSampling, Moment, Place, Placed, RangeLog, Stage};
 use super::ranges::Range;
 use crate::base::time::Grid;
 use crate::base::{Fault, Id, Time};
 use crate::object::{Part, Work, WorldView};
 use crate::storage::queue::{Earliest, Outbox, SpareChunks};
-use crate::storage::{Alarm, Change, Event, Handling, LifeEvent, Ring, RoundOutput, Tag, Wake};
+use crate::storage::{Alarm, Event, Handling, LifeEvent, Ring, RoundOutput, Tag};
 
 /// How many events ahead an object is prefetched.
 const EVENTS_AHEAD: usize = 12;
 /// Messages are filed so many at a time, so that their cache misses overlap and do not hold up the handlers.
 const SENDS_PER_BATCH: usize = 128;
-/// A range adds to the window's total growth in steps of at least this much.
-const GROWTH_STEP: i64 = 4096;
 
 /// What all ranges of a window share.
 pub(super) struct Shared {
@@ -148,8 +148,12 @@ impl<'a> Sweep<'a> {
             done += object_keys.len();
             while prefetched < keys.len().min(done + EVENTS_AHEAD) {
                 self.part.prefetch(keys[prefetched].slot());
-                keys[prefetched].event(lists).prefetch_payload();
+                keys[prefetched].prefetch(lists);
                 prefetched += 1;
+            }
+            // This event was prefetched a while ago, so it can now tell where its message is.
+            if let Some(key) = keys.get(done + EVENTS_AHEAD / 2) {
+                key.event(lists).prefetch_payload();
             }
             self.slot = object_keys[0].slot();
             if let Err(panic) = catch_unwind(AssertUnwindSafe(|| self.run_object(object_keys, lists))) {
@@ -283,24 +287,6 @@ impl<'a> Sweep<'a> {
         }
     }
 
-    /// Returns the growth.
-    fn sample(&mut self) -> i64 {
-        let Some(Sampling { grid, last, .. }) = self.sampling else { return 0 };
-        self.sample_from_now(grid, self.view.now);
-        self.log.samples += 1;
-        self.call = Call::Sample(grid);
-        let work = Work::Samples { slots: &[self.slot], since: last, exceptions: &[] };
-        self.part.run(work, &self.view, &mut self.workspace.output);
-        let growth = self.collect_output();
-        self.call = Call::Message;
-        growth
-    }
-
-    fn sample_from_now(&mut self, grid: Grid, last: Time) {
-        let next = grid.next_after(self.view.now, self.view.cohorts.stride());
-        self.sampling = Some(Sampling { grid, last, next });
-    }
-
     /// Runs the `despawned` hook. The world removes the object after the window. Returns the growth.
     #[cold]
     fn remove_object(&mut self) -> i64 {
@@ -322,120 +308,6 @@ impl<'a> Sweep<'a> {
     fn place(&self) -> Place {
         let moment = Moment { time: self.view.now, microstep: self.view.microstep };
         Place { moment, stage: self.stage, kind: self.view.kind as u16, call: self.call, slot: self.slot }
-    }
-
-    /// Sends the output of one call on its way. Returns how many messages and effects the call made.
-    #[inline(always)]
-    fn collect_output(&mut self) -> i64 {
-        let sends = &self.workspace.output.sends[self.held_sends..];
-        let made = sends.len() + self.workspace.output.effects.len();
-        let has_early_send = sends.iter().any(|event| event.time < self.shared.end);
-        self.held_sends += sends.len();
-        if has_early_send || self.held_sends >= self.most_held_sends {
-            self.route_sends();
-        }
-        while let Some(alarm) = self.workspace.output.alarms.pop() {
-            self.route_alarm(alarm);
-        }
-        let output = &self.workspace.output;
-        if !output.effects.is_empty()
-            || !output.observations.is_empty()
-            || !output.changes.is_empty()
-            || !output.rates.is_empty()
-        {
-            self.collect_rare_output();
-        }
-        made as i64
-    }
-
-    #[inline(never)]
-    fn route_sends(&mut self) {
-        let Workspace { output, queue, messages, .. } = &mut *self.workspace;
-        for event in output.sends.drain(..) {
-            // The promise has been checked, so a message that arrives in the window is for the object itself.
-            if event.time < self.shared.end {
-                queue.push(Earliest(event));
-            } else {
-                messages.push(event, &self.shared.message_chunks);
-            }
-        }
-        self.held_sends = 0;
-    }
-
-    #[inline]
-    fn route_alarm(&mut self, alarm: Alarm) {
-        match alarm.wake {
-            Wake::Timer { owner, count } if alarm.time < self.shared.end => {
-                self.workspace.queue.push(Earliest(Event::for_timer(alarm.time, owner, count)));
-            }
-            _ if alarm.time > Time::MAX => {}
-            _ => {
-                self.workspace.alarms.push(alarm, &self.shared.alarm_chunks);
-                self.log.alarms_set += 1;
-            }
-        }
-    }
-
-    #[inline(never)]
-    fn collect_rare_output(&mut self) {
-        let place = self.place();
-        let output = &mut self.workspace.output;
-        self.log.effects.extend(output.effects.drain(..).map(|value| Placed { place, value }));
-        self.log.observations.extend(output.observations.drain(..).map(|value| Placed { place, value }));
-        for change in output.changes.drain(..) {
-            let Change::Despawn(despawn) = change else { unreachable!("the promise allows no other change") };
-            self.despawn.get_or_insert((despawn, self.call));
-        }
-        if !output.rates.is_empty() {
-            self.follow_rate_changes();
-        }
-    }
-
-    /// Does for `sampling` what the cohorts do for an object that changes its rate.
-    fn follow_rate_changes(&mut self) {
-        if !self.tracks_sampling {
-            self.tracks_sampling = true;
-            if let Some((grid, last)) = self.view.cohorts.of(self.slot) {
-                self.sample_from_now(grid, last);
-            }
-        }
-        let mut rates = std::mem::take(&mut self.workspace.output.rates);
-        for &(_, grid) in &rates {
-            let last = self.sampling.map_or(self.view.now, |sampling| sampling.last);
-            match grid {
-                Some(grid) => self.sample_from_now(grid, last),
-                None => self.sampling = None,
-            }
-        }
-        // The last choice stays in the output, where the object's context looks for its present rate. Following
-        // that choice again after the next call changes nothing.
-        rates.drain(..rates.len() - 1);
-        self.workspace.output.rates = rates;
-    }
-
-    /// Logs a change in the number of pending events. A window that has grown by more than the world's limit
-    /// must fail, so it stops before it fills the memory.
-    #[inline]
-    fn record_growth(&mut self, moment: Moment, change: i64) {
-        let handling = self.workspace.output.handling;
-        self.log.growth.push(Growth {
-            moment,
-            kind: self.view.kind as u16,
-            slot: self.slot,
-            handling,
-            change,
-        });
-        self.log.total_increase += change.max(0);
-        self.unreported_growth += change;
-        if self.unreported_growth >= GROWTH_STEP {
-            let step = std::mem::take(&mut self.unreported_growth);
-            let total = self.shared.growth.fetch_add(step, Relaxed) + step;
-            let limit = self.view.round_state.settings.max_pending;
-            if total as usize > limit {
-                self.horizon = Time::ZERO;
-                Fault::too_many_events(limit).raise();
-            }
-        }
     }
 
     #[cold]

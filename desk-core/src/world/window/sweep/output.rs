@@ -1,0 +1,106 @@
+//! Takes what a call has produced to where it belongs: the object's own queue, an outbox or the range's log.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{Sweep, Workspace};
+use crate::base::{Fault, Time};
+use crate::storage::queue::Earliest;
+use crate::storage::{Alarm, Change, Event, Wake};
+use crate::world::window::log::{Growth, Moment, Placed};
+
+/// A range adds to the window's total growth in steps of at least this much.
+const GROWTH_STEP: i64 = 4096;
+
+impl Sweep<'_> {
+    /// Sends the output of one call on its way. Returns how many messages and effects the call made.
+    #[inline(always)]
+    pub(super) fn collect_output(&mut self) -> i64 {
+        let sends = &self.workspace.output.sends[self.held_sends..];
+        let made = sends.len() + self.workspace.output.effects.len();
+        let has_early_send = sends.iter().any(|event| event.time < self.shared.end);
+        self.held_sends += sends.len();
+        if has_early_send || self.held_sends >= self.most_held_sends {
+            self.route_sends();
+        }
+        while let Some(alarm) = self.workspace.output.alarms.pop() {
+            self.route_alarm(alarm);
+        }
+        let output = &self.workspace.output;
+        if !output.effects.is_empty()
+            || !output.observations.is_empty()
+            || !output.changes.is_empty()
+            || !output.rates.is_empty()
+        {
+            self.collect_rare_output();
+        }
+        made as i64
+    }
+
+    #[inline(never)]
+    pub(super) fn route_sends(&mut self) {
+        let Workspace { output, queue, messages, .. } = &mut *self.workspace;
+        for event in output.sends.drain(..) {
+            // The promise has been checked, so a message that arrives in the window is for the object itself.
+            if event.time < self.shared.end {
+                queue.push(Earliest(event));
+            } else {
+                messages.push(event, &self.shared.message_chunks);
+            }
+        }
+        self.held_sends = 0;
+    }
+
+    #[inline]
+    pub(super) fn route_alarm(&mut self, alarm: Alarm) {
+        match alarm.wake {
+            Wake::Timer { owner, count } if alarm.time < self.shared.end => {
+                self.workspace.queue.push(Earliest(Event::for_timer(alarm.time, owner, count)));
+            }
+            _ if alarm.time > Time::MAX => {}
+            _ => {
+                self.workspace.alarms.push(alarm, &self.shared.alarm_chunks);
+                self.log.alarms_set += 1;
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn collect_rare_output(&mut self) {
+        let place = self.place();
+        let output = &mut self.workspace.output;
+        self.log.effects.extend(output.effects.drain(..).map(|value| Placed { place, value }));
+        self.log.observations.extend(output.observations.drain(..).map(|value| Placed { place, value }));
+        for change in output.changes.drain(..) {
+            let Change::Despawn(despawn) = change else { unreachable!("the promise allows no other change") };
+            self.despawn.get_or_insert((despawn, self.call));
+        }
+        if !output.rates.is_empty() {
+            self.follow_rate_changes();
+        }
+    }
+
+    /// Logs a change in the number of pending events. A window that has grown by more than the world's limit
+    /// must fail, so it stops before it fills the memory.
+    #[inline]
+    pub(super) fn record_growth(&mut self, moment: Moment, change: i64) {
+        let handling = self.workspace.output.handling;
+        self.log.growth.push(Growth {
+            moment,
+            kind: self.view.kind as u16,
+            slot: self.slot,
+            handling,
+            change,
+        });
+        self.log.total_increase += change.max(0);
+        self.unreported_growth += change;
+        if self.unreported_growth >= GROWTH_STEP {
+            let step = std::mem::take(&mut self.unreported_growth);
+            let total = self.shared.growth.fetch_add(step, Relaxed) + step;
+            let limit = self.view.round_state.settings.max_pending;
+            if total as usize > limit {
+                self.horizon = Time::ZERO;
+                Fault::too_many_events(limit).raise();
+            }
+        }
+    }
+}
