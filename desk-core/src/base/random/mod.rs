@@ -174,7 +174,7 @@ impl Distribution<f64> for Exponential<f64> {
 }
 
 impl Distribution<Duration> for Exponential<Duration> {
-    #[inline]
+    #[inline(always)]
     fn draw(&self, random: &mut Random) -> Option<Duration> {
         let Self(mean) = *self;
         let factor = ziggurat::exponential(random);
