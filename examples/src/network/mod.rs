@@ -7,11 +7,14 @@
 pub mod model;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use desk_game::{Error, Files, Report, Result, Save, Time, World, WorldBuilder};
 use indicatif::{ProgressBar, ProgressStyle};
 use model::{Layout, Totals};
+use signal_hook::consts::{SIGINT, SIGTERM};
 
 const USUAL_ROUTERS: u32 = 10_000;
 /// The progress bar moves after about this many routers' seconds, which take some tenths of a second.
@@ -54,8 +57,17 @@ enum Switch {
     Off,
 }
 
-/// The example.
-pub fn run(flags: Flags) -> Result<Report> {
+/// The example, as a whole program: Ctrl-C or SIGTERM ends the run early, and it is still saved and reported.
+pub fn main(flags: Flags) -> Result<Report> {
+    let must_stop = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, Arc::clone(&must_stop)).map_err(Error::other)?;
+    }
+    run(flags, &must_stop)
+}
+
+/// Runs the network until `--seconds`, or until `must_stop` is set.
+pub fn run(flags: Flags, must_stop: &AtomicBool) -> Result<Report> {
     if let Some(path) = &flags.save {
         Files::default().writes("--save", path).check()?;
     }
@@ -77,7 +89,7 @@ pub fn run(flags: Flags) -> Result<Report> {
     }
 
     let started = Instant::now();
-    advance_with_progress(&mut world, end)?;
+    advance_with_progress(&mut world, end, must_stop)?;
     let wall_time = started.elapsed();
     if let Some(path) = &flags.save {
         world.save()?.write(path)?;
@@ -102,14 +114,14 @@ fn load(builder: WorldBuilder, path: &Path, flags: &Flags) -> Result<World> {
 }
 
 /// Runs to `end`. A long run shows a progress bar on standard error, if that is a terminal.
-fn advance_with_progress(world: &mut World, end: Time) -> Result {
+fn advance_with_progress(world: &mut World, end: Time, must_stop: &AtomicBool) -> Result {
     let start = world.now();
     let step = Duration::from_secs_f64(ROUTER_SECONDS_PER_STEP / world.stats().objects as f64);
     let style = ProgressStyle::with_template("{wide_bar} {percent}%, {eta} left").map_err(Error::other)?;
     let bar = ProgressBar::new((end - start).as_micros() as u64).with_style(style);
     loop {
         world.advance_to(end.min(world.now() + step))?;
-        if world.now() == end {
+        if world.now() == end || must_stop.load(Relaxed) {
             bar.finish_and_clear();
             return Ok(());
         }

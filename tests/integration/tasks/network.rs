@@ -1,5 +1,6 @@
 //! The `network` example, against Jackson's theorem and against itself with no look-ahead.
 
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use desk_core::{Time, World};
@@ -113,7 +114,7 @@ fn a_skewed_network_has_half_of_its_traffic_on_its_first_hundredth() {
 }
 
 fn run(line: &str) -> Result<Report, String> {
-    network::run(flags(line)).map_err(|error| error.to_string())
+    network::run(flags(line), &AtomicBool::new(false)).map_err(|error| error.to_string())
 }
 
 /// All of the report that does not depend on the machine.
@@ -139,6 +140,25 @@ fn look_ahead_threads_and_a_save_in_between_change_no_result() {
         assert_eq!(results(&format!("{network} --load {save} --seconds 0.6 --threads 2")), plain);
     }
     assert_ne!(results("--routers 9 --seed 1"), results("--routers 9 --seed 2"));
+}
+
+#[test]
+fn a_run_that_is_stopped_early_is_saved_and_goes_on_from_there() {
+    let folder = tempfile::tempdir().unwrap();
+    let save = folder.path().join("stopped.save");
+    let line = format!("--routers 4000 --seconds 1000000 --save {}", save.display());
+    let stopped = network::run(flags(&line), &AtomicBool::new(true)).unwrap();
+    let seconds: f64 = stopped.get("sim_seconds").unwrap();
+    assert!((0.1..0.6).contains(&seconds), "{seconds}");
+    let resumed = results(&format!("--load {} --seconds 0.6", save.display()));
+    assert_eq!(resumed, results("--routers 4000 --seconds 0.6"));
+}
+
+#[test]
+fn a_save_that_could_not_be_written_is_refused_before_the_run() {
+    let folder = tempfile::tempdir().unwrap();
+    let save = folder.path().join("missing/network.save");
+    assert!(run(&format!("--seconds 1000000 --save {}", save.display())).unwrap_err().contains("missing"));
 }
 
 #[test]

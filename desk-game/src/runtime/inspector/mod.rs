@@ -2,13 +2,14 @@
 //! so it needs no renderer of its own. While the inspector is closed, it does not exist and costs nothing.
 //!
 //! This file feeds input to egui, and `paint` turns egui's output into triangles. `panels` lays out the
-//! side panel, and `tasks` draws its chart of the last task graph.
+//! side panel. `threads` is its section on look-ahead, and `tasks` its chart of the last task graph.
 //!
 //! Invariant: the inspector only reads the world. What the player asks for is returned as a [`Wish`].
 
 mod paint;
 mod panels;
 mod tasks;
+mod threads;
 
 use std::time::Duration;
 
@@ -27,6 +28,8 @@ use crate::runtime::{Control, Signal};
 pub(crate) enum Wish {
     Control(Control),
     Seek(Time),
+    /// Look-ahead windows cannot run while causes are kept, so the player can turn causes off.
+    KeepCauses(bool),
 }
 
 #[derive(Default)]

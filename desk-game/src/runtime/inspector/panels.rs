@@ -5,6 +5,7 @@ use std::time::Duration;
 use desk_core::{Cause, Chain, Id, KindStats, Pending, Step, Time};
 use egui::{CollapsingHeader, ProgressBar, RichText, Slider, Ui};
 
+use super::threads::Threads;
 use super::{Wish, tasks};
 use crate::app::View;
 use crate::runtime::Control;
@@ -21,6 +22,7 @@ pub(super) struct Panels {
     pub area: Option<egui::Rect>,
     selected: Option<Id>,
     answer: Option<Answer>,
+    threads: Threads,
 }
 
 /// The event that the player asked about, and its causes as they were known then.
@@ -36,12 +38,12 @@ impl Panels {
             controls(ui, view, wishes);
             timeline(ui, view, wishes);
             ui.separator();
-            egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| self.sections(ui, view));
+            egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| self.sections(ui, view, wishes));
         });
         self.area = Some(panel.response.rect);
     }
 
-    fn sections(&mut self, ui: &mut Ui, view: &View) {
+    fn sections(&mut self, ui: &mut Ui, view: &View, wishes: &mut Vec<Wish>) {
         let stats = view.stats();
         section(ui, "Why", |ui| self.why(ui, view));
         let subject = self.selected.map_or("Every object".to_owned(), |id| view.name(id));
@@ -54,6 +56,7 @@ impl Panels {
                 self.kind(ui, view, kind);
             }
         });
+        section(ui, "Threads", |ui| self.threads.show(ui, &stats, wishes));
         section(ui, "Tasks", |ui| tasks::show(ui, view));
         section(ui, "Governor", |ui| governor(ui, view));
     }
