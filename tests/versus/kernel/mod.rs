@@ -81,7 +81,7 @@ impl<S: Simulator> Turns<S> {
 impl<S: Simulator> Contender for Turns<S> {
     fn turn(&mut self) -> Result<f64> {
         let before = self.events;
-        self.now += self.turn;
+        self.now = self.now + self.turn;
         self.events = self.simulator.run_until(self.now)?;
         Ok((self.events - before) as f64)
     }
