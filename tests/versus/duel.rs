@@ -103,8 +103,15 @@ pub fn run([mut desk, mut peer]: [Side; 2], unit: Unit) -> Result<Outcome> {
     let mut desk_costs = Vec::new();
     let mut peer_costs = Vec::new();
     while !is_done(desk_costs.len()) {
-        desk_costs.push(time_turn(&mut desk, unit)?);
-        peer_costs.push(time_turn(&mut peer, unit)?);
+        // The side that goes second may find the processor's caches and predictors ready for the same work,
+        // so the sides take that place in turn.
+        if desk_costs.len().is_multiple_of(2) {
+            desk_costs.push(time_turn(&mut desk, unit)?);
+            peer_costs.push(time_turn(&mut peer, unit)?);
+        } else {
+            peer_costs.push(time_turn(&mut peer, unit)?);
+            desk_costs.push(time_turn(&mut desk, unit)?);
+        }
     }
     check_same_work(&desk.work()?, &peer.work()?)?;
     drop(peer);

@@ -256,7 +256,10 @@ struct Played {
 impl Contender for Played {
     fn turn(&mut self) -> Result<f64> {
         let before = self.session.world().now();
-        self.session.turn()?;
+        // One frame is too short a turn: the other side's workers would still be awake for much of it.
+        for _ in 0..6 {
+            self.session.turn()?;
+        }
         Ok((self.session.world().now() - before).as_secs_f64())
     }
 

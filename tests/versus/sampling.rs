@@ -132,13 +132,9 @@ struct Wakes {
     count: u32,
 }
 
-/// A sleeper's next wake, in the heap. Times are in microseconds.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Alarm {
-    due: u64,
-    period: u32,
-    sleeper: Entity,
-}
+/// An entry of the heap is one word, so that more of the heap fits in the cache. The low bits are the
+/// sleeper's index, and the rest is its deadline in microseconds.
+const INDEX_BITS: u32 = 24;
 
 struct Bevy {
     world: bevy_ecs::world::World,
@@ -214,24 +210,24 @@ impl Bevy {
     /// The deadlines are in a heap, and a frame touches only the sleepers that are due.
     fn add_sleepers_in_heap(&mut self, count: usize) {
         let mut alarms = BinaryHeap::new();
+        let mut sleepers: Vec<(Entity, u64)> = Vec::new();
         for index in 0..count {
-            let period = sleep_micros(index);
-            let sleeper = self.world.spawn(Wakes::default()).id();
-            alarms.push(Reverse(Alarm { due: period.into(), period, sleeper }));
+            let period = u64::from(sleep_micros(index));
+            sleepers.push((self.world.spawn(Wakes::default()).id(), period));
+            alarms.push(Reverse(period << INDEX_BITS | index as u64));
         }
         let hz = u64::from(self.hz);
         let mut frame = 0;
-        self.schedule.add_systems(move |mut sleepers: Query<&mut Wakes>| {
+        self.schedule.add_systems(move |mut all_wakes: Query<&mut Wakes>| {
             frame += 1;
             let now = frame * 1_000_000 / hz;
-            // Changing the top of the heap in place costs half as much as a pop and a push.
-            while let Some(mut top) = alarms.peek_mut() {
-                let Reverse(Alarm { due, period, sleeper }) = *top;
-                if due > now {
-                    break;
-                }
-                *top = Reverse(Alarm { due: due + u64::from(period), period, sleeper });
-                if let Ok(mut wakes) = sleepers.get_mut(sleeper) {
+            while let Some(&Reverse(alarm)) = alarms.peek()
+                && alarm >> INDEX_BITS <= now
+            {
+                let (sleeper, period) = sleepers[alarm as usize % (1 << INDEX_BITS)];
+                alarms.pop();
+                alarms.push(Reverse(alarm + (period << INDEX_BITS)));
+                if let Ok(mut wakes) = all_wakes.get_mut(sleeper) {
                     wakes.count += 1;
                 }
             }
