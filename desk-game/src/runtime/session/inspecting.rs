@@ -51,6 +51,9 @@ impl Session {
         for wish in std::mem::take(&mut self.inspecting.wishes) {
             match wish {
                 Wish::Control(control) => self.control(control, self.clock.now(), self.stage.world.now()),
+                // A trace needs its causes, whatever the inspector wants.
+                Wish::KeepCauses(false) if self.options.trace.is_none() => self.stage.world.keep_causes(0),
+                Wish::KeepCauses(_) => self.stage.watch(&self.options, true),
                 Wish::Seek(_) if self.stage.is_online() => {}
                 Wish::Seek(time) => self.seek_and_pause(time)?,
             }
