@@ -5,6 +5,7 @@ mod games;
 mod history;
 mod kernel;
 mod layers;
+mod manual;
 mod modelling;
 mod runtime;
 mod space;
