@@ -83,7 +83,8 @@ fn list(folder: &Path, module: &str, lines: &mut BTreeSet<String>) -> Result {
 
 fn main() -> Result {
     let adds = std::env::args().any(|flag| flag == "--add");
-    let (here, mut present) = (Path::new(env!("CARGO_MANIFEST_DIR")), BTreeSet::new());
+    let here = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let mut present = BTreeSet::new();
     let mut rustdoc = Command::new(env!("CARGO"));
     rustdoc.args(["doc", "--no-deps", "--all-features"]).args(CRATES.map(|name| format!("--package={name}")));
     if !rustdoc.env("RUSTDOCFLAGS", "-D warnings").status()?.success() {
