@@ -32,8 +32,8 @@ pub use desk_core::testing;
 pub use desk_core::{
     BoundedDoor, Call, Cause, Chain, Chance, Context, Digest, Distribution, Door, Effect, Exponential, Fault,
     Gone, Group, Id, Ids, Journal, Kind, KindStats, Loaded, Message, Object, Paced, Pending, Pool, Random,
-    Rate, RealTime, Rebuilt, Refused, Save, Sequence, Snapshot, Stats, Step, Steps, Time, Timer, World,
-    WorldBuilder, governor, math, process, schedule, stats, tasks,
+    Rate, RealTime, Rebuilt, Refused, Save, Sequence, Snapshot, Stats, Step, Steps, Time, Timer, WindowCut,
+    WindowStats, World, WorldBuilder, governor, math, process, schedule, stats, tasks,
 };
 pub use desk_gpu::{Backend, Filter, Gpu, Placed, Portable, Shader, draw, wave};
 #[doc(no_inline)]

@@ -69,9 +69,11 @@ fn list(folder: &Path, module: &str, lines: &mut BTreeSet<String>) -> Result {
             let page = std::fs::read_to_string(&path)?;
             let item =
                 stem.split_once('.').map_or(module.to_owned(), |(_, item)| format!("{module}::{item}"));
+            // An item in a prelude has its signatures listed where it is defined.
+            let is_copy = module.ends_with("::prelude") && stem != "index";
             if page.contains("http-equiv=\"refresh\"") {
                 continue;
-            } else if module.starts_with("desk_game") {
+            } else if module.starts_with("desk_game") && !is_copy {
                 lines.extend(signatures(&page).iter().map(|line| format!("{item}: {line}")));
             } else {
                 lines.insert(item);
@@ -94,19 +96,31 @@ fn main() -> Result {
     for name in CRATES.map(|name| name.replace('-', "_")) {
         list(&docs.join(&name), &name, &mut present)?;
     }
-    let listed: BTreeSet<_> =
-        std::fs::read_to_string(here.join("api.txt"))?.lines().map(str::to_owned).collect();
-    listed.difference(&present).for_each(|line| println!("- {line}"));
-    present.difference(&listed).for_each(|line| println!("+ {line}"));
-    if !listed.is_subset(&present) {
+    let listing = here.join("api.txt");
+    let mut listed: BTreeSet<_> = std::fs::read_to_string(&listing)?.lines().map(str::to_owned).collect();
+    let gone = missing_from(&present, &listed);
+    let new = missing_from(&listed, &present);
+    for line in &gone {
+        println!("- {line}");
+    }
+    for line in &new {
+        println!("+ {line}");
+    }
+    if !gone.is_empty() {
         return Err("released items have gone or changed, which breaks users' programs".into());
     } else if adds {
-        std::fs::write(
-            here.join("api.txt"),
-            present.iter().map(|line| format!("{line}\n")).collect::<String>(),
-        )?;
-    } else if listed != present {
+        listed.extend(new);
+        std::fs::write(listing, listed.iter().map(|line| format!("{line}\n")).collect::<String>())?;
+    } else if !new.is_empty() {
         return Err("there are new items; if they are meant to be public, run `cargo api --add`".into());
     }
     Ok(())
+}
+
+/// The lines of `wanted` that `lines` lacks.
+fn missing_from(lines: &BTreeSet<String>, wanted: &BTreeSet<String>) -> Vec<String> {
+    // A user cannot tell whether a struct's private fields have names.
+    let meaning = |line: &String| line.replace("(/* private fields */);", " { /* private fields */ }");
+    let known: BTreeSet<_> = lines.iter().map(meaning).collect();
+    wanted.iter().filter(|line| !known.contains(&meaning(line))).cloned().collect()
 }

@@ -40,7 +40,8 @@ fn every_link_leads_to_a_file_and_a_heading() {
             }
             let (file, fragment) = link.split_once('#').unwrap_or((link, ""));
             let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
-            let has_heading = || fragment.is_empty() || anchors(&target).iter().any(|known| known == fragment);
+            let has_heading =
+                || fragment.is_empty() || anchors(&target).iter().any(|known| known == fragment);
             if !(target.exists() && has_heading()) {
                 broken.push(format!("{}: {link}", page.display()));
             }
@@ -54,7 +55,8 @@ fn every_source_file_that_is_named_exists() {
     let mut named = Vec::new();
     for page in pages() {
         for code in prose(&page).split('`').skip(1).step_by(2) {
-            let is_in_repository = ["desk-", "tests/", "examples/"].iter().any(|start| code.starts_with(start));
+            let is_in_repository =
+                ["desk-", "tests/", "examples/"].iter().any(|start| code.starts_with(start));
             if is_in_repository && code.ends_with(".rs") {
                 named.push(code.to_owned());
             }

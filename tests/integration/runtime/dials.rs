@@ -187,8 +187,10 @@ fn a_groups_rate_and_an_outside_knob_fall_under_load_and_idle_workers_rest() {
             turned.store(value as u32, Relaxed)
         }))
         .dial(Dial::workers());
-    let mut rig = Rig::costing(game, "--threads 4", move |_, units| {
-        micros(9000.0 * (1.0 + units)) * load.load(Relaxed)
+    // Samples are most of the cost. The governor takes back a last cut that the player would not notice.
+    let mut rig = Rig::costing(game, "--threads 4", move |part, units| {
+        let per_unit = if part == "client" { 60_000.0 } else { 9000.0 };
+        micros(9000.0 + per_unit * units) * load.load(Relaxed)
     });
     let rates =
         |world: &World| world.ids("client").map(|id| world.rate(id).unwrap().as_hz()).collect::<Vec<_>>();

@@ -161,11 +161,7 @@ fn in_a_still_room_energy_never_grows_nothing_overlaps_work_is_bounded_and_rest_
         let scene = Scene::room(&mut random, pieces);
         let (mut table, _) = scene.lay_out(View { is_tiled: seed % 2 == 0, ..View::default() }, &[]);
         // The least speed of parting, for the largest piece, can add this much.
-        let mut allowance = 0.5 * scene.mass() * 0.1 * 0.1;
-        if pieces > 24 {
-            // A large island sinks by up to 1% of a radius, and is lifted out again.
-            allowance += scene.mass() * 9.81 * 0.01 * 0.1;
-        }
+        let allowance = 0.5 * scene.mass() * 0.1 * 0.1;
         let mut least = scene.energy(table.until(0.0));
         for look in 1..=300 {
             let seconds = 0.011 * f64::from(look);

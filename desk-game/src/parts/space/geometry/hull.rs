@@ -281,6 +281,11 @@ pub fn contact_point(shape: &Shape, at: DVec2, obstacle: &Shape, centre: DVec2, 
     let along = normal.perp();
     let (own_middle, own_reach) = shape.edge_toward(-normal);
     let (its_middle, its_reach) = obstacle.edge_toward(normal);
+    if shape.is_disc() {
+        // A disc touches straight across from its centre. Asking the obstacle instead could give the far end of a
+        // face, where rounding has tilted the normal.
+        return centre + along * along.dot(at - centre) + normal * normal.dot(its_middle);
+    }
     let place = along.dot(at - centre + own_middle - its_middle);
     let low = (place - own_reach).clamp(-its_reach, its_reach);
     let high = (place + own_reach).clamp(-its_reach, its_reach);

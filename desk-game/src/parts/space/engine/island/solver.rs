@@ -16,6 +16,10 @@ const SWEEPS_WITH_FRICTION: usize = 20;
 const MOST_SWEEPS: usize = 600;
 /// Sweeps slow down as the ratio of the masses grows.
 const WIDE_RATIO: f64 = 8.0;
+/// With such masses, a large island is solved to this share of its usual error.
+const FINER_FOR_WIDE_MASSES: f64 = 0.05;
+/// Up to this many rows, Newton's method takes over even if the sweeps' answer would not overlap too much.
+const MOST_ROWS_TO_REFINE: usize = 500;
 
 /// One contact. Nothing spins, so its normal and its friction do not affect each other's speeds.
 #[derive(Clone, Copy)]
@@ -197,8 +201,14 @@ impl Solver {
     pub fn solve(&mut self, effort: Effort, tolerance: f64) -> bool {
         self.is_exact = false;
         let has_friction = self.rows.iter().any(|row| row.friction > 0.0 || row.hold > 0.0);
+        let has_wide_masses = self.has_wide_masses();
         let is_solved = match effort {
             Effort::Exact => self.converge::<true>(1..=EXACT_SWEEPS, tolerance),
+            // A heavy body that is badly held by light ones changes its speed by little in each sweep. Stopping at
+            // the usual error, or leaving friction as it is, would let the last sample's forces go on driving it.
+            Effort::Enough { error } if has_wide_masses => {
+                self.converge::<true>(3..=MOST_SWEEPS, FINER_FOR_WIDE_MASSES * error)
+            }
             // Friction can keep a large island from ever converging, so from some point on it is left as it is.
             Effort::Enough { error } => {
                 (has_friction && self.converge::<true>(3..=SWEEPS_WITH_FRICTION, error))
@@ -208,7 +218,9 @@ impl Solver {
         if is_solved {
             return true;
         }
-        if effort == Effort::Exact || (!self.is_accepted() && self.is_stiff()) {
+        let is_affordable = has_wide_masses && self.rows.len() <= MOST_ROWS_TO_REFINE;
+        let is_stiff = has_wide_masses || self.has_walls_in_relative_motion();
+        if effort == Effort::Exact || is_affordable || (is_stiff && !self.is_accepted()) {
             self.is_exact = newton::solve(&mut self.bodies, &self.free, &mut self.rows, tolerance);
         }
         self.is_accepted()
@@ -218,12 +230,16 @@ impl Solver {
         self.rows.iter().all(|row| self.parting(row) >= row.accepted)
     }
 
-    /// Whether sweeps may never get there: the masses differ widely, or walls move relative to each other.
-    fn is_stiff(&self) -> bool {
-        let (movable, fixed) = self.bodies.split_at(self.bodies.partition_point(|body| body.ease > 0.0));
-        let lightest = movable.iter().map(|body| body.ease).fold(0.0, f64::max);
-        movable.iter().any(|body| WIDE_RATIO * body.ease < lightest)
-            || fixed.iter().any(|body| body.velocity != fixed[0].velocity)
+    fn has_wide_masses(&self) -> bool {
+        let movable = || self.bodies.iter().take_while(|body| body.ease > 0.0);
+        let lightest = movable().map(|body| body.ease).fold(0.0, f64::max);
+        movable().any(|body| WIDE_RATIO * body.ease < lightest)
+    }
+
+    /// Such walls may leave no room, and then sweeps never converge.
+    fn has_walls_in_relative_motion(&self) -> bool {
+        let fixed = &self.bodies[self.bodies.partition_point(|body| body.ease > 0.0)..];
+        fixed.iter().any(|body| body.velocity != fixed[0].velocity)
     }
 
     /// Sweeps until no row changes its speeds by more than `error`, and all accept the answer.
