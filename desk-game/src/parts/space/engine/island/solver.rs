@@ -16,8 +16,10 @@ const SWEEPS_WITH_FRICTION: usize = 20;
 const MOST_SWEEPS: usize = 600;
 /// Sweeps slow down as the ratio of the masses grows.
 const WIDE_RATIO: f64 = 8.0;
-/// With such masses, a large island is solved to this share of its usual error.
-const FINER_FOR_WIDE_MASSES: f64 = 0.05;
+/// Past this ratio, a large island is solved more finely, which costs many more sweeps.
+const EXTREME_RATIO: f64 = 100.0;
+/// The share of the usual error to which it is solved then.
+const FINER_ERROR: f64 = 0.05;
 /// Up to this many rows, Newton's method takes over even if the sweeps' answer would not overlap too much.
 const MOST_ROWS_TO_REFINE: usize = 500;
 
@@ -201,13 +203,13 @@ impl Solver {
     pub fn solve(&mut self, effort: Effort, tolerance: f64) -> bool {
         self.is_exact = false;
         let has_friction = self.rows.iter().any(|row| row.friction > 0.0 || row.hold > 0.0);
-        let has_wide_masses = self.has_wide_masses();
+        let mass_ratio = self.mass_ratio();
         let is_solved = match effort {
             Effort::Exact => self.converge::<true>(1..=EXACT_SWEEPS, tolerance),
             // A heavy body that is badly held by light ones changes its speed by little in each sweep. Stopping at
             // the usual error, or leaving friction as it is, would let the last sample's forces go on driving it.
-            Effort::Enough { error } if has_wide_masses => {
-                self.converge::<true>(3..=MOST_SWEEPS, FINER_FOR_WIDE_MASSES * error)
+            Effort::Enough { error } if mass_ratio > EXTREME_RATIO => {
+                self.converge::<true>(3..=MOST_SWEEPS, FINER_ERROR * error)
             }
             // Friction can keep a large island from ever converging, so from some point on it is left as it is.
             Effort::Enough { error } => {
@@ -218,8 +220,8 @@ impl Solver {
         if is_solved {
             return true;
         }
-        let is_affordable = has_wide_masses && self.rows.len() <= MOST_ROWS_TO_REFINE;
-        let is_stiff = has_wide_masses || self.has_walls_in_relative_motion();
+        let is_affordable = mass_ratio > EXTREME_RATIO && self.rows.len() <= MOST_ROWS_TO_REFINE;
+        let is_stiff = mass_ratio > WIDE_RATIO || self.has_walls_in_relative_motion();
         if effort == Effort::Exact || is_affordable || (is_stiff && !self.is_accepted()) {
             self.is_exact = newton::solve(&mut self.bodies, &self.free, &mut self.rows, tolerance);
         }
@@ -230,10 +232,12 @@ impl Solver {
         self.rows.iter().all(|row| self.parting(row) >= row.accepted)
     }
 
-    fn has_wide_masses(&self) -> bool {
+    /// The mass of the heaviest body that can move, over that of the lightest.
+    fn mass_ratio(&self) -> f64 {
         let movable = || self.bodies.iter().take_while(|body| body.ease > 0.0);
         let lightest = movable().map(|body| body.ease).fold(0.0, f64::max);
-        movable().any(|body| WIDE_RATIO * body.ease < lightest)
+        let heaviest = movable().map(|body| body.ease).fold(f64::INFINITY, f64::min);
+        lightest / heaviest
     }
 
     /// Such walls may leave no room, and then sweeps never converge.
