@@ -256,8 +256,10 @@ struct Played {
 impl Contender for Played {
     fn turn(&mut self) -> Result<f64> {
         let before = self.session.world().now();
-        // One frame is too short a turn: the other side's workers would still be awake for much of it.
-        for _ in 0..6 {
+        // One frame is too short a turn: the other side's workers would still be awake for much of it. A session
+        // may cut a slow frame into several turns, so the six frames are counted on the world's clock.
+        let end = before + Duration::from_millis(100);
+        while self.session.world().now() < end {
             self.session.turn()?;
         }
         Ok((self.session.world().now() - before).as_secs_f64())
