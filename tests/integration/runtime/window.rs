@@ -102,7 +102,8 @@ fn clicks_throw_grenades_through_resizes_and_hiding_with_a_gpu_and_without() {
 #[test]
 fn a_window_that_is_far_too_slow_for_its_speed_still_takes_keys_and_closes() {
     let Some(server) = Server::start() else { return };
-    let mut command = game("billiards", "gas --discs 500 --json");
+    // With this many discs, no machine comes near the speed that is asked for.
+    let mut command = game("billiards", "gas --discs 10000 --json");
     command.env("DISPLAY", &server.display).stdout(Stdio::piped()).stderr(Stdio::piped());
     let child = without_gpu(&mut command).spawn().unwrap();
     let find = "search --sync --onlyvisible --name ^billiards";
