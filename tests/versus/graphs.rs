@@ -243,7 +243,9 @@ fn shockwave() -> Result<[Side; 2]> {
     let side = |order| -> Result<Side> {
         let mut options = Options::parse("--headless --threads 2 --seconds 9999".split(' '))?;
         let game = shockwave::game(flags("--size 128 --backend cpu --debris 12000"), &mut options)?;
-        let session = game.world(|world| world.order(order)).start(options, Clock::real())?;
+        // On the real clock a session cuts a slow turn short, and the two sides would end at different times.
+        let clock = Clock::fake(|_, _| Duration::ZERO);
+        let session = game.world(|world| world.order(order)).start(options, clock)?;
         Ok(Box::new(Played { session }))
     };
     Ok([side(Order::Planned)?, side(Order::Fifo)?])
@@ -256,10 +258,8 @@ struct Played {
 impl Contender for Played {
     fn turn(&mut self) -> Result<f64> {
         let before = self.session.world().now();
-        // One frame is too short a turn: the other side's workers would still be awake for much of it. A session
-        // may cut a slow frame into several turns, so the six frames are counted on the world's clock.
-        let end = before + Duration::from_millis(100);
-        while self.session.world().now() < end {
+        // One frame is too short a turn: the other side's workers would still be awake for much of it.
+        for _ in 0..6 {
             self.session.turn()?;
         }
         Ok((self.session.world().now() - before).as_secs_f64())
