@@ -1,5 +1,5 @@
-//! The state of a recording: camera, layer and clip. `shapes.rs`, `sprite.rs`, `text.rs` and `field.rs`
-//! add what can be drawn.
+//! The state of a recording: camera, layer and clip. `shapes.rs`, `sprite.rs`, `tiles.rs`, `text.rs`,
+//! `particles.rs` and `field.rs` add what can be drawn.
 
 use glam::{DVec2, UVec2};
 

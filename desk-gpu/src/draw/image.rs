@@ -133,7 +133,7 @@ fn unpremultiply([red, green, blue, alpha]: [u8; 4]) -> [u8; 4] {
     [restored(red), restored(green), restored(blue), alpha]
 }
 
-fn file_error(path: &Path, cause: impl ToString) -> Error {
+pub(super) fn file_error(path: &Path, cause: impl ToString) -> Error {
     Error::File { path: path.into(), cause: cause.to_string() }
 }
 

@@ -1,4 +1,4 @@
-//! Shapes, text, sprites and fields in two dimensions.
+//! Shapes, text, sprites, tiles, particles and fields in two dimensions.
 //!
 //! A [`Canvas`] only records. The [`Picture`] that it gives borrows nothing and never changes, so it can be
 //! drawn on another thread while the world moves on. The GPU and the CPU draw the same pixels.
@@ -15,30 +15,39 @@
 //! # Ok::<(), desk_gpu::Error>(())
 //! ```
 
+mod animation;
 mod camera;
 mod canvas;
 mod colour;
 mod field;
+mod font;
+mod glyphs;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod image;
+mod particles;
 mod picture;
 mod raster;
 mod sampling;
 mod shapes;
 mod sprite;
 mod text;
+mod tiles;
 
+pub use animation::Animation;
 pub use camera::Camera;
 pub use canvas::Canvas;
 pub use colour::Colour;
 pub use field::Field;
 pub(crate) use field::Values;
+pub use font::Font;
 #[cfg(feature = "gpu")]
 pub use gpu::Screen;
 pub use image::Image;
+pub use particles::{Particle, Particles};
 pub use picture::Picture;
 pub(crate) use sampling::Sampling;
 pub use shapes::Vertex;
-pub use sprite::{Animation, Sprite};
+pub use sprite::Sprite;
 pub use text::Text;
+pub use tiles::Grid;

@@ -8,6 +8,9 @@ use super::picture::{Clip, Shape, Source};
 use super::{Image, Picture};
 use crate::base::Error;
 
+/// A crisp image is read this far from a pixel's centre, which often lies exactly between two texels.
+const OFF_CENTRE: f32 = 0.013;
+
 pub(super) fn render(picture: &Picture) -> Result<Image, Error> {
     let [width, height] = picture.size;
     let mut pixels = vec![picture.background.to_premultiplied(); width as usize * height as usize];
@@ -49,7 +52,7 @@ fn draw_textured(target: &mut Target, shape: &Shape, image: &Image) {
     target.fill_frame(shape, |local| {
         let mut texel = texel_at(local, half, first, last);
         if shape.form == Shape::CRISP_IMAGE {
-            texel = texel.floor() + 0.5;
+            texel = texel_at(local + OFF_CENTRE, half, first, last).floor() + 0.5;
         }
         // The neighbouring sprites of a sheet must not bleed in.
         let texel = texel.max(first.min(last) + 0.5).min(first.max(last) - 0.5);

@@ -1,9 +1,8 @@
-//! Images and parts of them, still or animated.
+//! Images and parts of them.
 
-use std::time::Duration;
+use glam::{BVec2, DVec2, UVec2, dvec2, uvec2};
 
-use glam::{DVec2, UVec2, uvec2};
-
+use super::camera::nearest_edge;
 use super::picture::{Frame, Shape};
 use super::{Canvas, Colour, Image};
 use crate::base::Error;
@@ -16,8 +15,10 @@ pub struct Sprite {
     size: UVec2,
     tint: Colour,
     angle: f64,
+    pivot: DVec2,
     is_crisp: bool,
     is_mirrored: bool,
+    is_flipped: bool,
 }
 
 impl Sprite {
@@ -30,8 +31,10 @@ impl Sprite {
             size,
             tint: Colour::WHITE,
             angle: 0.0,
+            pivot: DVec2::splat(0.5),
             is_crisp: false,
             is_mirrored: false,
+            is_flipped: false,
         }
     }
 
@@ -49,7 +52,24 @@ impl Sprite {
         Ok((0..columns * rows).map(cell).collect())
     }
 
-    /// The same sprite with pixels that stay square when it is enlarged, instead of being smoothed.
+    /// The part of the sprite whose top left pixel is in column `x` and row `y`.
+    pub fn part(&self, x: u32, y: u32, width: u32, height: u32) -> Result<Self, Error> {
+        let corner = uvec2(x, y);
+        let size = uvec2(width, height);
+        if size.min_element() == 0 || corner.saturating_add(size).cmpgt(self.size).any() {
+            let allowed = format!("one or more of the sheet's {} x {} pixels", self.size.x, self.size.y);
+            return Err(Error::setting("the part", format!("{width} x {height} at {x},{y}"), allowed));
+        }
+        Ok(Self { corner: self.corner + corner, size, ..self.clone() })
+    }
+
+    /// Its width and height, in the image's pixels.
+    pub fn size(&self) -> DVec2 {
+        self.size.as_dvec2()
+    }
+
+    /// The same sprite with pixels that stay square when it is enlarged, instead of being smoothed. While it is
+    /// upright, its edges go to whole pixels of the screen, so crisp sprites that lie side by side have no seam.
     #[must_use]
     pub fn crisp(&self) -> Self {
         Self { is_crisp: true, ..self.clone() }
@@ -72,67 +92,107 @@ impl Sprite {
     pub fn mirrored(&self) -> Self {
         Self { is_mirrored: !self.is_mirrored, ..self.clone() }
     }
-}
 
-/// A sequence of sprites. The sprite to show is a function of time, so an animation needs no
-/// events and no state.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Animation {
-    frames: Vec<Sprite>,
-    each: Duration,
-}
-
-impl Animation {
-    /// An animation that shows each of `frames` for the duration `each`.
-    pub fn new(frames: impl IntoIterator<Item = Sprite>, each: Duration) -> Result<Self, Error> {
-        let frames: Vec<_> = frames.into_iter().collect();
-        if frames.is_empty() || each.is_zero() {
-            let value = format!("{} frames of {each:?}", frames.len());
-            return Err(Error::setting("the animation", value, "at least one frame, of some length"));
-        }
-        Ok(Self { frames, each })
+    /// The sprite, [mirrored](Self::mirrored) if `is_mirrored`: for a figure that faces either way.
+    #[must_use]
+    pub fn mirrored_if(&self, is_mirrored: bool) -> Self {
+        Self { is_mirrored: self.is_mirrored != is_mirrored, ..self.clone() }
     }
 
-    /// The frame at `age`, starting over after the last.
-    pub fn looped(&self, age: Duration) -> &Sprite {
-        let index = self.frames_in(age) % self.frames.len() as u128;
-        &self.frames[index as usize]
+    /// The same sprite with top and bottom swapped.
+    #[must_use]
+    pub fn flipped(&self) -> Self {
+        Self { is_flipped: !self.is_flipped, ..self.clone() }
     }
 
-    /// The frame at `age`, or `None` after the last.
-    pub fn once(&self, age: Duration) -> Option<&Sprite> {
-        let index = usize::try_from(self.frames_in(age)).ok()?;
-        self.frames.get(index)
+    /// Sets which point of the sprite lies at the given position: (0, 0) is the image's top left, and (0.5, 1) is
+    /// its feet. The sprite is turned, mirrored and flipped about that point. The default is the centre.
+    #[must_use]
+    pub fn pivot(&self, x: f64, y: f64) -> Self {
+        Self { pivot: dvec2(x, y), ..self.clone() }
     }
 
-    fn frames_in(&self, age: Duration) -> u128 {
-        age.as_nanos() / self.each.as_nanos()
+    /// From the pivot to the centre as the sprite is shown, in shares of its size.
+    fn centre_from_pivot(&self) -> DVec2 {
+        let reversed = BVec2::new(self.is_mirrored, self.is_flipped);
+        DVec2::select(reversed, self.pivot - 0.5, 0.5 - self.pivot)
     }
 }
 
 impl Canvas {
-    /// Draws a sprite `width` across, keeping its proportions.
+    /// Draws a sprite `width` across, keeping its proportions. Its [pivot](Sprite::pivot) is at `centre`.
     pub fn sprite(&mut self, sprite: &Sprite, centre: DVec2, width: f64) {
-        let frame = Frame {
-            centre: self.mapping.point(centre),
-            half: sprite.size.as_dvec2() * self.mapping.length(width / 2.0) / f64::from(sprite.size.x),
-            axis: self.mapping.turn(sprite.angle),
-        };
-        let form = if sprite.is_crisp { Shape::CRISP_IMAGE } else { Shape::SMOOTH_IMAGE };
-        let Some(shape) = self.shape_in(frame, form, sprite.tint) else { return };
+        self.sprite_sized(sprite, centre, sprite.size() * (width / sprite.size().x));
+    }
+
+    /// Draws a sprite with this width and height. Its [pivot](Sprite::pivot) is at `at`.
+    pub fn sprite_sized(&mut self, sprite: &Sprite, at: DVec2, size: DVec2) {
+        let size = size * self.mapping.length(1.0);
+        if !size.cmpgt(DVec2::ZERO).all() {
+            return;
+        }
+        let axis = self.mapping.turn(sprite.angle);
+        let centre = self.mapping.point(at) + axis.rotate(sprite.centre_from_pivot() * size);
+
+        let is_upright = axis.abs().min_element() < 1e-9;
+        if is_upright && self.shows_crisp(sprite) {
+            let reach = upright_size(size / 2.0, axis);
+            self.sprite_on_whole_pixels(sprite, [centre - reach, centre + reach], axis);
+        } else {
+            self.sprite_in(sprite, Frame { centre, half: size / 2.0, axis });
+        }
+    }
+
+    /// Fills the rectangle between two opposite corners with a sprite. Its edges go to whole pixels, so tiles
+    /// that share an edge have no seam. The pivot does not count, and a turn is rounded to quarters.
+    pub fn tile(&mut self, sprite: &Sprite, [a, b]: [DVec2; 2]) {
+        if a.is_nan() || b.is_nan() {
+            return;
+        }
+        let [a, b] = [a, b].map(|corner| self.mapping.point(corner));
+        self.sprite_on_whole_pixels(sprite, [a.min(b), a.max(b)], self.mapping.turn(sprite.angle));
+    }
+
+    /// A smoothed edge lets the background through where two sprites meet. An edge between pixels does not.
+    fn sprite_on_whole_pixels(&mut self, sprite: &Sprite, corners: [DVec2; 2], axis: DVec2) {
+        let [first, end] = corners.map(nearest_edge);
+        let nearest_quarter =
+            if lies_level(axis) { dvec2(axis.x.signum(), 0.0) } else { dvec2(0.0, axis.y.signum()) };
+        let half = upright_size((end - first) / 2.0, axis);
+        self.sprite_in(sprite, Frame { centre: first.midpoint(end), half, axis: nearest_quarter });
+    }
+
+    fn shows_crisp(&self, sprite: &Sprite) -> bool {
+        sprite.is_crisp || self.mapping.is_pixel_perfect
+    }
+
+    fn sprite_in(&mut self, sprite: &Sprite, frame: Frame) {
+        self.tinted_sprite_in(sprite, frame, sprite.tint);
+    }
+
+    pub(super) fn tinted_sprite_in(&mut self, sprite: &Sprite, frame: Frame, tint: Colour) {
+        let form = if self.shows_crisp(sprite) { Shape::CRISP_IMAGE } else { Shape::SMOOTH_IMAGE };
+        let Some(mut shape) = self.shape_in(frame, form, tint) else { return };
         let mut first = sprite.corner;
         let mut end = sprite.corner + sprite.size;
         if sprite.is_mirrored {
             std::mem::swap(&mut first.x, &mut end.x);
         }
-        self.push_image(shape, &sprite.image, [first, end]);
-    }
-
-    /// Adds a shape that shows the part of `image` between two texels.
-    pub(super) fn push_image(&mut self, mut shape: Shape, image: &Image, texels: [UVec2; 2]) {
-        if shape.half().x > 0.0 {
-            shape.set_texels(texels.map(|texel| texel.as_vec2()));
-            self.push(shape, Some(image));
+        if sprite.is_flipped {
+            std::mem::swap(&mut first.y, &mut end.y);
+        }
+        if shape.half().min_element() > 0.0 {
+            shape.set_texels([first.as_vec2(), end.as_vec2()]);
+            self.push(shape, Some(&sprite.image));
         }
     }
+}
+
+fn lies_level(axis: DVec2) -> bool {
+    axis.x.abs() >= axis.y.abs()
+}
+
+/// Swaps the width and the height of something that stands on its side.
+fn upright_size(size: DVec2, axis: DVec2) -> DVec2 {
+    if lies_level(axis) { size } else { dvec2(size.y, size.x) }
 }

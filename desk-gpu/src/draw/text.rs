@@ -1,27 +1,11 @@
-//! Text in one built-in font of fixed width.
+//! Lines of text: how they are wrapped, measured and placed.
 
-use std::collections::HashMap;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use glam::{DVec2, dvec2};
+use unicode_linebreak::linebreaks;
 
-use ab_glyph::{Font, FontRef, ScaleFont, point};
-use glam::{DVec2, UVec2, dvec2, uvec2};
-
-use super::picture::{Frame, Shape};
-use super::{Canvas, Colour, Image};
-
-/// Larger letters are enlarged from this many pixels.
-const LARGEST_GLYPH: u32 = 160;
-const MOST_PAGES: usize = 64;
-const PAGE_COLUMNS: u32 = 16;
-const PAGE_LETTERS: u32 = 128;
-/// A letter's advance and a line's height, as shares of the size.
-const CELL: DVec2 = dvec2(0.6, 1.25);
-
-static FONT: LazyLock<FontRef> = LazyLock::new(|| {
-    FontRef::try_from_slice(epaint_default_fonts::HACK_REGULAR).expect("the font is built in")
-});
-/// The pages drawn so far. A page depends only on its key, so all canvases share them.
-static PAGES: LazyLock<Mutex<HashMap<PageKey, Image>>> = LazyLock::new(Mutex::default);
+use super::glyphs::Glyphs;
+use super::picture::Frame;
+use super::{Canvas, Colour, Font};
 
 /// How text looks. A [`Colour`] converts into one.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,12 +13,15 @@ pub struct Text {
     colour: Colour,
     size: f64,
     anchor: DVec2,
+    font: Option<Font>,
+    width: Option<f64>,
+    spacing: f64,
 }
 
 impl Text {
     /// Text of 15 points that is placed by its top left corner.
     pub const fn new(colour: Colour) -> Self {
-        Self { colour, size: 15.0, anchor: DVec2::ZERO }
+        Self { colour, size: 15.0, anchor: DVec2::ZERO, font: None, width: None, spacing: 1.0 }
     }
 
     /// Sets the size in points. The camera does not change it.
@@ -45,7 +32,7 @@ impl Text {
     }
 
     /// Sets which point of the text lies at the given position: (0, 0) is the top left, and (1, 1) is the
-    /// bottom right.
+    /// bottom right. Each line is placed by itself, so an `x` of 0.5 centres every line.
     #[must_use]
     pub const fn anchor(mut self, x: f64, y: f64) -> Self {
         self.anchor = dvec2(x, y);
@@ -58,11 +45,102 @@ impl Text {
         self.anchor(0.5, 0.5)
     }
 
+    /// Uses a font of the game's own. A letter that it lacks comes from the built-in font.
+    #[must_use]
+    pub const fn font(mut self, font: Font) -> Self {
+        self.font = Some(font);
+        self
+    }
+
+    /// Breaks lines so that none is more than `points` wide. Lines break where Unicode allows, as after a space
+    /// or a hyphen. A word that is too long for a line is broken between its letters.
+    #[must_use]
+    pub const fn wrap(mut self, points: f64) -> Self {
+        self.width = Some(points);
+        self
+    }
+
+    /// Multiplies the distance from one line to the next.
+    #[must_use]
+    pub const fn line_spacing(mut self, factor: f64) -> Self {
+        self.spacing = factor;
+        self
+    }
+
     /// The width and height of `text` in points.
     pub fn measure(&self, text: &str) -> DVec2 {
-        let longest = text.lines().map(|line| line.chars().count()).max().unwrap_or(0);
-        dvec2(longest as f64, text.lines().count() as f64) * CELL * self.size
+        let lines = self.lines(text);
+        let widest = lines.iter().map(|line| self.width_of(line)).fold(0.0, f64::max);
+        dvec2(widest, self.height_of(lines.len()))
     }
+
+    /// The lines in which `text` is drawn.
+    pub fn lines<'a>(&self, text: &'a str) -> Vec<&'a str> {
+        let Some(width) = self.width else { return text.lines().collect() };
+        let mut lines = Vec::new();
+        for paragraph in text.lines() {
+            self.wrap_paragraph(paragraph, width, &mut lines);
+        }
+        lines
+    }
+
+    fn wrap_paragraph<'a>(&self, paragraph: &'a str, width: f64, lines: &mut Vec<&'a str>) {
+        let breaks: Vec<usize> = linebreaks(paragraph).map(|(place, _)| place).collect();
+        let mut start = 0;
+        // A text must fit in its own measure, in spite of rounding.
+        while let Some(fitting) = self.bytes_that_fit(&paragraph[start..], width * (1.0 + 1e-9)) {
+            let limit = start + fitting;
+            let last_break = breaks[..breaks.partition_point(|&place| place <= limit)].last();
+            let has_ink = |&end: &usize| end > start && !paragraph[start..end].trim().is_empty();
+            let end = last_break.copied().filter(has_ink).unwrap_or(limit);
+            lines.push(paragraph[start..end].trim_end());
+            start = end;
+        }
+        lines.push(paragraph[start..].trim_end());
+    }
+
+    /// Where the first letter is that sticks out of `width`, if one does. A line's first letter always fits.
+    fn bytes_that_fit(&self, line: &str, width: f64) -> Option<usize> {
+        let sticks_out =
+            |letter: &Letter| letter.byte > 0 && letter.end > width && !letter.letter.is_whitespace();
+        self.letters(line).find(sticks_out).map(|letter| letter.byte)
+    }
+
+    fn letters(&self, line: &str) -> impl Iterator<Item = Letter> {
+        let font = self.chosen_font();
+        let mut pen = 0.0;
+        let mut previous = None;
+        line.char_indices().map(move |(byte, letter)| {
+            let start = pen + previous.map_or(0.0, |previous| font.kerning(previous, letter));
+            pen = start + font.advance(letter);
+            previous = Some(letter);
+            Letter { letter, byte, start: start * self.size, end: pen * self.size }
+        })
+    }
+
+    fn width_of(&self, line: &str) -> f64 {
+        match self.font {
+            Some(_) => self.letters(line).last().map_or(0.0, |letter| letter.end),
+            None => line.chars().count() as f64 * Font::built_in().advance(' ') * self.size,
+        }
+    }
+
+    fn height_of(&self, lines: usize) -> f64 {
+        let in_lines = if lines == 0 { 0.0 } else { 1.0 + (lines - 1) as f64 * self.spacing };
+        in_lines * self.chosen_font().0.line * self.size
+    }
+
+    fn chosen_font(&self) -> Font {
+        self.font.unwrap_or_else(Font::built_in)
+    }
+}
+
+/// A letter in its line. `start` and `end` are in points from the line's left end.
+struct Letter {
+    letter: char,
+    byte: usize,
+    start: f64,
+    end: f64,
 }
 
 impl From<Colour> for Text {
@@ -72,93 +150,37 @@ impl From<Colour> for Text {
 }
 
 impl Canvas {
-    /// Draws one or more lines of text, in Latin, Greek or Cyrillic letters.
+    /// Draws one or more lines of text. The built-in font has Latin, Greek and Cyrillic letters of one width.
     pub fn text(&mut self, text: impl AsRef<str>, at: DVec2, style: impl Into<Text>) {
         self.styled_text(text.as_ref(), at, style.into());
     }
 
     fn styled_text(&mut self, text: &str, at: DVec2, style: Text) {
+        let font = style.chosen_font();
         let pixels = style.size * self.density;
-        let glyph_size = (pixels.round() as u32).clamp(1, LARGEST_GLYPH);
-        let zoom = (pixels / f64::from(LARGEST_GLYPH)).max(1.0);
-        let cell = cell_size(glyph_size);
-        let half = cell.as_dvec2() * zoom / 2.0;
-        let advance = CELL * pixels;
+        let mut glyphs = Glyphs::new(font, pixels);
+        let lines = style.lines(text);
         let anchor = self.mapping.point(at);
-        let top = anchor.y - style.anchor.y * style.measure(text).y * self.density;
+        let top = anchor.y - style.anchor.y * style.height_of(lines.len()) * self.density;
 
-        // Most texts use one page, which is then looked up only once.
-        let mut last_page: Option<(PageKey, Image)> = None;
-        for (row, line) in text.lines().enumerate() {
-            let left = anchor.x - style.anchor.x * advance.x * line.chars().count() as f64;
-            for (column, letter) in line.chars().enumerate() {
-                if letter.is_whitespace() {
-                    continue;
-                }
+        for (row, line) in lines.iter().enumerate() {
+            let left = anchor.x - style.anchor.x * style.width_of(line) * self.density;
+            let line_top = top + row as f64 * font.0.line * style.spacing * pixels;
+            for letter in style.letters(line).filter(|letter| !letter.letter.is_whitespace()) {
                 // Whole pixels keep the letters sharp.
-                let corner = (dvec2(left, top) + advance * dvec2(column as f64, row as f64) - zoom).round();
-                let frame = Frame::upright(corner + half, half);
-                let Some(shape) = self.shape_in(frame, Shape::SMOOTH_IMAGE, style.colour) else { continue };
-
-                let key = PageKey { glyph_size, number: u32::from(letter) / PAGE_LETTERS };
-                last_page.take_if(|(known, _)| *known != key);
-                let (_, image) = last_page.get_or_insert_with(|| (key, page(key)));
-                let first = cell_corner(cell, u32::from(letter) % PAGE_LETTERS);
-                self.push_image(shape, image, [first, first + cell]);
+                let corner = dvec2(left + letter.start * self.density, line_top).round();
+                let pen = corner + dvec2(0.0, glyphs.baseline());
+                let middle = self.pixels() / 2.0;
+                let is_near_view = (pen - middle).abs().cmple(middle + glyphs.reach()).all();
+                if is_near_view && let Some(glyph) = glyphs.get(letter.letter) {
+                    let half = glyph.size / 2.0;
+                    self.tinted_sprite_in(
+                        glyph.sprite,
+                        Frame::upright(pen + glyph.offset + half, half),
+                        style.colour,
+                    );
+                }
             }
         }
     }
-}
-
-/// Names an image of consecutive letters at one size.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct PageKey {
-    glyph_size: u32,
-    number: u32,
-}
-
-/// The pixels that one letter takes on a page, with a margin.
-fn cell_size(glyph_size: u32) -> UVec2 {
-    (CELL * f64::from(glyph_size)).ceil().as_uvec2() + 2
-}
-
-/// The top left pixel of a page's `index`th letter.
-fn cell_corner(cell: UVec2, index: u32) -> UVec2 {
-    cell * uvec2(index % PAGE_COLUMNS, index / PAGE_COLUMNS)
-}
-
-fn page(key: PageKey) -> Image {
-    let mut pages = PAGES.lock().unwrap_or_else(PoisonError::into_inner);
-    if pages.len() >= MOST_PAGES && !pages.contains_key(&key) {
-        pages.clear();
-    }
-    pages.entry(key).or_insert_with(|| draw_page(key)).clone()
-}
-
-fn draw_page(key: PageKey) -> Image {
-    let size = key.glyph_size as f32;
-    let units_per_em = FONT.units_per_em().unwrap_or(2048.0);
-    let font = FONT.as_scaled(size * FONT.height_unscaled() / units_per_em);
-    let baseline = 1.0 + (0.98 * size).round();
-
-    let cell = cell_size(key.glyph_size);
-    let width = cell.x * PAGE_COLUMNS;
-    let mut pixels = vec![[0; 4]; (PAGE_LETTERS * cell.x * cell.y) as usize];
-    for index in 0..PAGE_LETTERS {
-        let letter = char::from_u32(key.number * PAGE_LETTERS + index).unwrap_or(' ');
-        let mut glyph = font.scaled_glyph(letter);
-        glyph.position = point(1.0, baseline);
-        let Some(outline) = font.outline_glyph(glyph) else { continue };
-        let corner = cell_corner(cell, index);
-        let offset = outline.px_bounds().min;
-        outline.draw(|x, y, coverage| {
-            let in_cell =
-                uvec2(x.wrapping_add_signed(offset.x as i32), y.wrapping_add_signed(offset.y as i32));
-            if in_cell.cmplt(cell).all() {
-                let on_page = corner + in_cell;
-                pixels[(on_page.y * width + on_page.x) as usize] = [(coverage * 255.0) as u8; 4];
-            }
-        });
-    }
-    Image::new(width, pixels)
 }
