@@ -21,10 +21,10 @@ mod canvas;
 mod colour;
 mod field;
 mod font;
-mod glyphs;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod image;
+mod lettering;
 mod particles;
 mod picture;
 mod raster;

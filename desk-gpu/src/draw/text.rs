@@ -3,7 +3,7 @@
 use glam::{DVec2, dvec2};
 use unicode_linebreak::linebreaks;
 
-use super::glyphs::Glyphs;
+use super::lettering::Glyphs;
 use super::picture::Frame;
 use super::{Canvas, Colour, Font};
 

@@ -55,6 +55,18 @@ fn shapes_flip_with_their_tile() {
 }
 
 #[test]
+fn a_shape_can_come_from_a_template() {
+    let tileset = super::TILESET.replace(r#"x="0" y="2" width="4" height="2""#, r#"template="post.tx""#);
+    let post = r#"<template><object width="1" height="4"/></template>"#;
+    let loader =
+        super::loader(&map(1, 1, &layer(1, &[5], ""))).file("rock.tsx", tileset).file("post.tx", post);
+    assert_eq!(
+        faces(&loader.embedded("cave.tmx").unwrap().walls()[0]),
+        polygon(&[(0, 0), (0, 4), (1, 4), (1, 0)])
+    );
+}
+
+#[test]
 fn shelves_are_only_their_tops() {
     let walls = level_of_tiles(4, &[4, 4, 4, 0, 0, 4, 0, 0]).walls();
     let tops = [[dvec2(0.0, 2.0), dvec2(3.0, 2.0)], [dvec2(1.0, 1.0), dvec2(2.0, 1.0)]];

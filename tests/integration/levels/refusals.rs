@@ -39,7 +39,7 @@ fn what_is_unsupported_is_named() {
         (r#" {"type": "map"}"#.to_owned(), "JSON"),
         (
             data(r#"encoding="base64" compression="zstd""#, "AAAA"),
-            r#"line 3: the data: the compression "zstd" is not"#,
+            r#"line 3: layer "ground": the compression "zstd" is not"#,
         ),
         (data(r#"encoding="hex""#, "00"), r#"the encoding "hex" is not"#),
         (map(1, 1, r#"<group name="fog" mode="multiply"/>"#), r#"layer "fog": the blend mode "multiply""#),
@@ -102,7 +102,7 @@ fn damage_is_named() {
 
     let in_itself = r#"<object id="1" template="loop.tx"/>"#;
     let looped = loader(&object(in_itself)).file("loop.tx", format!("<template>{in_itself}</template>"));
-    assert_refused(looped, "loop.tx, line 1: object 1: a template is supported only in a map");
+    assert_refused(looped, "loop.tx: it leads back to itself");
     let folder = tempfile::tempdir().unwrap();
     assert!(Level::load(folder.path()).unwrap_err().to_string().contains("it is not a file"));
 }

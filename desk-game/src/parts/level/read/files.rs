@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::Cursor;
 use std::path::{Component, Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use desk_gpu::draw::{Colour, Image};
@@ -13,6 +14,7 @@ use crate::base::{Error, GpuError, Result};
 
 const MOST_FILE_BYTES: u64 = 64 << 20;
 const MOST_TEXT_BYTES: usize = 256 << 20;
+const MOST_OPEN_FILES: usize = 6;
 const MOST_PIXELS: u64 = 1 << 27;
 
 #[derive(Clone)]
@@ -27,6 +29,8 @@ pub(super) struct Files<'a> {
     folder: Option<&'a Path>,
     /// By path and by the colour that is made clear.
     images: BTreeMap<(PathBuf, Option<[u8; 4]>), Image>,
+    /// Each [`OpenText`] holds a clone.
+    open_files: Rc<()>,
     text_bytes: usize,
     pixels: u64,
 }
@@ -46,7 +50,7 @@ pub(super) fn tidy(path: &Path) -> PathBuf {
 
 impl<'a> Files<'a> {
     pub fn new(given: &'a BTreeMap<PathBuf, Given>, folder: Option<&'a Path>) -> Self {
-        Self { given, folder, images: BTreeMap::new(), text_bytes: 0, pixels: 0 }
+        Self { given, folder, images: BTreeMap::new(), open_files: Rc::default(), text_bytes: 0, pixels: 0 }
     }
 
     /// The path as an error names it.
@@ -123,21 +127,36 @@ impl<'a> Files<'a> {
     }
 }
 
+/// The text of a file. `tiled` holds it while it reads the files that this one names.
+pub(super) struct OpenText {
+    text: Vec<u8>,
+    _counted: Rc<()>,
+}
+
+impl AsRef<[u8]> for OpenText {
+    fn as_ref(&self) -> &[u8] {
+        &self.text
+    }
+}
+
 impl tiled::ResourceReader for Files<'_> {
-    type Resource = Cursor<Vec<u8>>;
+    type Resource = Cursor<OpenText>;
     type Error = Error;
 
     fn read_from(&mut self, path: &Path) -> Result<Self::Resource> {
+        if Rc::strong_count(&self.open_files) > MOST_OPEN_FILES {
+            let cause =
+                format!("it leads back to itself, or through more than {MOST_OPEN_FILES} other files");
+            return Err(self.error(path, cause));
+        }
         let bytes = self.bytes(path)?;
-        let is_map = self.text_bytes == 0;
-        self.text_bytes += bytes.len().max(1);
+        self.text_bytes += bytes.len();
         if self.text_bytes > MOST_TEXT_BYTES {
             return Err(self.error(path, "the map's files are larger than the limit of 256 MiB in all"));
         }
         let full_path = self.full_path(path);
         let text = decode_text(&full_path, &bytes)?;
-        vet::vet(&text, is_map)
-            .map(Cursor::new)
-            .map_err(|(line, cause)| Error::file(full_path, Some(line), cause))
+        let text = vet::vet(&text).map_err(|(line, cause)| Error::file(full_path, Some(line), cause))?;
+        Ok(Cursor::new(OpenText { text, _counted: Rc::clone(&self.open_files) }))
     }
 }

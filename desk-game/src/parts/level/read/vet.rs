@@ -37,8 +37,8 @@ const NUMBERS: [&str; 14] = [
 ];
 
 /// Returns the new text, or the line of a fault and its cause.
-pub(super) fn vet(text: &str, is_map: bool) -> Result<Vec<u8>, (usize, String)> {
-    let mut vetting = Vetting { is_map, ..Vetting::default() };
+pub(super) fn vet(text: &str) -> Result<Vec<u8>, (usize, String)> {
+    let mut vetting = Vetting::default();
     match vetting.run(text) {
         Ok(()) => Ok(vetting.output),
         Err(cause) => {
@@ -50,7 +50,6 @@ pub(super) fn vet(text: &str, is_map: bool) -> Result<Vec<u8>, (usize, String)> 
 
 #[derive(Default)]
 struct Vetting {
-    is_map: bool,
     output: Vec<u8>,
     /// Where the latest tag begins.
     position: usize,
@@ -108,7 +107,13 @@ impl Vetting {
             return Err(format!("the limits are {MOST_ELEMENTS} elements, and {DEEPEST} inside each other"));
         }
 
-        self.check(&mut element).map_err(|cause| format!("{element}: {cause}"))?;
+        if let Err(cause) = self.check(&mut element) {
+            // These are parts of the layer or the object that holds them, which has a name.
+            let is_part =
+                matches!(element.name.as_str(), "data" | "chunk" | "polygon" | "polyline" | "image");
+            let owner = self.parents.last().filter(|_| is_part).unwrap_or(&element);
+            return Err(format!("{owner}: {cause}"));
+        }
         self.write(format_args!("<{}", element.name));
         for (name, value) in &element.attributes {
             self.write(format_args!(" {name}=\"{}\"", escape(value)));
@@ -229,11 +234,6 @@ impl Vetting {
     }
 
     fn check_object(&self, object: &mut Element) -> Checked {
-        if !self.is_map && object.get("template").is_some() {
-            return Err(
-                "a template is supported only in a map, and not in a tileset or a template".to_owned()
-            );
-        }
         if object.get("gid").is_some() {
             self.check_tile(object.parse("gid")?)?;
         }
