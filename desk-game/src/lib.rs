@@ -38,7 +38,9 @@ pub use desk_core::{
 pub use desk_gpu::{Backend, Filter, Gpu, Placed, Portable, Shader, draw, wave};
 #[doc(no_inline)]
 pub use glam::{DVec2, IVec2, dvec2, ivec2};
-pub use parts::{Ease, Gauge, jobs, paths, space};
+#[cfg(feature = "levels")]
+pub use parts::level;
+pub use parts::{Bursts, CameraOrder, CameraRig, Ease, Gauge, jobs, paths, space};
 pub use runtime::{Control, Session, Signal, run};
 
 /// What most games use.

@@ -21,9 +21,13 @@ pub fn read_text(path: impl AsRef<Path>) -> Result<String> {
     if bytes.len() as u64 > MAX_BYTES {
         return Err(Error::file(path, None, "it is larger than the limit of 64 MiB"));
     }
+    decode_text(path, &bytes)
+}
 
+/// The text in the bytes of the file `path`, as [`read_text`] gives it.
+pub(crate) fn decode_text(path: &Path, bytes: &[u8]) -> Result<String> {
     // A byte order mark overrides UTF-8, and is left out of the text.
-    let (text, encoding, is_damaged) = UTF_8.decode(&bytes);
+    let (text, encoding, is_damaged) = UTF_8.decode(bytes);
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
     if is_damaged {
         let line = text.lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER));

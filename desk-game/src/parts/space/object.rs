@@ -55,6 +55,12 @@ impl Space {
         self
     }
 
+    /// Adds many walls that belong to no object, such as those of a level.
+    pub fn walls(mut self, walls: impl IntoIterator<Item = Wall>) -> Self {
+        self.scenery.extend(walls);
+        self
+    }
+
     /// Makes every contact a bounce, for billiards and gases: there are no slides, no islands and no least speed
     /// of parting, except for characters. A body with more than `most_contacts` in one nanosecond, such as one
     /// that is wedged, is [pinned](Self::pins).

@@ -107,7 +107,8 @@ fn textured(pixel: Pixel) -> @location(0) vec4<f32> {
     }
     var texel = texel_at(pixel);
     if pixel.form == CRISP_IMAGE {
-        texel = floor(texel) + 0.5;
+        // A pixel's centre often lies exactly between two texels, so this reads a little to one side of it.
+        texel = floor(texel + (pixel.last - pixel.first) * (0.013 * 0.5) / pixel.half) + 0.5;
     }
     // The neighbouring sprites of a sheet must not bleed in.
     texel = clamp(texel, min(pixel.first, pixel.last) + 0.5, max(pixel.first, pixel.last) - 0.5);

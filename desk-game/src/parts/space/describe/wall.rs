@@ -71,6 +71,11 @@ impl Wall {
         Self { has_loose_faces: true, ..Self::chain(points) }
     }
 
+    /// Faces that need not join, each given by its two ends.
+    pub fn from_faces(faces: impl IntoIterator<Item = [DVec2; 2]>) -> Self {
+        Self { has_loose_faces: true, ..Self::chain(faces.into_iter().flatten()) }
+    }
+
     /// Its material.
     pub fn material(mut self, material: Material) -> Self {
         self.material = material;
