@@ -3,6 +3,9 @@
 use desk_examples::{billiards, grenade, shockwave};
 use desk_game::run;
 
+#[path = "platforms/digests.rs"]
+mod digests;
+
 mod hello {
     include!(concat!(env!("OUT_DIR"), "/hello.rs"));
 
@@ -11,9 +14,17 @@ mod hello {
     }
 }
 
+/// Plays two games, one after the other.
+fn twice() -> std::process::ExitCode {
+    let first = run(grenade::game);
+    if first == std::process::ExitCode::SUCCESS { hello::run() } else { first }
+}
+
 fn main() -> std::process::ExitCode {
     match std::env::var("GAME").as_deref() {
         Ok("billiards") => run(billiards::game),
+        Ok("digests") => run(digests::game),
+        Ok("twice") => twice(),
         Ok("duel") => run(desk_examples::duel::game),
         Ok("ghosts") => run(desk_examples::ghosts::game),
         Ok("hello") => hello::run(),

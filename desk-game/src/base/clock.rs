@@ -2,7 +2,9 @@
 
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use desk_core::platform::Instant;
 
 /// Says how long a named part of the work takes, for a number of units.
 type CostModel = Box<dyn Fn(&str, f64) -> Duration + Send + Sync>;
@@ -60,7 +62,7 @@ impl Clock {
     /// Returns once the clock reads `time` or later.
     pub fn sleep_until(&self, time: Duration) {
         match &self.0 {
-            Source::Real(_) => std::thread::sleep(time.saturating_sub(self.now())),
+            Source::Real(_) => desk_core::platform::sleep(time.saturating_sub(self.now())),
             Source::Fake(fake) => {
                 let mut now = fake.now();
                 *now = time.max(*now);

@@ -4,7 +4,7 @@ use std::fs::OpenOptions;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use atomic_write_file::AtomicWriteFile;
+use desk_core::platform::{HAS_DISK, fs};
 
 use crate::base::{Error, Result};
 
@@ -78,7 +78,7 @@ impl Files {
     /// paths name one file, whatever its links and its rules about letter case.
     fn check_outputs(&self, placeholders: &mut Vec<PathBuf>) -> Result {
         for Use { flag, path, access } in &self.uses {
-            if matches!(access, Access::Write | Access::Save) {
+            if HAS_DISK && matches!(access, Access::Write | Access::Save) {
                 try_writing(path, *access, placeholders)
                     .map_err(|error| Error::file(path, None, format!("{flag} cannot write here: {error}")))?;
             }
@@ -88,10 +88,11 @@ impl Files {
 
     fn check_clashes(&self) -> Result {
         // Any number of outputs may go to a device such as /dev/null.
-        let files: Vec<&Use> = self.uses.iter().filter(|used| used.path.is_file()).collect();
+        let files: Vec<&Use> = self.uses.iter().filter(|used| !HAS_DISK || used.path.is_file()).collect();
         for (index, first) in files.iter().enumerate() {
             for second in &files[index + 1..] {
-                let is_same = same_file::is_same_file(&first.path, &second.path).unwrap_or(false);
+                let is_same =
+                    same_file::is_same_file(&first.path, &second.path).unwrap_or(first.path == second.path);
                 if is_same && !first.access.can_share_file_with(second.access) {
                     let cause = format!(
                         "{} and {} both name this file, so one would overwrite the other; give each its own",
@@ -114,7 +115,7 @@ fn try_writing(path: &Path, access: Access, placeholders: &mut Vec<PathBuf>) -> 
     } else if !path.is_file() {
         // A device or a pipe. Opening and closing a pipe would end its reader's input.
     } else if access == Access::Save {
-        AtomicWriteFile::open(path.canonicalize()?)?.discard()?;
+        fs::check_replaceable(path)?;
     } else {
         OpenOptions::new().append(true).open(path)?;
     }

@@ -2,6 +2,10 @@
 //!
 //! Invariant: nothing here knows of any particular game, part or runtime.
 
+#[cfg(target_family = "wasm")]
+#[macro_use]
+pub(crate) mod page;
+
 mod clock;
 mod error;
 pub(crate) mod files;

@@ -1,9 +1,9 @@
 //! Text files as people save them.
 
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use desk_core::platform::fs::File;
 use encoding_rs::UTF_8;
 
 use crate::base::{Error, Result};

@@ -1,8 +1,9 @@
-//! What runs a game: the session, the pacer, the command line, the window and the inspector.
+//! What runs a game: the session, the loop that drives it, the pacer, the command line, the window and the inspector.
 //!
 //! Invariant: whatever depends on the wall clock or on the player reaches the world through a door, so it
 //! is recorded. Drawing only reads.
 
+mod driver;
 #[cfg(feature = "window")]
 mod inspector;
 mod pacer;
@@ -11,6 +12,8 @@ mod session;
 mod signal;
 #[cfg(feature = "window")]
 mod window;
+#[cfg(windows)]
+mod windows;
 
 pub use pacer::Control;
 pub use runner::run;

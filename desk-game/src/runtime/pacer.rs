@@ -60,6 +60,8 @@ pub(crate) struct Pacer {
     anchor: Anchor,
     /// If the next turn comes after this wall time, the difference is dropped.
     due_by: Duration,
+    /// The wall time of refresh number zero.
+    first_refresh: Duration,
     /// The number of the last refresh that had a turn.
     last_turn: u64,
 }
@@ -74,6 +76,7 @@ impl Pacer {
             catch_up,
             anchor: Anchor { wall, world: now },
             due_by: Duration::ZERO,
+            first_refresh: Duration::ZERO,
             last_turn: 0,
         };
         pacer.set_refresh(refresh, wall);
@@ -86,15 +89,25 @@ impl Pacer {
         self.last_turn = self.last_refresh(wall);
     }
 
+    /// Shifts the refreshes so that one which has had no turn falls on `wall`, where a screen tells the times of its
+    /// own. They then cannot drift apart, which would repeat or skip a frame.
+    #[cfg(any(test, all(target_family = "wasm", feature = "window")))]
+    pub fn align(&mut self, wall: Duration) {
+        let since_last_turn = wall.saturating_sub(self.wall_of(self.last_turn));
+        let passed = (since_last_turn.as_secs_f64() * self.refresh.as_hz()).round().max(1.0) as u64;
+        self.first_refresh = wall.saturating_sub(self.refresh.tick(passed) - Time::ZERO);
+        self.last_turn = 0;
+    }
+
     /// The wall time of the refresh with this number.
     fn wall_of(&self, refresh: u64) -> Duration {
-        self.refresh.tick(refresh) - Time::ZERO
+        self.first_refresh + (self.refresh.tick(refresh) - Time::ZERO)
     }
 
     /// The number of the last refresh at or before `wall`.
     fn last_refresh(&self, wall: Duration) -> u64 {
         // Rounding can put the estimate on either side, so the search starts above it.
-        let estimate = (wall.as_secs_f64() * self.refresh.as_hz()) as u64;
+        let estimate = (wall.saturating_sub(self.first_refresh).as_secs_f64() * self.refresh.as_hz()) as u64;
         (0..=estimate + 2).rev().find(|&number| self.wall_of(number) <= wall).unwrap_or(0)
     }
 
@@ -185,5 +198,24 @@ impl Pacer {
     pub fn anchor(&mut self, wall: Duration, time: Time) {
         self.anchor = Anchor { wall, world: time };
         self.due_by = self.due_by.max(wall + self.catch_up);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn aligned_refreshes_give_one_turn_to_each_frame_of_a_screen_whose_rate_is_a_little_off() {
+        let second = Duration::from_secs(1);
+        let mut pacer = Pacer::new(Rate::hz(60), second / 4, second, Time::ZERO);
+        for frame in (1..5000).filter(|&frame| frame != 4000) {
+            let wall = second + second * frame * 1001 / 60_000;
+            pacer.align(wall);
+            let refresh = pacer.take_refresh(wall + Duration::from_millis(2)).unwrap();
+            assert_eq!(refresh.passed, if frame == 4001 { 2 } else { 1 }, "frame {frame}");
+            assert_eq!(refresh.time, Time::ZERO + (wall - second));
+        }
+        assert_eq!(pacer.dropped, Duration::ZERO);
     }
 }

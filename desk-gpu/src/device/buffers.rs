@@ -6,11 +6,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use bytemuck::Pod;
+use desk_core::platform::CAN_WAIT;
+use futures_channel::oneshot;
 use wgpu::BufferUsages;
 
 use super::Handles;
-use super::handles::TIMEOUT;
 use crate::base::Error;
+use crate::base::waiting::block_on;
 
 pub(super) const STORAGE: BufferUsages =
     BufferUsages::STORAGE.union(BufferUsages::COPY_SRC).union(BufferUsages::COPY_DST);
@@ -54,12 +56,35 @@ pub(crate) struct Download {
     submission: wgpu::SubmissionIndex,
     staging: wgpu::Buffer,
     len: usize,
+    mapped: oneshot::Receiver<Result<(), wgpu::BufferAsyncError>>,
 }
 
 impl Download {
-    /// Waits for the values. Any thread may do this.
-    pub fn wait(self) -> Result<Vec<f32>, Error> {
-        self.gpu.read(self.submission, &self.staging, self.len)
+    /// The values, once they have come. Any thread may await them.
+    pub async fn values<T: Pod>(self) -> Result<Vec<T>, Error> {
+        let Self { gpu, submission, staging, len, mapped } = self;
+        gpu.check()?;
+        let bytes = len * size_of::<T>();
+        #[cfg(test)]
+        gpu.counts.add_bytes_read(bytes);
+        // A browser maps buffers by itself. Anywhere else, that is done by a thread that waits.
+        if CAN_WAIT {
+            gpu.wait(submission)?;
+        }
+        let outcome = mapped.await.map_err(|error| gpu.lose(error))?;
+        outcome.map_err(|error| gpu.lose(error))?;
+
+        let view = staging.get_mapped_range(..).map_err(|error| gpu.lose(error))?;
+        let values = bytemuck::pod_collect_to_vec(&view[..bytes]);
+        drop(view);
+        staging.unmap();
+        gpu.check()?;
+        Ok(values)
+    }
+
+    /// Waits for the values.
+    pub fn wait<T: Pod>(self) -> Result<Vec<T>, Error> {
+        block_on(self.values())
     }
 }
 
@@ -129,31 +154,16 @@ impl Handles {
         self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
     }
 
-    /// Waits for `submission`, and then reads `len` values from a staging buffer.
-    pub fn read<T: Pod>(
-        &self,
+    /// Starts to read the `len` values that `submission` puts in a staging buffer.
+    pub fn start_reading(
+        self: &Arc<Self>,
         submission: wgpu::SubmissionIndex,
         staging: &wgpu::Buffer,
         len: usize,
-    ) -> Result<Vec<T>, Error> {
-        self.check()?;
-        let bytes = len * size_of::<T>();
-        #[cfg(test)]
-        self.counts.add_bytes_read(bytes);
-        let (sender, mapped) = std::sync::mpsc::channel();
-        staging.map_async(wgpu::MapMode::Read, .., move |outcome| {
-            let _ = sender.send(outcome);
-        });
-        self.wait(submission)?;
-        let outcome = mapped.recv_timeout(TIMEOUT).map_err(|error| self.lose(error))?;
-        outcome.map_err(|error| self.lose(error))?;
-
-        let view = staging.get_mapped_range(..).map_err(|error| self.lose(error))?;
-        let values = bytemuck::pod_collect_to_vec(&view[..bytes]);
-        drop(view);
-        staging.unmap();
-        self.check()?;
-        Ok(values)
+    ) -> Download {
+        let (sender, mapped) = oneshot::channel();
+        staging.map_async(wgpu::MapMode::Read, .., move |outcome| sender.send(outcome).unwrap_or_default());
+        Download { gpu: Arc::clone(self), submission, staging: staging.clone(), len, mapped }
     }
 
     /// Starts to copy some of a buffer's values, as they are after the work submitted so far.
@@ -167,8 +177,8 @@ impl Handles {
         let staging = self.staging(4 * len);
         let mut encoder = self.device.create_command_encoder(&Default::default());
         encoder.copy_buffer_to_buffer(buffer, 4 * values.start as u64, &staging, 0, 4 * len as u64);
-        let submission = self.queue.submit([encoder.finish()]);
-        Ok(Download { gpu: Arc::clone(self), submission, staging, len })
+        let submission = self.submit([encoder.finish()]);
+        Ok(self.start_reading(submission, &staging, len))
     }
 
     /// Waits for the work submitted so far, and copies some of a buffer's values to the host.

@@ -68,6 +68,6 @@ impl Commands {
         self.pass = None;
         let gpu = self.settings_buffer.gpu();
         gpu.write(&self.settings_buffer, 0, &self.settings);
-        gpu.queue.submit([self.encoder.finish()])
+        gpu.submit([self.encoder.finish()])
     }
 }

@@ -57,6 +57,13 @@ impl Gpu {
         Err(Error::no_gpu("this build leaves out the `gpu` feature"))
     }
 
+    /// Opens WebGPU, or else WebGL2, for the canvas of `window`. A browser cannot wait, as [`open`](Self::open)
+    /// would have to.
+    #[cfg(all(feature = "gpu", target_family = "wasm"))]
+    pub async fn open_in_browser(window: impl wgpu::DisplayAndWindowHandle + 'static) -> Result<Self, Error> {
+        Handles::open_in_browser(window.into()).await
+    }
+
     /// The adapter's name.
     pub fn name(&self) -> &str {
         &self.name

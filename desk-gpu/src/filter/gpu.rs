@@ -1,8 +1,7 @@
 //! A filter as two dispatches of a compute shader: down the columns, and then along the rows.
 
-use std::time::Instant;
-
 use bytemuck::{Pod, Zeroable};
+use desk_core::platform::{CAN_WAIT, Instant};
 use glam::UVec2;
 
 use super::Filter;
@@ -40,7 +39,8 @@ pub(super) fn apply(filter: &Filter, values: &Lease, size: UVec2) -> Result<Fiel
         Shader::Plain => ("plain", plain_workgroups),
         Shader::Tiled => ("tiled", tiled_workgroups),
     };
-    if pick.is_timed {
+    let is_timed = pick.is_timed && CAN_WAIT;
+    if is_timed {
         // Earlier work must not count.
         gpu.wait_until_idle()?;
     }
@@ -57,7 +57,7 @@ pub(super) fn apply(filter: &Filter, values: &Lease, size: UVec2) -> Result<Fiel
     commands.dispatch(&program, entry_point, &across, &[&weights, &halfway, &filtered], workgroups);
     let submission = commands.submit();
 
-    if pick.is_timed {
+    if is_timed {
         gpu.wait(submission)?;
         let cost_per_weight = started.elapsed().as_secs_f64() / kernels.len() as f64;
         gpu.contest().record(WORK, cells, pick.shader, cost_per_weight);

@@ -1,6 +1,8 @@
 //! A user's job that moves between the processors.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use desk_core::platform::Instant;
 
 use super::{Backend, Placement};
 

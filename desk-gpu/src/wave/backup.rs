@@ -2,19 +2,21 @@
 //!
 //! Invariant: the host holds a *checkpoint*, which is a copy of an earlier field, and every order that was
 //! given since. That includes every batch whose result has not been collected. The CPU repeats the orders, so
-//! no reading goes missing. A new checkpoint is downloaded on another thread, and nothing waits for it.
+//! no reading goes missing. A new checkpoint is downloaded by a worker, and nothing waits for it.
+
+use desk_core::platform::CAN_WAIT;
 
 use super::cells::Cells;
 use super::engine::{Batch, Done, Engine};
 use super::grid::Grid;
 use super::processors::Processors;
-use super::worker::Worker;
 use super::{Region, Walls};
 use crate::base::Error;
+use crate::base::waiting::Worker;
 
 /// Substeps between checkpoints. Fewer would spend more of the bus on copies, and more would make the CPU take
-/// longer to catch up.
-pub(super) const STEPS_PER_CHECKPOINT: usize = 2048;
+/// longer to catch up. In a browser the CPU catches up for every save, and not only after a loss.
+pub(super) const STEPS_PER_CHECKPOINT: usize = if CAN_WAIT { 2048 } else { 256 };
 
 pub(super) enum Order {
     SetWalls { region: Region, solid: bool },
@@ -37,6 +39,13 @@ struct Download {
     /// How many of the orders it already includes.
     orders_before: usize,
     batches_after: usize,
+}
+
+/// A wave that the CPU has brought up to date.
+pub(super) struct Replayed {
+    pub engine: Box<dyn Engine>,
+    pub walls: Walls,
+    pub missing: Vec<Done>,
 }
 
 impl Backup {
@@ -86,12 +95,8 @@ impl Backup {
         Ok(true)
     }
 
-    /// Repeats the orders on the CPU. Gives the engine, and the results of the last `running` batches.
-    pub fn replay(
-        mut self,
-        processors: &Processors,
-        running: usize,
-    ) -> Result<(Box<dyn Engine>, Vec<Done>), Error> {
+    /// Repeats the orders on the CPU. `running` is the number of batches whose results are missing.
+    pub fn replay(mut self, processors: &Processors, running: usize) -> Result<Replayed, Error> {
         let mut engine = processors.cpu_engine(&self.cells);
         engine.set_all_walls(&self.walls);
         let mut results = Vec::new();
@@ -112,7 +117,7 @@ impl Backup {
             }
         }
         let missing = results.split_off(results.len() - running);
-        Ok((engine, missing))
+        Ok(Replayed { engine, walls: self.walls, missing })
     }
 
     /// The number of orders that the CPU would have to repeat.

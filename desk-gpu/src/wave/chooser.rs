@@ -3,7 +3,7 @@
 //! Invariant: the wave moves only after both back ends have been measured at the size in use.
 //!
 //! The back end that runs the wave is timed by the wave's own batches. The other one is timed in *trials*, on
-//! a silent grid and on another thread. *Rough* trials come first, on grids that start small and double their
+//! a silent grid and by a worker. *Rough* trials come first, on grids that start small and double their
 //! sides up to half of those in use. The trials end if a rough one already costs too much: the real grid has
 //! four times the cells, and the tiled shader cannot save more than that. So a slow device, such as a software
 //! adapter, is never given a large grid, and never has to compile the tiled shader.
@@ -11,10 +11,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use desk_core::platform::CAN_WAIT;
+
+use super::engine::Pending;
 use super::grid::Grid;
 use super::processors::{Trial, USUAL_STEPS};
-use super::worker::Worker;
 use crate::base::Error;
+use crate::base::waiting::{Worker, block_on};
 use crate::placement::{Backend, Placement};
 
 /// The smallest trial has no side longer than this.
@@ -25,7 +28,7 @@ const STEPS_PER_READING: usize = 3 * USUAL_STEPS;
 const IMPOSSIBLE: Duration = Duration::from_secs(3600);
 
 /// Gives the time of a usual batch.
-pub(super) type Measure = Arc<dyn Fn(Trial) -> Result<Duration, Error> + Send + Sync>;
+pub(super) type Measure = Arc<dyn Fn(Trial) -> Pending<'static, Duration> + Send + Sync>;
 
 pub(super) struct Chooser {
     costs: Placement,
@@ -65,12 +68,14 @@ fn rough_grids(grid: Grid) -> Vec<Grid> {
 }
 
 impl Chooser {
-    /// Runs the GPU's smallest trial at once, so that its shader is compiled before the first frame. Fails if
-    /// the GPU cannot run a wave.
+    /// Where threads can wait, this runs the GPU's smallest trial at once, so that its shader is compiled before
+    /// the first frame. It then fails if the GPU cannot run a wave.
     pub fn new(grid: Grid, measure: Measure) -> Result<Self, Error> {
-        let trial = Trial { backend: Backend::Gpu, grid: rough_grids(grid)[0], is_rough: true };
         let mut rough_costs = Placement::default();
-        rough_costs.record(Backend::Gpu, size(trial.grid), measure(trial)?);
+        if CAN_WAIT {
+            let trial = Trial { backend: Backend::Gpu, grid: rough_grids(grid)[0], is_rough: true };
+            rough_costs.record(Backend::Gpu, size(trial.grid), block_on(measure(trial))?);
+        }
         Ok(Self { costs: Placement::default(), rough_costs, measure, reading: None, running: None })
     }
 
@@ -110,8 +115,7 @@ impl Chooser {
         if self.running.is_none()
             && let Some(trial) = self.next_trial(other, grid, here)
         {
-            let measure = Arc::clone(&self.measure);
-            let worker = Worker::start(move || measure(trial));
+            let worker = Worker::start((self.measure)(trial));
             self.running = worker.ok().map(|worker| RunningTrial { trial, worker });
         }
         current
@@ -167,10 +171,10 @@ mod tests {
         fn new(cost: fn(Backend, u32) -> Option<f64>) -> Self {
             let trials = Arc::new(Mutex::new(Vec::new()));
             let log = Arc::clone(&trials);
-            let measure = move |Trial { backend, grid, .. }| {
+            let measure = move |Trial { backend, grid, .. }| -> Pending<'static, Duration> {
                 log.lock().unwrap().push(grid.domain.width());
-                let millis = cost(backend, grid.domain.width()).ok_or(Error::no_gpu("too large"))?;
-                Ok(Duration::from_secs_f64(millis / 1e3))
+                let millis = cost(backend, grid.domain.width()).ok_or(Error::no_gpu("too large"));
+                Box::pin(async { Ok(Duration::from_secs_f64(millis? / 1e3)) })
             };
             let chooser = Chooser::new(square(4096), Arc::new(measure)).unwrap();
             Self { chooser, backend: Backend::Cpu, cost, trials }

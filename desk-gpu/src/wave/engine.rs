@@ -1,5 +1,6 @@
 //! What every back end does.
 
+use std::pin::Pin;
 use std::time::Duration;
 
 use super::cells::Cells;
@@ -40,8 +41,10 @@ impl Done {
     }
 }
 
-/// Waits for a copy of the field to reach the host. Any thread may call it.
-pub(super) type PendingCells = Box<dyn FnOnce() -> Result<Cells, Error> + Send>;
+/// Something that a device has yet to give. Any thread may await it.
+pub(super) type Pending<'a, T> = Pin<Box<dyn Future<Output = Result<T, Error>> + Send + 'a>>;
+/// A copy of the field, on its way to the host.
+pub(super) type PendingCells = Pending<'static, Cells>;
 
 /// Calls take effect in the order in which they are made, but may return before their work is done. Unless a
 /// method says otherwise, an error means that the device is lost.
@@ -55,6 +58,11 @@ pub(super) trait Engine: Send {
     /// The result of the oldest batch that has not been asked for, of which there must be one. `None` if that
     /// batch is not done and `wait` is off.
     fn finish(&mut self, wait: bool) -> Result<Option<Done>, Error>;
+
+    /// The same result, for a caller that can yield.
+    fn finished(&mut self) -> Pending<'_, Option<Done>> {
+        Box::pin(async { self.finish(true) })
+    }
 
     /// Carries the wave over to another grid, which has no walls yet. After [`Error::PastDeviceLimit`], nothing
     /// has changed.

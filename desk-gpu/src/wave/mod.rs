@@ -35,7 +35,6 @@ mod scene;
 mod solver;
 mod timing;
 mod walls;
-mod worker;
 
 use std::collections::VecDeque;
 use std::fmt;

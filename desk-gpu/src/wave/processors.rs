@@ -39,12 +39,12 @@ pub(super) struct Trial {
 }
 
 /// The least time that a usual batch takes on `engine`.
-fn time(engine: &mut dyn Engine) -> Result<Duration, Error> {
+async fn time(engine: &mut dyn Engine) -> Result<Duration, Error> {
     let batch = Batch { steps: USUAL_STEPS, ..Batch::default() };
     let mut best = Duration::MAX;
     for _ in 0..TIMED_RUNS {
         engine.start(&batch)?;
-        if let Some(done) = engine.finish(true)? {
+        if let Some(done) = engine.finished().await? {
             best = best.min(done.took);
         }
     }
@@ -71,7 +71,11 @@ impl Processors {
         if count > 1 {
             let sample = Cells::silent(Grid { domain: super::Region::square(512) });
             for device in &mut devices {
-                let took = time(&mut GpuEngine::new(&device.gpu, &sample, self.courant)?)?;
+                let took = crate::base::waiting::block_on(time(&mut GpuEngine::new(
+                    &device.gpu,
+                    &sample,
+                    self.courant,
+                )?))?;
                 device.speed = took.as_secs_f64().recip();
             }
         }
@@ -103,17 +107,17 @@ impl Processors {
     }
 
     /// What a usual batch takes on a silent grid.
-    pub fn measure(&self, trial: Trial) -> Result<Duration, Error> {
+    pub async fn measure(self, trial: Trial) -> Result<Duration, Error> {
         let cells = Cells::silent(trial.grid);
         #[cfg(feature = "gpu")]
         if trial.is_rough
             && trial.backend == Backend::Gpu
             && let [first, ..] = &self.devices[..]
         {
-            let alone = time(&mut GpuEngine::plain(&first.gpu, &cells, self.courant)?)?;
+            let alone = time(&mut GpuEngine::plain(&first.gpu, &cells, self.courant)?).await?;
             return Ok(alone / self.devices.len() as u32);
         }
         let mut engine = self.engine(trial.backend, &cells)?;
-        time(&mut *engine)
+        time(&mut *engine).await
     }
 }

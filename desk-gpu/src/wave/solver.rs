@@ -2,18 +2,24 @@
 //!
 //! Invariant: the wave has a [`Backup`] exactly while it is on the GPU, and every batch that is started gives
 //! one result, in order, whatever happens to the GPU.
+//!
+//! A browser cannot wait for its GPU. Whoever must have an answer at once gets it from the CPU, which repeats the
+//! work since the last checkpoint.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::backup::{Backup, Order};
+use desk_core::platform::CAN_WAIT;
+
+use super::backup::{Backup, Order, Replayed};
 use super::cells::Cells;
 use super::chooser::Chooser;
-use super::engine::{Batch, Done, Engine};
+use super::engine::{Batch, Done, Engine, Pending};
 use super::grid::Grid;
 use super::processors::Processors;
 use super::{Region, Walls};
 use crate::base::Error;
+use crate::base::waiting::block_on;
 use crate::placement::Backend;
 
 /// Each batch under way holds buffers on the device, so no more than this many are let in.
@@ -48,7 +54,7 @@ impl Solver {
     ) -> Result<Self, Error> {
         let chooser = if wanted.is_none() {
             let processors = processors.clone();
-            let measure = move |trial| processors.measure(trial);
+            let measure = move |trial| -> Pending<'static, _> { Box::pin(processors.clone().measure(trial)) };
             Chooser::new(cells.grid, Arc::new(measure)).ok()
         } else {
             None
@@ -140,13 +146,29 @@ impl Solver {
 
     /// Waits for all that is running, and copies the field to the host.
     pub fn cells(&mut self) -> Cells {
+        if self.is_out_of_reach() {
+            return self.catch_up_on_cpu();
+        }
         while self.collect(true) {}
         loop {
-            match self.engine.copy_cells().and_then(|wait_for_cells| wait_for_cells()) {
+            match self.engine.copy_cells().and_then(block_on) {
                 Ok(cells) => return cells,
                 Err(loss) => self.recover(loss),
             }
         }
+    }
+
+    /// Whether the wave is on a GPU that cannot be waited for.
+    fn is_out_of_reach(&self) -> bool {
+        !CAN_WAIT && self.backend() == Backend::Gpu
+    }
+
+    /// Has the CPU finish all that is running. The GPU then goes on from the CPU's field, which is returned.
+    pub fn catch_up_on_cpu(&mut self) -> Cells {
+        let walls = self.leave_gpu();
+        let cells = self.cells();
+        self.enter_gpu(cells.clone(), &walls);
+        cells
     }
 
     fn back_up(&mut self, order: Order) {
@@ -162,7 +184,8 @@ impl Solver {
         let wanted = self.chooser.as_mut().map_or(current, |chooser| chooser.best(current, grid));
         let Some(backup) = &mut self.backup else {
             if wanted == Backend::Gpu {
-                self.enter_gpu(walls);
+                let cells = self.cells();
+                self.enter_gpu(cells, walls);
             }
             return Ok(());
         };
@@ -176,8 +199,7 @@ impl Solver {
         Ok(())
     }
 
-    fn enter_gpu(&mut self, walls: &Walls) {
-        let cells = self.cells();
+    fn enter_gpu(&mut self, cells: Cells, walls: &Walls) {
         let grid = cells.grid;
         if self.load(Backend::Gpu, cells, walls).is_err()
             && let Some(chooser) = &mut self.chooser
@@ -186,13 +208,15 @@ impl Solver {
         }
     }
 
-    fn leave_gpu(&mut self) {
+    /// Returns the walls as they stand.
+    fn leave_gpu(&mut self) -> Walls {
         let backup = self.backup.take().expect("only the GPU can fail, and a wave on it has a backup");
         let replayed = backup.replay(&self.processors, self.running.len());
-        let (engine, results) = replayed.expect("the CPU's engine never fails");
+        let Replayed { engine, walls, missing } = replayed.expect("the CPU's engine never fails");
         self.engine = engine;
         self.running.clear();
-        self.done.extend(results);
+        self.done.extend(missing);
+        walls
     }
 
     fn recover(&mut self, loss: Error) {
@@ -208,7 +232,9 @@ impl Solver {
     /// Takes the oldest running batch's result from the engine. Says whether there was one to take.
     fn collect(&mut self, wait: bool) -> bool {
         let Some(&Running { grid, steps }) = self.running.front() else { return false };
-        match self.engine.finish(wait) {
+        let can_wait = !self.is_out_of_reach();
+        match self.engine.finish(wait && can_wait) {
+            Ok(None) if wait && !can_wait => drop(self.catch_up_on_cpu()),
             Ok(None) => return false,
             Ok(Some(done)) => {
                 let backend = self.backend();

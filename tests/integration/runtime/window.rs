@@ -54,9 +54,29 @@ impl Server {
     }
 
     fn send(&self, commands: &str) {
+        self.ask(commands);
+    }
+
+    /// Returns what xdotool printed.
+    fn ask(&self, commands: &str) -> String {
         let mut xdotool = Command::new("timeout");
         xdotool.args(["60", "xdotool"]).args(commands.split(' ')).env("DISPLAY", &self.display);
-        assert!(xdotool.output().unwrap().status.success(), "xdotool {commands}");
+        let output = xdotool.output().unwrap();
+        assert!(output.status.success(), "xdotool {commands}");
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// Sends what a window manager sends when the window's close button is clicked.
+    fn click_close_button(&self, title: &str) {
+        use x11rb::protocol::xproto::{ClientMessageEvent, ConnectionExt, EventMask};
+
+        let window =
+            self.ask(&format!("search --sync --onlyvisible --name ^{title}$")).trim().parse().unwrap();
+        let (connection, _) = x11rb::connect(Some(&self.display)).unwrap();
+        let atom = |name: &str| connection.intern_atom(false, name.as_bytes()).unwrap().reply().unwrap().atom;
+        let message =
+            ClientMessageEvent::new(32, window, atom("WM_PROTOCOLS"), [atom("WM_DELETE_WINDOW"), 0, 0, 0, 0]);
+        connection.send_event(false, window, EventMask::NO_EVENT, message).unwrap().check().unwrap();
     }
 }
 
@@ -115,6 +135,34 @@ fn a_window_that_is_far_too_slow_for_its_speed_still_takes_keys_and_closes() {
     // A turn that made up its 250 ms at this speed would run the world for 256 s.
     assert!(report["sim_seconds"].as_f64().unwrap() < 250.0, "{report}");
     assert!(report["dropped_seconds"].as_f64().unwrap() > 0.0, "{report}");
+}
+
+#[test]
+fn the_close_button_ends_the_run_and_writes_its_save() {
+    let Some(server) = Server::start() else { return };
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = game("grenade", "--json --seconds 120 --save save");
+    command
+        .env("DISPLAY", &server.display)
+        .current_dir(&folder)
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let child = without_gpu(&mut command).spawn().unwrap();
+    server.click_close_button("grenade");
+
+    let (report, _) = outcome(child.wait_with_output().unwrap());
+    let saved_at = desk_game::Save::read(folder.path().join("save")).unwrap().time();
+    assert!(report["sim_seconds"].as_f64().unwrap() < 120.0, "{report}");
+    assert_eq!(report["sim_seconds"], (saved_at - desk_game::Time::ZERO).as_secs_f64());
+}
+
+#[test]
+fn a_second_game_is_played_in_a_window_too() {
+    let Some(server) = Server::start() else { return };
+    let mut command = game("twice", "--json --seconds 0.5");
+    let (report, logged) =
+        outcome(without_gpu(&mut command).env("DISPLAY", &server.display).output().unwrap());
+    assert!(report["frames"].as_u64().unwrap() > 0 && !logged.contains("no display"), "{logged}");
 }
 
 #[test]

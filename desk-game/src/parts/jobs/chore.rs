@@ -2,9 +2,10 @@
 
 use std::fmt;
 use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use desk_core::governor::Knob;
+use desk_core::platform::{CAN_WAIT, Instant};
 use desk_core::{Door, Message, Time, World};
 
 use crate::base::{Clock, Error, Result};
@@ -22,6 +23,8 @@ type Prepare = Box<dyn FnMut(&World, f64) -> Task + Send>;
 ///
 /// A run that is still going after a frame's budget has overrun. The chore's knob is then halved at once, and
 /// frames go on with the last result. The knob rises again while runs take less than half the budget.
+///
+/// A browser has no threads, so there each run is done at once, as a part of its frame.
 #[must_use]
 pub struct Chore {
     knob: Knob,
@@ -32,8 +35,7 @@ pub struct Chore {
 }
 
 struct Run {
-    /// Returns the result, and how long the work took.
-    thread: JoinHandle<(Deliver, Duration)>,
+    work: Work,
     began: Duration,
     /// The knob's value for this run.
     size: f64,
@@ -42,11 +44,47 @@ struct Run {
     has_overrun: bool,
 }
 
+/// Gives the result, and how long the work took.
+enum Work {
+    OnThread(JoinHandle<(Deliver, Duration)>),
+    Done((Deliver, Duration)),
+}
+
+impl Work {
+    fn start(name: &str, task: Task) -> Result<Self> {
+        let started = Instant::now();
+        let run = move || (task(), started.elapsed());
+        if !CAN_WAIT {
+            return Ok(Self::Done(run()));
+        }
+        match std::thread::Builder::new().name(format!("desk-{name}")).spawn(run) {
+            Ok(thread) => Ok(Self::OnThread(thread)),
+            Err(error) => {
+                Err(Error::other(format!("the thread of the chore `{name}` cannot start: {error}")))
+            }
+        }
+    }
+
+    fn is_finished(&self) -> bool {
+        match self {
+            Self::OnThread(thread) => thread.is_finished(),
+            Self::Done(_) => true,
+        }
+    }
+
+    fn join(self) -> std::thread::Result<(Deliver, Duration)> {
+        match self {
+            Self::OnThread(thread) => thread.join(),
+            Self::Done(outcome) => Ok(outcome),
+        }
+    }
+}
+
 impl Run {
     fn is_done(&self, clock: &Clock) -> bool {
         match self.modelled {
             Some(cost) => self.began + cost <= clock.now(),
-            None => self.thread.is_finished(),
+            None => self.work.is_finished(),
         }
     }
 }
@@ -103,7 +141,7 @@ impl Chore {
 
     /// Waits for a run, delivers its result, and fits the knob to `budget` if there is one.
     fn collect(&mut self, run: Run, world: &World, clock: &Clock, budget: Option<Duration>) -> Result {
-        let Ok((deliver, measured)) = run.thread.join() else {
+        let Ok((deliver, measured)) = run.work.join() else {
             return Err(Error::other(format!("the chore `{}` panicked", self.knob.name())));
         };
         clock.sleep_until(run.began + run.modelled.unwrap_or_default());
@@ -124,16 +162,9 @@ impl Chore {
         let name = self.knob.name();
         let size = self.knob.value();
         let began = clock.now();
-        let task = (self.prepare)(world, size);
-        let started = Instant::now();
-        let thread = std::thread::Builder::new()
-            .name(format!("desk-{name}"))
-            .spawn(move || (task(), started.elapsed()))
-            .map_err(|error| {
-                Error::other(format!("the thread of the chore `{name}` cannot start: {error}"))
-            })?;
+        let work = Work::start(name, (self.prepare)(world, size))?;
         let modelled = clock.modelled(name, size);
-        self.run = Some(Run { thread, began, size, modelled, has_overrun: false });
+        self.run = Some(Run { work, began, size, modelled, has_overrun: false });
         Ok(())
     }
 

@@ -1,14 +1,17 @@
-//! Ctrl-C and SIGTERM, which end a run as closing its window does.
+//! Ctrl-C, SIGTERM and the closing of the terminal, which end a run as closing its window does.
 //!
 //! Signals belong to the process, so this state is global. Only [`run`](super::run), which stands for a whole
 //! `main`, catches them.
 //!
 //! Invariant: a signal can always end the process. Outside a run it does so at once, and so does a later signal
 //! when the run has not ended by itself.
+#![cfg_attr(target_family = "wasm", expect(dead_code, reason = "a page has no signals"))]
 
 use std::io::Write;
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use desk_core::platform::Instant;
 
 /// Signals this close together count as one. `timeout` sends one to the process and another to its group.
 const SAME_REQUEST: Duration = Duration::from_secs(1);
@@ -58,7 +61,7 @@ pub(crate) fn on_request(quit: impl FnOnce() + Send + 'static) {
 }
 
 /// Passes a signal on to the run. Returns `false` if the signal should end the process instead.
-fn catch() -> bool {
+pub(crate) fn catch() -> bool {
     let mut state = state();
     if !state.is_catching {
         return false;
@@ -77,9 +80,15 @@ fn catch() -> bool {
 
 #[cfg(unix)]
 fn install() -> std::io::Result<()> {
-    use signal_hook::consts::{SIGINT, SIGTERM};
+    use std::io::IsTerminal;
+
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
     let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM])?;
+    // A run under `nohup` must outlive its terminal, and `nohup` leaves it no stream to one.
+    if std::io::stdin().is_terminal() || std::io::stdout().is_terminal() || std::io::stderr().is_terminal() {
+        signals.add_signal(SIGHUP)?;
+    }
     std::thread::Builder::new().name("desk-signals".to_owned()).spawn(move || {
         for signal in signals.forever() {
             if !catch() {
@@ -90,14 +99,10 @@ fn install() -> std::io::Result<()> {
     Ok(())
 }
 
-#[cfg(not(unix))]
-fn install() -> Result<(), ctrlc::Error> {
-    /// What shells report for a process that Ctrl-C ended.
-    const INTERRUPTED: i32 = 130;
+#[cfg(windows)]
+use crate::runtime::windows::watch_console as install;
 
-    ctrlc::set_handler(|| {
-        if !catch() {
-            std::process::exit(INTERRUPTED);
-        }
-    })
+#[cfg(not(any(unix, windows)))]
+fn install() -> std::io::Result<()> {
+    Ok(())
 }

@@ -51,7 +51,7 @@ impl Session {
         if self.options.loop_model == Loop::Serial {
             self.outbox.wait_until_shown();
         }
-        let cost = self.clock.now() - began;
+        let cost = self.clock.now() - began + self.outbox.showing_here;
         #[cfg(feature = "window")]
         self.grant_wishes()?;
         Ok(cost)

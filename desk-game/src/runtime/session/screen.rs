@@ -18,6 +18,8 @@ pub(super) struct Outbox {
     shown: Option<Receiver<()>>,
     /// Whether a frame has been handed over and not yet waited for.
     is_showing: bool,
+    /// What the last frame took to show, if the world's own thread showed it.
+    pub showing_here: Duration,
 }
 
 /// The screen's end of the hand-over.
@@ -30,7 +32,7 @@ pub(crate) struct Feed {
 impl Outbox {
     pub fn new() -> Self {
         let (sender, receiver) = crossbeam_channel::bounded(1);
-        Self { sender, receiver, shown: None, is_showing: false }
+        Self { sender, receiver, shown: None, is_showing: false, showing_here: Duration::ZERO }
     }
 
     pub fn feed(&mut self) -> Feed {

@@ -1,185 +1,148 @@
 //! Turns winit's events into signals.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use desk_core::Rate;
-use glam::dvec2;
-use winit::event::{ElementState, MouseButton, MouseScrollDelta, WindowEvent};
-use winit::keyboard::{KeyCode, PhysicalKey};
-use winit::window::Window;
+use desk_core::platform::Instant;
+use winit::event::WindowEvent;
+use winit::event_loop::ControlFlow;
+use winit::raw_window_handle::{HasWindowHandle, RawWindowHandle};
+use winit::window::{Window, WindowId};
 
 use super::Signals;
-use crate::app::input::Button;
+use super::input::Devices;
 use crate::runtime::Signal;
 
-/// A touchpad's pixels for one notch of a wheel.
-const NOTCH: f64 = 40.0;
-/// One event turns the wheel by at most this many notches.
-const MOST_NOTCHES: u32 = 100;
+/// Wayland says which monitor a window is on only once the window is shown, and winit has no event for that.
+const MONITOR_POLL: Duration = Duration::from_millis(200);
 
 /// Watches one window on the main thread.
 pub(super) struct Watcher {
     window: Arc<Window>,
     signals: Signals,
-    /// The fraction of a notch that has been scrolled but not yet sent.
-    scrolled: f64,
-    keys_down: Vec<KeyCode>,
+    devices: Devices,
+    /// The monitor's rate as last sent.
+    millihertz: Option<u32>,
+    /// When to look at the monitor again, where no event tells of a change.
+    next_poll: Option<Instant>,
+    is_occluded: bool,
 }
 
 impl Watcher {
     pub fn new(window: Arc<Window>, signals: Signals) -> Self {
-        let watcher = Self { window, signals, scrolled: 0.0, keys_down: Vec::new() };
-        watcher.send_size_and_refresh();
+        let is_wayland =
+            window.window_handle().is_ok_and(|handle| matches!(handle.as_raw(), RawWindowHandle::Wayland(_)));
+        let next_poll = is_wayland.then(Instant::now);
+        let mut watcher = Self {
+            window,
+            signals,
+            devices: Devices::default(),
+            millihertz: None,
+            next_poll,
+            is_occluded: false,
+        };
+        watcher.send_size();
+        watcher.send_refresh();
         watcher
     }
 
+    pub fn window_id(&self) -> WindowId {
+        self.window.id()
+    }
+
     pub fn take(&mut self, event: &WindowEvent) {
+        for signal in self.devices.translate(event) {
+            self.signals.send(signal);
+        }
         match *event {
-            WindowEvent::KeyboardInput { ref event, is_synthetic: false, .. } if !event.repeat => {
-                if let PhysicalKey::Code(code) = event.physical_key
-                    && let Some(button) = key(code)
-                {
-                    self.send_key(code, button, event.state);
-                }
-            }
-            WindowEvent::MouseInput { state, button, .. } => {
-                if let Some(button) = mouse(button) {
-                    self.send_button(button, state);
-                }
-            }
-            WindowEvent::MouseWheel { delta, .. } => self.scroll(delta),
-            WindowEvent::CursorMoved { position, .. } => {
-                self.signals.send(Signal::Pointer(dvec2(position.x, position.y)));
-            }
             WindowEvent::Focused(has_focus) => {
-                self.keys_down.clear();
-                let is_minimised = self.window.is_minimized() == Some(true);
-                self.signals.send(Signal::Visible(!is_minimised));
-                self.signals.send(if has_focus { Signal::Exposed } else { Signal::FocusLost });
+                self.is_occluded &= !has_focus;
+                self.send_visibility();
+                if !has_focus {
+                    self.signals.send(Signal::FocusLost);
+                }
             }
-            WindowEvent::Occluded(is_hidden) => self.signals.send(Signal::Visible(!is_hidden)),
+            WindowEvent::Occluded(is_occluded) => {
+                self.is_occluded = is_occluded;
+                self.send_visibility();
+            }
             WindowEvent::Resized(_) | WindowEvent::Moved(_) | WindowEvent::ScaleFactorChanged { .. } => {
-                self.send_size_and_refresh();
+                self.send_size();
+                self.send_refresh();
+                // This is all that Windows says of a window that is restored without the focus.
+                self.send_visibility();
             }
-            WindowEvent::RedrawRequested => self.signals.send(Signal::Exposed),
+            WindowEvent::RedrawRequested => self.send_visibility(),
             WindowEvent::CloseRequested => {
                 self.signals.quit();
                 // The run may still have to finish a costly instant and write its files.
-                self.window.set_visible(false);
+                self.hide();
             }
             WindowEvent::Destroyed => self.signals.quit(),
             _ => {}
         }
     }
 
-    fn send_size_and_refresh(&self) {
+    pub fn hide(&self) {
+        self.window.set_visible(false);
+    }
+
+    /// Looks for what no event tells of, and says when to look again.
+    pub fn poll(&mut self) -> ControlFlow {
+        if self.next_poll.is_some_and(|time| time <= Instant::now()) {
+            self.send_refresh();
+            self.next_poll = Some(Instant::now() + MONITOR_POLL);
+        }
+        self.next_poll.map_or(ControlFlow::Wait, ControlFlow::WaitUntil)
+    }
+
+    /// Also has a still picture drawn again, as every signal does.
+    fn send_visibility(&self) {
+        let is_minimised = self.window.is_minimized() == Some(true);
+        self.signals.send(Signal::Visible(!is_minimised && !self.is_occluded));
+    }
+
+    fn send_size(&self) {
         let size = self.window.inner_size();
         self.signals.send(Signal::Resized(size.width, size.height, self.window.scale_factor()));
-        let millihertz = self.window.current_monitor().and_then(|monitor| monitor.refresh_rate_millihertz());
-        let hertz = f64::from(millihertz.unwrap_or(0)) / 1000.0;
-        self.signals.send(Signal::Refresh(Rate::hz(hertz)));
     }
 
-    /// Two keys may be one button, as the Shift keys are. That button is released with the last of them.
-    fn send_key(&mut self, code: KeyCode, button: Button, state: ElementState) {
-        self.keys_down.retain(|&down| down != code);
-        if state.is_pressed() {
-            self.keys_down.push(code);
-        } else if self.keys_down.iter().any(|&down| key(down) == Some(button)) {
-            return;
+    /// A window that is on no monitor, as a hidden one may be, keeps its rate.
+    fn send_refresh(&mut self) {
+        let monitor = self.window.current_monitor();
+        let Some(millihertz) = monitor.and_then(|monitor| monitor.refresh_rate_millihertz()) else { return };
+        if self.millihertz.replace(millihertz) != Some(millihertz) {
+            self.signals.send(Signal::Refresh(refresh_rate(millihertz, cfg!(windows))));
         }
-        self.send_button(button, state);
-    }
-
-    fn send_button(&self, button: Button, state: ElementState) {
-        self.signals.send(match state {
-            ElementState::Pressed => Signal::Press(button),
-            ElementState::Released => Signal::Release(button),
-        });
-    }
-
-    /// Sends a press and a release for each whole notch.
-    fn scroll(&mut self, delta: MouseScrollDelta) {
-        self.scrolled += match delta {
-            MouseScrollDelta::LineDelta(_, lines) => f64::from(lines),
-            MouseScrollDelta::PixelDelta(pixels) => pixels.y / NOTCH,
-        };
-        let button = if self.scrolled > 0.0 { Button::WheelUp } else { Button::WheelDown };
-        let notches = (self.scrolled.abs() as u32).min(MOST_NOTCHES);
-        for _ in 0..notches {
-            self.send_button(button, ElementState::Pressed);
-            self.send_button(button, ElementState::Released);
-        }
-        self.scrolled = self.scrolled.fract();
     }
 }
 
-fn mouse(button: MouseButton) -> Option<Button> {
-    match button {
-        MouseButton::Left => Some(Button::MouseLeft),
-        MouseButton::Right => Some(Button::MouseRight),
-        MouseButton::Middle => Some(Button::MouseMiddle),
-        _ => None,
+/// Windows gives rates in whole hertz, rounded down. So it says 59 for television's 60000/1001, and likewise for
+/// the other multiples of 24 and 30.
+fn refresh_rate(millihertz: u32, is_rounded_down: bool) -> Rate {
+    let round_rate = millihertz / 1000 + 1;
+    let is_television = round_rate.is_multiple_of(24) || round_rate.is_multiple_of(30);
+    if is_rounded_down && is_television {
+        Rate::hz(f64::from(round_rate) * 1000.0 / 1001.0)
+    } else {
+        Rate::hz(f64::from(millihertz) / 1000.0)
     }
 }
 
-fn key(code: KeyCode) -> Option<Button> {
-    named_key(code).or_else(|| function_key(code)).or_else(|| character_key(code))
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-fn named_key(code: KeyCode) -> Option<Button> {
-    Some(match code {
-        KeyCode::Space => Button::Space,
-        KeyCode::Enter | KeyCode::NumpadEnter => Button::Enter,
-        KeyCode::Escape => Button::Escape,
-        KeyCode::Tab => Button::Tab,
-        KeyCode::Backspace => Button::Backspace,
-        KeyCode::Delete => Button::Delete,
-        KeyCode::ShiftLeft | KeyCode::ShiftRight => Button::Shift,
-        KeyCode::AltLeft | KeyCode::AltRight => Button::Alt,
-        KeyCode::ControlLeft | KeyCode::ControlRight => Button::Control,
-        KeyCode::ArrowLeft => Button::Left,
-        KeyCode::ArrowRight => Button::Right,
-        KeyCode::ArrowUp => Button::Up,
-        KeyCode::ArrowDown => Button::Down,
-        KeyCode::Home => Button::Home,
-        KeyCode::End => Button::End,
-        KeyCode::PageUp => Button::PageUp,
-        KeyCode::PageDown => Button::PageDown,
-        KeyCode::Insert => Button::Insert,
-        _ => return numpad_key(code),
-    })
-}
-
-fn numpad_key(code: KeyCode) -> Option<Button> {
-    use KeyCode::*;
-    #[rustfmt::skip]
-    const KEYS: [KeyCode; 15] = [
-        Numpad0, Numpad1, Numpad2, Numpad3, Numpad4, Numpad5, Numpad6, Numpad7, Numpad8, Numpad9,
-        NumpadAdd, NumpadSubtract, NumpadMultiply, NumpadDivide, NumpadDecimal,
-    ];
-    let index = KEYS.iter().position(|&key| key == code)?;
-    "0123456789+-*/.".chars().nth(index).map(Button::Numpad)
-}
-
-fn function_key(code: KeyCode) -> Option<Button> {
-    use KeyCode::*;
-    const KEYS: [KeyCode; 12] = [F1, F2, F3, F4, F5, F6, F7, F8, F9, F10, F11, F12];
-    let index = KEYS.iter().position(|&key| key == code)?;
-    Some(Button::Function(index as u8 + 1))
-}
-
-/// A key that types a character, named by its place on a US keyboard.
-fn character_key(code: KeyCode) -> Option<Button> {
-    use KeyCode::*;
-    #[rustfmt::skip]
-    const KEYS: [KeyCode; 47] = [
-        KeyA, KeyB, KeyC, KeyD, KeyE, KeyF, KeyG, KeyH, KeyI, KeyJ, KeyK, KeyL, KeyM, KeyN, KeyO, KeyP, KeyQ,
-        KeyR, KeyS, KeyT, KeyU, KeyV, KeyW, KeyX, KeyY, KeyZ, Digit0, Digit1, Digit2, Digit3, Digit4, Digit5,
-        Digit6, Digit7, Digit8, Digit9, Backquote, Minus, Equal, BracketLeft, BracketRight, Backslash,
-        Semicolon, Quote, Comma, Period, Slash,
-    ];
-    const CHARACTERS: &str = "abcdefghijklmnopqrstuvwxyz0123456789`-=[]\\;',./";
-    let index = KEYS.iter().position(|&key| key == code)?;
-    CHARACTERS.chars().nth(index).map(Button::Key)
+    #[test]
+    fn a_rate_that_windows_has_rounded_down_is_restored() {
+        let hertz =
+            |millihertz, is_rounded_down| format!("{:.3}", refresh_rate(millihertz, is_rounded_down).as_hz());
+        let restored = [23, 59, 60, 75, 119, 143, 144, 165].map(|whole| hertz(1000 * whole, true));
+        assert_eq!(
+            restored,
+            ["23.976", "59.940", "60.000", "75.000", "119.880", "143.856", "144.000", "165.000"]
+        );
+        assert_eq!(hertz(59_950, false), "59.950");
+    }
 }

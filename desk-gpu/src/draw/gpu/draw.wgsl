@@ -1,10 +1,11 @@
 // Every shape is one instance. `picture.rs` gives its layout, and `raster.rs` is the twin of this file.
+// `pipelines.rs` adds `value_at`, which reads a field from binding 1 of group 1.
 
-@group(0) @binding(0) var<uniform> screen_size: vec2<f32>;
+// WebGL2 wants every uniform to have 16 bytes, so each size is followed by two numbers that are not used.
+@group(0) @binding(0) var<uniform> screen_size: vec4<f32>;
 @group(0) @binding(1) var bilinear: sampler;
 @group(1) @binding(0) var image: texture_2d<f32>;
-@group(1) @binding(0) var<uniform> field_size: vec2<u32>;
-@group(1) @binding(1) var<storage, read> values: array<f32>;
+@group(1) @binding(0) var<uniform> field_size: vec4<u32>;
 
 const BOX = 0u;
 const GLOW = 1u;
@@ -64,7 +65,7 @@ fn corner(@builtin(vertex_index) index: u32, shape: Shape) -> Pixel {
             colour = shape.third_colour;
         }
     }
-    let position = vec4((at / screen_size * 2.0 - 1.0) * vec2(1.0, -1.0), 0.0, 1.0);
+    let position = vec4((at / screen_size.xy * 2.0 - 1.0) * vec2(1.0, -1.0), 0.0, 1.0);
     let first = shape.data_2_3.zw;
     let last = shape.data_4_5.xy;
     let level = shape.data_4_5.z;
@@ -115,15 +116,11 @@ fn textured(pixel: Pixel) -> @location(0) vec4<f32> {
     return pixel.colour * sample_image(texel) * coverage(pixel.local, pixel.half, 0.0, 0.0);
 }
 
-fn value_at(x: u32, y: u32) -> f32 {
-    return values[y * field_size.x + x];
-}
-
 @fragment
 fn field(pixel: Pixel) -> @location(0) vec4<f32> {
-    let position = clamp(texel_at(pixel) - 0.5, vec2(0.0), vec2<f32>(field_size - 1u));
+    let position = clamp(texel_at(pixel) - 0.5, vec2(0.0), vec2<f32>(field_size.xy - 1u));
     let low = vec2<u32>(position);
-    let high = min(low + 1u, field_size - 1u);
+    let high = min(low + 1u, field_size.xy - 1u);
     let share = position - vec2<f32>(low);
     let upper = mix(value_at(low.x, low.y), value_at(high.x, low.y), share.x);
     let lower = mix(value_at(low.x, high.y), value_at(high.x, high.y), share.x);

@@ -10,6 +10,9 @@ use crate::draw::field::Values;
 use crate::draw::picture::{Clip, Source};
 use crate::draw::{Field, Image, Picture};
 
+const UPLOADED: wgpu::TextureUsages =
+    wgpu::TextureUsages::TEXTURE_BINDING.union(wgpu::TextureUsages::COPY_DST);
+
 pub(super) struct Painter {
     gpu: Arc<Handles>,
     pipelines: Pipelines,
@@ -31,7 +34,9 @@ struct UploadedImage {
 struct FieldBuffers {
     size: wgpu::Buffer,
     /// Holds the values of a field that is not on this device.
-    values: wgpu::Buffer,
+    values: Option<wgpu::Buffer>,
+    /// Does the same on a device that has no storage buffers.
+    texture: Option<wgpu::Texture>,
 }
 
 impl Painter {
@@ -99,7 +104,8 @@ impl Painter {
         let bytes = size_of_val(&picture.shapes[..]);
         if bytes as u64 > self.shapes.size() {
             let with_room_to_grow = bytes + bytes / 2;
-            self.gpu.check_storage("the picture's count of bytes", with_room_to_grow)?;
+            let allowed = self.gpu.device.limits().max_buffer_size;
+            Error::check_limit("the picture's count of bytes", with_room_to_grow as u64, allowed)?;
             self.shapes = vertex_buffer(&self.gpu, with_room_to_grow);
         }
         self.gpu.write(&self.shapes, 0, &picture.shapes);
@@ -116,20 +122,8 @@ impl Painter {
     }
 
     fn upload_image(&self, image: &Image) -> Result<UploadedImage, Error> {
-        let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST;
-        let texture = super::texture(&self.gpu, [image.width(), image.height()], usage)?;
-        let layout = wgpu::TexelCopyBufferLayout {
-            offset: 0,
-            bytes_per_row: Some(4 * image.width()),
-            rows_per_image: None,
-        };
-        self.gpu.queue.write_texture(
-            texture.as_image_copy(),
-            image.pixels.as_flattened(),
-            layout,
-            texture.size(),
-        );
-        let view = texture.create_view(&Default::default());
+        let texture = super::texture(&self.gpu, [image.width(), image.height()], super::FORMAT, UPLOADED)?;
+        let view = fill(&self.gpu, &texture, image.pixels.as_flattened());
         let group = self.gpu.bind(&self.pipelines.image_layout, [wgpu::BindingResource::TextureView(&view)]);
         Ok(UploadedImage { pixels: Arc::downgrade(&image.pixels), group })
     }
@@ -138,28 +132,49 @@ impl Painter {
     fn bind_field(&mut self, field: &Field, number: usize) -> Result<wgpu::BindGroup, Error> {
         let gpu = &self.gpu;
         if self.fields.len() <= number {
-            self.fields.push(FieldBuffers { size: gpu.uniform(16), values: gpu.storage(16) });
+            self.fields.push(FieldBuffers { size: gpu.uniform(16), values: None, texture: None });
         }
         let buffers = &mut self.fields[number];
         gpu.write(&buffers.size, 0, &field.size());
-        let values: &wgpu::Buffer = match &field.values {
-            Values::Device(lease) if Arc::ptr_eq(lease.gpu(), gpu) => lease,
-            _ => {
-                let values = field.host_values()?;
-                let bytes = size_of_val(&*values);
-                if bytes as u64 > buffers.values.size() {
-                    gpu.check_storage("the field's count of bytes", bytes)?;
-                    buffers.values = gpu.storage(bytes);
-                }
-                gpu.write(&buffers.values, 0, &values);
-                &buffers.values
-            }
+        let size = buffers.size.clone();
+        let bind = |values: wgpu::BindingResource<'_>| {
+            gpu.bind(&self.pipelines.field_layout, [size.as_entire_binding(), values])
         };
-        Ok(gpu.bind(
-            &self.pipelines.field_layout,
-            [buffers.size.as_entire_binding(), values.as_entire_binding()],
-        ))
+        Ok(match &field.values {
+            Values::Device(lease) if Arc::ptr_eq(lease.gpu(), gpu) => bind(lease.as_entire_binding()),
+            _ if gpu.has_storage() => bind(buffers.upload(gpu, field)?.as_entire_binding()),
+            _ => bind(wgpu::BindingResource::TextureView(&buffers.upload_as_texture(gpu, field)?)),
+        })
     }
+}
+
+impl FieldBuffers {
+    fn upload(&mut self, gpu: &Handles, field: &Field) -> Result<&wgpu::Buffer, Error> {
+        let values = field.host_values()?;
+        let bytes = size_of_val(&*values);
+        gpu.check_storage("the field's count of bytes", bytes)?;
+        self.values.take_if(|buffer| buffer.size() < bytes as u64);
+        let buffer = self.values.get_or_insert_with(|| gpu.storage(bytes));
+        gpu.write(buffer, 0, &values);
+        Ok(buffer)
+    }
+
+    fn upload_as_texture(&mut self, gpu: &Handles, field: &Field) -> Result<wgpu::TextureView, Error> {
+        let fits = |texture: &wgpu::Texture| [texture.width(), texture.height()] == field.size();
+        let texture = match self.texture.take().filter(fits) {
+            Some(texture) => texture,
+            None => super::texture(gpu, field.size(), wgpu::TextureFormat::R32Float, UPLOADED)?,
+        };
+        Ok(fill(gpu, self.texture.insert(texture), bytemuck::cast_slice(&field.host_values()?)))
+    }
+}
+
+/// Writes the whole of a texture that has four bytes to a texel.
+fn fill(gpu: &Handles, texture: &wgpu::Texture, texels: &[u8]) -> wgpu::TextureView {
+    let bytes_per_row = Some(4 * texture.width());
+    let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row, rows_per_image: None };
+    gpu.queue.write_texture(texture.as_image_copy(), texels, layout, texture.size());
+    texture.create_view(&Default::default())
 }
 
 /// Starts a render pass that clears `view` to the picture's background.

@@ -5,6 +5,14 @@ use wgpu::{BindingType, ShaderStages};
 use crate::device::{Binding, Handles};
 use crate::draw::picture::Shape;
 
+const FIELD_IN_BUFFER: &str = "
+    @group(1) @binding(1) var<storage, read> values: array<f32>;
+    fn value_at(x: u32, y: u32) -> f32 { return values[y * field_size.x + x]; }";
+/// For a device that has no storage buffers.
+const FIELD_IN_TEXTURE: &str = "
+    @group(1) @binding(1) var values: texture_2d<f32>;
+    fn value_at(x: u32, y: u32) -> f32 { return textureLoad(values, vec2(x, y), 0).x; }";
+
 pub(super) struct Pipelines {
     pub plain: wgpu::RenderPipeline,
     pub image: wgpu::RenderPipeline,
@@ -18,18 +26,23 @@ pub(super) struct Pipelines {
 impl Pipelines {
     pub fn new(gpu: &Handles, format: wgpu::TextureFormat) -> Self {
         let uniform = Binding::Uniform.binding_type();
-        let storage = Binding::Read.binding_type();
         let sampler = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
-        let texture = BindingType::Texture {
-            sample_type: wgpu::TextureSampleType::Float { filterable: true },
+        let texture = |filterable| BindingType::Texture {
+            sample_type: wgpu::TextureSampleType::Float { filterable },
             view_dimension: wgpu::TextureViewDimension::D2,
             multisampled: false,
         };
+        let (field_values, field_source) = if gpu.has_storage() {
+            (Binding::Read.binding_type(), FIELD_IN_BUFFER)
+        } else {
+            (texture(false), FIELD_IN_TEXTURE)
+        };
         let common_layout = gpu.layout(ShaderStages::VERTEX_FRAGMENT, &[uniform, sampler]);
-        let image_layout = gpu.layout(ShaderStages::FRAGMENT, &[texture]);
-        let field_layout = gpu.layout(ShaderStages::FRAGMENT, &[uniform, storage]);
+        let image_layout = gpu.layout(ShaderStages::FRAGMENT, &[texture(true)]);
+        let field_layout = gpu.layout(ShaderStages::FRAGMENT, &[uniform, field_values]);
 
-        let module = gpu.device.create_shader_module(wgpu::include_wgsl!("draw.wgsl"));
+        let source = wgpu::ShaderSource::Wgsl([include_str!("draw.wgsl"), field_source].concat().into());
+        let module = gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
         let attributes = wgpu::vertex_attr_array![
             0 => Float32x4, 1 => Float32x4, 2 => Float32x4, 3 => Unorm8x4, 4 => Unorm8x4, 5 => Unorm8x4, 6 => Uint32
         ];

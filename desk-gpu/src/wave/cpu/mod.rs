@@ -7,9 +7,9 @@ mod pass;
 mod row;
 
 use std::collections::VecDeque;
-use std::time::Instant;
 
 use desk_core::Pool;
+use desk_core::platform::Instant;
 use fearless_simd::Level;
 use pass::Pass;
 use row::{Constants, LayerRow, Memory, Row, Tap};
@@ -176,7 +176,7 @@ impl Engine for CpuEngine {
 
     fn copy_cells(&self) -> Result<PendingCells, Error> {
         let cells = self.cells();
-        Ok(Box::new(move || Ok(cells)))
+        Ok(Box::pin(async { Ok(cells) }))
     }
 
     fn field(&self, sampling: Sampling) -> Result<Field, Error> {

@@ -6,8 +6,8 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::Instant;
 
+use desk_core::platform::Instant;
 use glam::ivec2;
 
 use super::GpuEngine;
@@ -212,18 +212,18 @@ impl Bands {
         Ok(())
     }
 
-    /// Starts to copy every device's rows. Only the returned function waits for them.
+    /// Starts to copy every device's rows. Only the returned future waits for them.
     pub fn copy_cells(&self) -> Result<PendingCells, Error> {
         let grid = self.grid;
         let mut parts = Vec::new();
         for band in &self.bands {
             parts.push((band.extent.clone(), band.engine.copy_cells()?));
         }
-        Ok(Box::new(move || {
+        Ok(Box::pin(async move {
             let mut whole = no_cells(grid);
             let mut layers = Vec::new();
-            for (extent, wait_for_cells) in parts {
-                let part = wait_for_cells()?;
+            for (extent, cells) in parts {
+                let part = cells.await?;
                 append_rows(&mut whole, &part, extent.local(extent.own_rows.clone()));
                 let (top_memories, bottom_memories) = layer_memories(&part);
                 if extent.own_rows.start == 0 {

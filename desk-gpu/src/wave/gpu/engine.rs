@@ -2,9 +2,9 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::Instant;
 
 use bytemuck::{Pod, Zeroable};
+use desk_core::platform::Instant;
 use glam::{UVec2, uvec2};
 
 use super::state::State;
@@ -15,7 +15,7 @@ use crate::base::Error;
 use crate::device::{Binding, Commands, Handles, Lease, Program, Shader};
 use crate::draw::{Field, Sampling};
 use crate::wave::cells::Cells;
-use crate::wave::engine::{Batch, Done, Engine, PendingCells, TINY};
+use crate::wave::engine::{Batch, Done, Engine, Pending, PendingCells, TINY};
 use crate::wave::grid::{Grid, Sides};
 use crate::wave::layer;
 
@@ -96,7 +96,7 @@ impl GpuEngine {
         let weights = gpu.uniform(size_of_val(&layer_weights));
         gpu.write(&weights, 0, &layer_weights);
         let plain = gpu.program("plain wave", || compile(gpu, &["plain", "inject", "listen"]));
-        let waiter = Waiter::new(gpu)?;
+        let waiter = Waiter::new()?;
         gpu.check()?;
         let gpu = Arc::clone(gpu);
         Ok(Self { gpu, plain, tiled: None, courant, weights, state, waiter, running: VecDeque::new() })
@@ -177,6 +177,16 @@ impl GpuEngine {
         recording
     }
 
+    /// Tells the contest between the shaders what the oldest running batch cost.
+    fn score(&mut self, done: &Done) {
+        if let Some(Running { shader, cells, steps }) = self.running.pop_front()
+            && self.tiled.is_some()
+        {
+            let cost_per_step = done.took.as_secs_f64() / steps as f64;
+            self.gpu.contest().record(kind_of_work(steps), cells, shader, cost_per_step);
+        }
+    }
+
     /// The tiling with which this engine runs a batch of `steps` in the tiled form.
     pub(super) fn tiling(gpu: &Handles, grid: Grid, steps: usize) -> Option<Tiling> {
         Tiling::new(gpu.workgroups.wave_side, grid.size(), steps)
@@ -212,18 +222,21 @@ impl Engine for GpuEngine {
         recording.commands.copy(&recording.readings, &staging, 4 * len.max(1));
         let submission = recording.commands.submit();
         self.running.push_back(Running { shader, cells, steps: batch.steps });
-        self.waiter.add(Submitted { submission, staging, len, started })
+        let readings = self.gpu.start_reading(submission, &staging, len);
+        self.waiter.add(Submitted { readings, staging, started })
     }
 
     fn finish(&mut self, wait: bool) -> Result<Option<Done>, Error> {
-        let Some(done) = self.waiter.next(wait)? else { return Ok(None) };
-        if let Some(Running { shader, cells, steps }) = self.running.pop_front()
-            && self.tiled.is_some()
-        {
-            let cost_per_step = done.took.as_secs_f64() / steps as f64;
-            self.gpu.contest().record(kind_of_work(steps), cells, shader, cost_per_step);
-        }
-        Ok(Some(done))
+        let done = self.waiter.results.take(wait)?;
+        Ok(done.inspect(|done| self.score(done)))
+    }
+
+    fn finished(&mut self) -> Pending<'_, Option<Done>> {
+        Box::pin(async {
+            let done = self.waiter.results.next().await?;
+            self.score(&done);
+            Ok(Some(done))
+        })
     }
 
     fn move_to(&mut self, grid: Grid) -> Result<(), Error> {

@@ -1,16 +1,16 @@
 //! The engine for several devices. Rows pass from one device to another through the host, which takes waiting,
 //! so the [`Bands`] live on a thread of their own. That thread takes the engine's calls in order.
 
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::mpsc::{Sender, channel};
 
 use super::bands::{self, Bands, Device};
-use super::waiter::{next_result, thread_ended};
+use super::waiter::{Results, thread_ended};
 use crate::base::Error;
+use crate::base::waiting::{Worker, block_on};
 use crate::draw::{Field, Sampling};
 use crate::wave::cells::Cells;
 use crate::wave::engine::{Batch, Done, Engine, PendingCells};
 use crate::wave::grid::{Grid, Sides};
-use crate::wave::worker::Worker;
 
 /// Work for the thread, which gives a result if it is a batch. The first call that fails ends the thread.
 type Call = Box<dyn FnOnce(&mut Bands) -> Result<Option<Done>, Error> + Send>;
@@ -22,7 +22,7 @@ pub(in crate::wave) struct SplitEngine {
     rows_per_device: Vec<u32>,
     /// Dropped before the worker, which ends the worker's loop.
     calls: Sender<Call>,
-    results: Receiver<Result<Done, Error>>,
+    results: Results,
     _worker: Worker<()>,
 }
 
@@ -31,12 +31,12 @@ impl SplitEngine {
         let rows_per_device = bands::plan(devices, cells.grid)?;
         let mut bands = Bands::new(devices, cells, courant)?;
         let (calls, inbox) = channel::<Call>();
-        let (outbox, results) = channel();
-        let worker = Worker::start(move || {
+        let (outbox, results) = Results::channel();
+        let worker = Worker::start(async move {
             for call in inbox {
                 let Some(result) = call(&mut bands).transpose() else { continue };
                 let has_failed = result.is_err();
-                let _ = outbox.send(result);
+                let _ = outbox.unbounded_send(result);
                 if has_failed {
                     break;
                 }
@@ -89,7 +89,7 @@ impl Engine for SplitEngine {
     }
 
     fn finish(&mut self, wait: bool) -> Result<Option<Done>, Error> {
-        next_result(&self.results, wait)
+        self.results.take(wait)
     }
 
     fn move_to(&mut self, grid: Grid) -> Result<(), Error> {
@@ -97,8 +97,7 @@ impl Engine for SplitEngine {
         let devices = self.devices.clone();
         let courant = self.courant;
         self.call(move |bands| {
-            let wait_for_cells = bands.copy_cells()?;
-            let cells = wait_for_cells()?.moved_to(grid, courant);
+            let cells = block_on(bands.copy_cells()?)?.moved_to(grid, courant);
             *bands = Bands::new(&devices, &cells, courant)?;
             Ok(None)
         })?;
@@ -109,10 +108,7 @@ impl Engine for SplitEngine {
 
     fn copy_cells(&self) -> Result<PendingCells, Error> {
         let wait_for_start = self.ask(Bands::copy_cells)?;
-        Ok(Box::new(move || {
-            let wait_for_cells = wait_for_start()?;
-            wait_for_cells()
-        }))
+        Ok(Box::pin(async { wait_for_start()?.await }))
     }
 
     /// No one device has the whole picture, so this waits for its samples.

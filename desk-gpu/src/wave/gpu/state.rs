@@ -87,8 +87,13 @@ impl State {
         let before = self.gpu.start_download(&self.before, 0..grid.len())?;
         let memories = self.memory_start..self.memory_start + memory_len(grid);
         let memory = self.gpu.start_download(&self.memory, memories)?;
-        Ok(Box::new(move || {
-            Ok(Cells { grid, now: now.wait()?, before: before.wait()?, memory: memory.wait()? })
+        Ok(Box::pin(async move {
+            Ok(Cells {
+                grid,
+                now: now.values().await?,
+                before: before.values().await?,
+                memory: memory.values().await?,
+            })
         }))
     }
 
@@ -112,7 +117,7 @@ impl State {
     /// Waits for rows from another device, and writes them from `first_row` on.
     pub fn write_rows(&self, first_row: usize, rows: PendingRows) -> Result<(), Error> {
         for ((buffer, start), download) in self.row_starts(first_row).into_iter().zip(rows) {
-            self.gpu.write(buffer, start, &download.wait()?);
+            self.gpu.write(buffer, start, &download.wait::<f32>()?);
         }
         Ok(())
     }

@@ -10,6 +10,7 @@ use glam::ivec2;
 use super::GpuEngine;
 use super::taps::Taps;
 use crate::base::Error;
+use crate::base::waiting::block_on;
 use crate::device::{Gpu, Handles, Shader, for_test};
 use crate::placement::Backend;
 use crate::wave::backup::STEPS_PER_CHECKPOINT;
@@ -137,7 +138,7 @@ fn at_every_depth_the_tiles_give_the_bits_of_the_plain_shader() {
             engine.start(&batch).unwrap();
             values.extend(engine.finish(true).unwrap().unwrap().values);
         }
-        values.extend(all_values(engine.copy_cells().unwrap()().unwrap()));
+        values.extend(all_values(block_on(engine.copy_cells().unwrap()).unwrap()));
         values
     };
     let plain = run(Shader::Plain);
@@ -162,13 +163,17 @@ fn a_change_of_domain_on_the_device_matches_the_one_on_the_host() {
         let mut engine = GpuEngine::new(&gpu.handles, &noise(old, &mut random), 0.56).unwrap();
         // The memories are then in their second copy.
         engine.start(&Batch { steps: 1, ..Batch::default() }).unwrap();
-        let on_host = all_values(engine.copy_cells().unwrap()().unwrap().moved_to(new, 0.56));
+        let on_host = all_values(block_on(engine.copy_cells().unwrap()).unwrap().moved_to(new, 0.56));
         engine.move_to(new).unwrap();
-        let on_device = all_values(engine.copy_cells().unwrap()().unwrap());
+        let on_device = all_values(block_on(engine.copy_cells().unwrap()).unwrap());
         assert_eq!(on_device.len(), on_host.len());
         let is_close = on_device.iter().zip(on_host).all(|(ours, right)| (ours - right).abs() < 1e-5);
         assert!(is_close, "from {} to {}", old.domain, new.domain);
     }
+}
+
+fn measured(cost: Duration) -> crate::wave::engine::Pending<'static, Duration> {
+    Box::pin(async move { Ok(cost) })
 }
 
 /// Advances until the checkpoint is renewed. The twin follows.
@@ -238,8 +243,9 @@ fn a_wave_moves_to_the_faster_processor_and_back_with_every_reading_and_no_wait_
     let mut twin = sounding(&gpu, domain, Backend::Cpu, 1);
     let mut trace = Vec::new();
     for faster in [Backend::Cpu, Backend::Gpu] {
-        let measure =
-            move |Trial { backend, .. }| Ok(Duration::from_secs(if backend == faster { 0 } else { 1000 }));
+        let measure = move |Trial { backend, .. }| {
+            measured(Duration::from_secs(if backend == faster { 0 } else { 1000 }))
+        };
         wave.solver.chooser = Chooser::new(Grid { domain }, Arc::new(measure)).ok();
         while wave.backend() != faster {
             trace.extend(readings(&mut wave));
@@ -303,7 +309,7 @@ fn low_limits_give_a_smaller_workgroup_or_a_clear_refusal() {
     assert!(wave.values() == values);
 
     // A wave that may choose its back end takes the larger domain to the CPU.
-    let measure = |_| Ok(Duration::from_millis(1));
+    let measure = |_| measured(Duration::from_millis(1));
     wave.solver.chooser = Chooser::new(wave.solver.grid(), Arc::new(measure)).ok();
     wave.set_domain(too_large).unwrap();
     assert_eq!((wave.backend(), wave.domain()), (Backend::Cpu, too_large));
