@@ -39,6 +39,10 @@
 //! This crate has no window and needs no GPU. `desk-game` adds those, and re-exports all of this.
 
 // The layers, from the lowest up. Each imports only from those before it; `world` and `history` are one.
+/// Shared with the other crates of DESK, and no part of the API.
+#[doc(hidden)]
+pub mod platform;
+
 mod base;
 
 pub mod tasks;

@@ -7,6 +7,7 @@
 //! This crate re-exports `desk-core` and `desk-gpu`, so a game needs one `use`: the [`prelude`].
 
 // The layers, from the lowest up. Each imports only from those before it; `app` and `bridges` are one.
+#[cfg_attr(target_family = "wasm", macro_use)]
 mod base;
 
 mod parts;

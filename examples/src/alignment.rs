@@ -3,8 +3,9 @@
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use desk_core::platform::Instant;
 use desk_game::tasks::{Graph, Node};
 use desk_game::{Error, Pool, Random, Report, Result};
 

@@ -1,8 +1,9 @@
 //! A frame as a task graph, built once: input, then physics, then AI, then particles, with sound alongside.
 
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use desk_core::platform::Instant;
 use desk_game::tasks::{Graph, Node};
 use desk_game::{DVec2, Error, Files, Report, Result, math};
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 type Layers = &'static [&'static [&'static str]];
 
 const CORE: Layers = &[
+    &["platform"],
     &["base"],
     &["tasks"],
     &["format"],

@@ -10,6 +10,7 @@ mod layers;
 mod levels;
 mod manual;
 mod modelling;
+mod platforms;
 mod runtime;
 mod space;
 mod support;

@@ -2,7 +2,6 @@
 //!
 //! Invariant: a piece is given to the caller only when all of its frames are there and their checksums hold.
 
-use std::fs::File;
 use std::io::{self, BufReader, Read, Write};
 use std::path::Path;
 
@@ -10,6 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::value::{decode, encode};
+use crate::platform::fs::File;
 
 /// The format that this release writes. It reads all earlier ones too.
 const VERSION: u32 = 2;
@@ -102,6 +102,10 @@ impl<W: Write> FrameWriter<W> {
         out.write_all(kind.magic())?;
         out.write_all(&VERSION.to_le_bytes())?;
         Ok(Self { out, size: (MAGIC_BYTES + size_of::<u32>()) as u64 })
+    }
+
+    pub fn without_header(out: W) -> Self {
+        Self { out, size: 0 }
     }
 
     pub fn write_value(&mut self, value: &impl Serialize) -> io::Result<()> {

@@ -19,6 +19,15 @@ impl JournalWriter {
         Ok(Self { frames, last_record: 0 })
     }
 
+    /// The bytes that end a journal with this record. Frames stand alone, so they may follow any whole record.
+    pub fn ending(last: &Record) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        let mut frames = FrameWriter::without_header(&mut bytes);
+        frames.write_value(last)?;
+        frames.write_value(&Record::End)?;
+        Ok(bytes)
+    }
+
     /// The number of the last [`Record`] that was added.
     pub fn last_record(&self) -> u64 {
         self.last_record

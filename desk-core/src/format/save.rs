@@ -1,11 +1,9 @@
 //! A whole world, apart from the game's code.
 
 use std::fmt;
-use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use atomic_write_file::AtomicWriteFile;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +11,7 @@ use super::frame::{FileKind, Flaw, FrameReader, FrameWriter};
 use super::value::{decode_unchecked, encode};
 use super::{SavedKind, SavedWorld, quote};
 use crate::base::{Error, Fault, Time};
+use crate::platform::fs;
 
 /// What [`World::save`](crate::World::save) gives and [`WorldBuilder::load`](crate::WorldBuilder::load)
 /// takes. It knows kinds, handlers and fields by name, so it still loads after the game has changed.
@@ -107,18 +106,8 @@ impl Save {
     /// Writes a file. Whatever was at `path` stays whole until the new file is complete.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
-        self.replace_file(path).map_err(|error| Error::file(Some(path), error.to_string()))
-    }
-
-    fn replace_file(&self, path: &Path) -> io::Result<()> {
-        // A link is followed. A device or a pipe cannot be replaced, so it is written in place.
-        let target = path.canonicalize().unwrap_or(path.into());
-        if target.exists() && !target.is_file() {
-            return self.write_whole(File::create(target)?);
-        }
-        let mut file = AtomicWriteFile::open(target)?;
-        self.write_whole(&mut file)?;
-        file.commit()
+        let written = fs::replace(path, |file| self.write_whole(file));
+        written.map_err(|error| Error::file(Some(path), error.to_string()))
     }
 
     fn write_whole(&self, output: impl Write) -> io::Result<()> {

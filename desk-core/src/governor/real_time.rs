@@ -1,10 +1,11 @@
 //! A world on the wall clock, with nothing to draw.
 
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::base::lock::lock;
 use crate::base::{Error, Time};
+use crate::platform::Instant;
 use crate::world::World;
 
 /// A turn sleeps no longer than this.

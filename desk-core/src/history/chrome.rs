@@ -1,14 +1,15 @@
 //! Writes the remembered calls in Chrome's trace format, which Perfetto opens.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use crate::base::{Cause, Error, Id, Step};
+use crate::platform::Instant;
+use crate::platform::fs::File;
 use crate::storage::{CallKind, CallRecord};
 use crate::world::World;
 

@@ -1,7 +1,6 @@
 //! Writes a world's journal.
 
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -9,6 +8,7 @@ use std::time::Duration;
 use super::state::next_serial;
 use crate::base::{Error, Time};
 use crate::format::{Bytes, Entry, JournalWriter, Record, Save, Stage};
+use crate::platform::fs::File;
 use crate::world::World;
 
 /// A digest visits everything, so this many events for each object and pending event lie between two.
@@ -102,6 +102,19 @@ impl World {
             self.history.recorder = None;
         }
         self.report()
+    }
+
+    /// The bytes that make a copy of the journal so far into a whole journal. The recording goes on.
+    #[doc(hidden)]
+    pub fn journal_ending(&mut self) -> io::Result<Vec<u8>> {
+        self.flush_journal();
+        JournalWriter::ending(&self.digest_record().unwrap_or_else(|| self.reached_record()))
+    }
+
+    /// The same for a world that a panic has put out of reach, while it was on its way to `time`.
+    #[doc(hidden)]
+    pub fn journal_ending_at(time: Time) -> io::Result<Vec<u8>> {
+        JournalWriter::ending(&Record::Reached(time))
     }
 
     /// `None` unless the world has finished its instant, as a replay will have when it compares.

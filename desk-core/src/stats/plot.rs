@@ -107,7 +107,7 @@ impl Figure {
         let path = path.as_ref();
         let mut svg = String::new();
         self.draw(&mut svg).map_err(|error| Error::file(Some(path), error.to_string()))?;
-        std::fs::write(path, svg).map_err(|error| Error::file(Some(path), error.to_string()))
+        crate::platform::fs::write(path, svg).map_err(|error| Error::file(Some(path), error.to_string()))
     }
 
     fn draw(&self, svg: &mut String) -> Drawn {

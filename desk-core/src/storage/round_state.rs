@@ -30,7 +30,7 @@ pub(crate) struct RoundState {
     /// Objects of up to this many bytes are hashed after each call.
     pub hashes_calls: Option<usize>,
     /// When the timing of calls began, if calls are timed.
-    pub epoch: Option<std::time::Instant>,
+    pub epoch: Option<crate::platform::Instant>,
     pub settings: Settings,
     pub catalog: Arc<Catalog>,
     pub relations: Relations,

@@ -5,11 +5,12 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::run::Turn;
 use super::schedule::Schedule;
 use super::spec::{Order, Spec};
+use crate::platform::Instant;
 
 const NO_DEADLINE: u32 = u32::MAX;
 

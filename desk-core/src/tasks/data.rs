@@ -1,8 +1,9 @@
 //! The same work on many items, in batches that are sized from what the first few cost.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::Pool;
+use crate::platform::Instant;
 
 /// Items are done inline until this much time has shown their cost.
 const TRIAL: Duration = Duration::from_micros(10);

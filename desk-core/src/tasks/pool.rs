@@ -10,13 +10,14 @@ use std::fmt;
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender, bounded, select_biased, unbounded};
 
 use super::Profile;
 use super::gate::{Gate, Lender};
 use crate::base::lock::lock;
+use crate::platform::Instant;
 
 /// How long a thread that has run out of work watches for more before it sleeps. Waking a sleeper takes tens
 /// of microseconds, which is much for a look-ahead window that lasts a few hundred.

@@ -1,10 +1,11 @@
 //! What a graph's tasks did, beside what was planned.
 
 use std::fmt::Write;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::Runtime;
 use super::schedule::{Dag, Schedule};
+use crate::platform::Instant;
 
 /// One run of a graph.
 #[derive(Clone, Debug)]

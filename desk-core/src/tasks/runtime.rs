@@ -5,7 +5,6 @@
 
 use std::borrow::Cow;
 use std::sync::Arc;
-use std::time::Instant;
 
 use super::bell::Bell;
 use super::board::{Board, Rules};
@@ -16,6 +15,7 @@ use super::schedule::Schedule;
 use super::spec::Spec;
 use super::{GraphError, Order, Pool};
 use crate::base::CostAverage;
+use crate::platform::Instant;
 
 /// How a task's cost, in nanoseconds, follows its runs.
 const AVERAGE: CostAverage = CostAverage { weight: 0.25, largest_jump: 16.0, slack: 1000.0 };

@@ -1,9 +1,10 @@
 //! What the runtime knows about one task.
 
 use std::borrow::Cow;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::Event;
+use crate::platform::Instant;
 
 /// Which ready task goes first, among those with the same priority and deadline.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -5,11 +5,12 @@
 //! batches.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::World;
 use crate::base::{Error, Fault, Id, Time};
 use crate::object::{Columns, LoneClock, LoneEnd, LoneRun, Others, WorldView};
+use crate::platform::Instant;
 use crate::storage::{Event, Handling, KindTables, RoundOutput, RoundState, Tag};
 use crate::world::executor::Runner;
 

@@ -1,10 +1,11 @@
 //! Pixels in memory, and PNG files.
 
 use std::fmt;
-use std::fs::File;
 use std::io::{BufRead, BufReader, Cursor, Seek};
 use std::path::Path;
 use std::sync::Arc;
+
+use desk_core::platform::fs::{self, File};
 
 use super::Colour;
 use crate::base::Error;
@@ -55,7 +56,7 @@ impl Image {
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
         let bytes = self.encode().map_err(|cause| file_error(path, cause))?;
-        std::fs::write(path, bytes).map_err(|cause| file_error(path, cause))
+        fs::write(path, bytes).map_err(|cause| file_error(path, cause))
     }
 
     fn encode(&self) -> Result<Vec<u8>, png::EncodingError> {

@@ -9,12 +9,12 @@ pub mod model;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use desk_core::platform::Instant;
 use desk_game::{Error, Files, Report, Result, Save, Time, World, WorldBuilder};
 use indicatif::{ProgressBar, ProgressStyle};
 use model::{Layout, Totals};
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 const USUAL_ROUTERS: u32 = 10_000;
 /// The progress bar moves after about this many routers' seconds, which take some tenths of a second.
@@ -60,7 +60,8 @@ enum Switch {
 /// The example, as a whole program: Ctrl-C or SIGTERM ends the run early, and it is still saved and reported.
 pub fn main(flags: Flags) -> Result<Report> {
     let must_stop = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
+    #[cfg(not(target_family = "wasm"))]
+    for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
         signal_hook::flag::register(signal, Arc::clone(&must_stop)).map_err(Error::other)?;
     }
     run(flags, &must_stop)

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use crossbeam_channel::{Receiver, Select, Sender};
+use crossbeam_channel::{Receiver, Sender};
 
 use super::{Door, Input};
 use crate::base::Time;
@@ -52,9 +52,7 @@ impl Inbox {
 
     /// Sleeps until an input is in the channel, and says whether one came in time.
     pub fn wait(&self, timeout: Duration) -> bool {
-        let mut select = Select::new();
-        select.recv(&self.receiver);
-        select.ready_timeout(timeout).is_ok()
+        crate::platform::wait_for_message(&self.receiver, timeout)
     }
 
     /// Gives each input in the channel its landing time: its stamp, or `open` if that is later.

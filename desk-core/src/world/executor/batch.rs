@@ -2,13 +2,14 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::meter::{Meter, Meters};
 use super::round::Batch;
 use crate::base::lock::lock;
 use crate::base::{Error, Fault};
 use crate::object::{Columns, Others, Store, Work, WorldView};
+use crate::platform::Instant;
 use crate::storage::{Event, KindTables, RoundOutput, RoundState, Tag, Turnstile};
 use crate::tasks::pool::Pool;
 

@@ -1,9 +1,10 @@
 //! What a kind's handlers cost on this machine. It steers threads and never touches results.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::base::CostAverage;
 use crate::base::time::nanos;
+use crate::platform::Instant;
 
 /// A handler's cost can change at any moment, so no reading is too large to count.
 const AVERAGE: CostAverage = CostAverage { weight: 0.25, largest_jump: f64::INFINITY, slack: 0.0 };

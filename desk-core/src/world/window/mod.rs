@@ -27,8 +27,6 @@ mod schedule;
 mod stats;
 mod sweep;
 
-use std::time::Instant;
-
 use bounds::Bounds;
 use deal::Dealer;
 use policy::{Outcome, Policy};
@@ -39,6 +37,7 @@ pub use stats::{WindowCut, WindowStats};
 
 use super::World;
 use crate::base::{Error, Time};
+use crate::platform::Instant;
 use crate::storage::Catalog;
 
 /// What a world keeps from one window to the next: measured costs and buffers, but none of its state.

@@ -4,8 +4,9 @@
 //! reaches its stamp. So nothing depends on how the run is cut into frames.
 
 use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use desk_core::platform::{CAN_WAIT, Instant};
 use desk_core::{Door, Effect, Id, Time, World};
 use desk_gpu::Gpu;
 use desk_gpu::wave::{Probe, Readings, Region, Wave, WaveState};
@@ -166,6 +167,15 @@ impl Listener {
     /// How far the world may go before the wave has to follow.
     pub fn horizon(&self) -> Time {
         self.wave.time() + self.lag
+    }
+
+    /// How far the world may go now. A browser cannot wait for readings, so there it depends on those that have come.
+    pub fn reach(&mut self) -> Time {
+        if CAN_WAIT {
+            return self.horizon();
+        }
+        self.listen_until(Time::ZERO);
+        self.heard + self.lag
     }
 
     /// Puts in every front whose stamp is `time` or earlier.

@@ -14,8 +14,9 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::net::SocketAddr;
 use std::ops::RangeInclusive;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use desk_core::platform::Instant;
 use desk_core::{Effect, Rate, Snapshot, Time, World};
 pub use ggrs;
 use ggrs::{

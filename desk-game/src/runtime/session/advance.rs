@@ -79,7 +79,9 @@ impl Session {
                 self.throughput.slice,
                 &mut self.game.on_effects,
             )?);
-            if self.stage.has_reached(target) {
+            // Only a wave that cannot be waited for holds the world where it is.
+            let is_held_back = self.stage.world.now() == from;
+            if self.stage.has_reached(target) || is_held_back {
                 return Ok(controls);
             }
 

@@ -22,6 +22,8 @@ mod drawing;
 mod files;
 mod finish;
 mod hands;
+#[cfg(all(target_family = "wasm", feature = "window"))]
+mod in_browser;
 #[cfg(feature = "window")]
 mod inspecting;
 mod menu;

@@ -185,7 +185,7 @@ impl Stage {
             slice_end = slice_end.min(self.idle_until() + length);
         }
         if let Some(listener) = &mut self.listener {
-            slice_end = slice_end.min(listener.horizon());
+            slice_end = slice_end.min(listener.reach());
             listener.listen_until(slice_end);
         }
         self.world.advance_to(slice_end.max(self.world.now()))?;

@@ -9,7 +9,6 @@ mod sampling;
 use std::collections::BinaryHeap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicI64;
-use std::time::Instant;
 
 use super::deal::{self, is_sample};
 use super::keys::{Key, KeySorter};
@@ -18,6 +17,7 @@ use super::ranges::Range;
 use crate::base::time::Grid;
 use crate::base::{Fault, Id, Time};
 use crate::object::{Part, Work, WorldView};
+use crate::platform::Instant;
 use crate::storage::queue::{Earliest, Outbox, SpareChunks};
 use crate::storage::{Alarm, Event, Handling, LifeEvent, Ring, RoundOutput, Tag};
 
