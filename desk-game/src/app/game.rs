@@ -7,7 +7,9 @@ use desk_core::{Effect, Message, Object, Save, World, WorldBuilder};
 use desk_gpu::draw::{Canvas, Picture};
 
 use crate::app::acoustics::Acoustics;
-use crate::app::input::{Actions, Bindings, Translate};
+use crate::app::input::{Actions, Bindings, Shared, Translate};
+use crate::app::menu::PauseMenu;
+use crate::app::shipping::{Saves, WindowSettings};
 use crate::app::{Dial, Report, View};
 use crate::base::Result;
 use crate::parts::jobs::Chore;
@@ -35,13 +37,20 @@ pub struct Game {
     pub(crate) on_loads: Vec<OnLoad>,
     pub(crate) summaries: Vec<Summary>,
     pub(crate) actions: Vec<Box<dyn Translate>>,
+    pub(crate) dead_zone: f64,
     pub(crate) menu: Option<Box<Self>>,
+    pub(crate) pause_menu: Option<PauseMenu>,
+    pub(crate) window: WindowSettings,
+    pub(crate) has_debug_keys: bool,
+    pub(crate) saves: Option<Saves>,
     pub(crate) show: Option<Show>,
     pub(crate) dials: Vec<Dial>,
     pub(crate) chores: Vec<Chore>,
     pub(crate) acoustics: Option<Acoustics>,
     #[cfg(feature = "ggrs")]
     pub(crate) net: Option<crate::bridges::net::Netplay>,
+    /// The messages that the player can send to peers, besides presses and releases.
+    pub(crate) shared: Vec<Shared>,
     pub(crate) lasts: Duration,
     pub(crate) catch_up: Duration,
     pub(crate) budget: Option<Duration>,
@@ -63,13 +72,19 @@ impl Game {
             on_loads: Vec::new(),
             summaries: Vec::new(),
             actions: Vec::new(),
+            dead_zone: 0.15,
             menu: None,
+            pause_menu: None,
+            window: WindowSettings::default(),
+            has_debug_keys: true,
+            saves: None,
             show: None,
             dials: Vec::new(),
             chores: Vec::new(),
             acoustics: None,
             #[cfg(feature = "ggrs")]
             net: None,
+            shared: Shared::of_devices(),
             lasts: Duration::from_secs(10),
             catch_up: Duration::from_millis(250),
             budget: None,
@@ -79,6 +94,11 @@ impl Game {
     /// Registers a kind. In each round, kinds run in the order in which they were first registered.
     pub fn kind<T: Object>(self) -> Self {
         self.world(WorldBuilder::kind::<T>)
+    }
+
+    /// Registers a kind whose objects, with their descendants, outlast each [change of scene](crate::Context::go_to).
+    pub fn keep<T: Object>(self) -> Self {
+        self.world(WorldBuilder::keep::<T>)
     }
 
     /// Puts an object in the first scene, and registers its kind.
@@ -105,14 +125,14 @@ impl Game {
     }
 
     /// Sets the object that plays in the player's place when there is no window, and registers its kind. The
-    /// script sends the messages that the player's buttons would. It is part of the first scene, so a save of a
-    /// headless run holds it.
+    /// script [broadcasts](crate::Context::broadcast) the messages that the player's devices would. It is part of
+    /// the first scene, so a save of a headless run holds it, and it is [kept](Self::keep) from scene to scene.
     pub fn script<T: Object>(mut self, script: T) -> Self {
         self.script = Some(Box::new(|world| {
             world.spawn(script)?;
             Ok(())
         }));
-        self.kind::<T>()
+        self.keep::<T>()
     }
 
     /// Changes the world's other settings, such as its start or its limits. The seed and the threads
@@ -158,9 +178,11 @@ impl Game {
     }
 
     /// Sends [`Pressed<A>`](crate::input::Pressed) and [`Released<A>`](crate::input::Released) for the buttons
-    /// that are bound, besides the presses themselves.
+    /// that are bound, besides the presses themselves. [`input`](Self::input) does this too, and also lets
+    /// handlers read what is held.
     pub fn actions<A: Message + PartialEq>(mut self, bindings: Bindings<A>) -> Self {
-        self.actions.push(Box::new(Actions { bindings, held: Vec::new() }));
+        self.actions.push(Box::new(Actions::new(bindings)));
+        self.shared.extend(Shared::of_actions::<A>());
         self
     }
 
@@ -171,6 +193,15 @@ impl Game {
     /// not saved or recorded.
     pub fn menu(mut self, menu: Self) -> Self {
         self.menu = Some(Box::new(menu));
+        self.pause_menu = None;
+        self
+    }
+
+    /// Gives the game a ready-made [menu](Self::menu): a column of buttons that Escape opens.
+    pub fn pause_menu(mut self, menu: PauseMenu) -> Self {
+        self.shared.extend(menu.shared());
+        self.pause_menu = Some(menu);
+        self.menu = None;
         self
     }
 
@@ -205,8 +236,8 @@ impl Game {
         self
     }
 
-    /// Plays with peers. Each player's presses reach every world, from the source with that player's
-    /// number. Such a game has no wave or actions, does not adapt, and always follows the wall clock.
+    /// Plays with peers. Each player's input reaches every world, from the source with that player's
+    /// number. Such a game has no wave, does not adapt, and always follows the wall clock.
     #[cfg(feature = "ggrs")]
     pub fn online(mut self, net: crate::bridges::net::Netplay) -> Self {
         self.net = Some(net);

@@ -5,7 +5,7 @@ use std::time::Duration;
 use desk_core::Rate;
 use glam::DVec2;
 
-use crate::app::input::Button;
+use crate::app::input::{Button, Stick, TouchPhase};
 use crate::runtime::Control;
 
 /// Something that happened outside a [`Session`](crate::Session).
@@ -32,4 +32,18 @@ pub enum Signal {
     Shown(Duration),
     /// The player asked to pause, step, change the speed or quit.
     Control(Control),
+    /// The wheel turned by this many notches: `x` to the right, and `y` up.
+    Scroll(DVec2),
+    /// A character was typed.
+    Typed(char),
+    /// The finger with this number touched this pixel, moved to it or left it.
+    Touch(u64, TouchPhase, DVec2),
+    /// A stick of the gamepad with this number is here, before any dead zone: from -1 to 1, with `y` up.
+    Stick(u8, Stick, DVec2),
+    /// A trigger is pulled this far, from 0 to 1, before any dead zone.
+    Tilt(Button, f64),
+    /// The gamepad with this number was plugged in.
+    Plugged(u8),
+    /// The gamepad with this number was unplugged.
+    Unplugged(u8),
 }

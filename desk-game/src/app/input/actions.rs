@@ -3,11 +3,11 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use desk_core::{Message, Time, World};
+use desk_core::Message;
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
 
-use super::{Button, offer};
+use super::Button;
 
 /// Which buttons stand for which actions. An action is any value of the game's own, usually of an enum.
 ///
@@ -21,6 +21,13 @@ pub struct Bindings<A>(Arc<Mutex<Vec<(A, Button)>>>);
 impl<A> Clone for Bindings<A> {
     fn clone(&self) -> Self {
         Self(Arc::clone(&self.0))
+    }
+}
+
+impl Bindings<()> {
+    /// No actions, for a game that [reads](crate::Game::input) only buttons, the pointer or touches.
+    pub fn none() -> Self {
+        Self::new([])
     }
 }
 
@@ -44,7 +51,7 @@ impl<A: Message + PartialEq> Bindings<A> {
         pairs.extend(buttons.iter().map(|&button| (action.clone(), button)));
     }
 
-    fn actions(&self, button: Button) -> Vec<A> {
+    pub(super) fn actions(&self, button: Button) -> Vec<A> {
         let pairs = self.pairs();
         let bound = pairs.iter().filter(|(_, bound)| bound.normalised() == button.normalised());
         bound.map(|(action, _)| action.clone()).collect()
@@ -91,47 +98,19 @@ impl<A> Released<A> {
     }
 }
 
-/// Turns buttons into the actions of one type.
-pub(crate) trait Translate: Send {
-    fn press(&mut self, button: Button, at: DVec2, stamp: Time, world: &World);
-    fn release(&mut self, button: Button, at: DVec2, stamp: Time, world: &World);
+/// A stick or a trigger changed the [strength](super::ReadInput::strength) of an action, or of a [`Button`].
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Tilted<A> {
+    /// Which action.
+    pub action: A,
+    /// From 0 to 1. It is 0 when no stick or trigger acts on the action any more.
+    pub strength: f64,
 }
 
-pub(crate) struct Actions<A> {
-    pub bindings: Bindings<A>,
-    pub held: Vec<HeldAction<A>>,
-}
-
-pub(crate) struct HeldAction<A> {
-    action: A,
-    since: Time,
-    /// The action lasts until the last of these is released.
-    buttons: Vec<Button>,
-}
-
-impl<A: Message + PartialEq> Translate for Actions<A> {
-    fn press(&mut self, button: Button, at: DVec2, stamp: Time, world: &World) {
-        for action in self.bindings.actions(button) {
-            match self.held.iter_mut().find(|held| held.action == action) {
-                Some(held) => held.buttons.push(button),
-                None => {
-                    self.held.push(HeldAction {
-                        action: action.clone(),
-                        since: stamp,
-                        buttons: vec![button],
-                    });
-                    offer(world, stamp, Pressed { action, at });
-                }
-            }
-        }
-    }
-
-    fn release(&mut self, button: Button, at: DVec2, stamp: Time, world: &World) {
-        for held in &mut self.held {
-            held.buttons.retain(|&down| down != button);
-        }
-        for ended in self.held.extract_if(.., |held| held.buttons.is_empty()) {
-            offer(world, stamp, Released { action: ended.action, at, held: stamp - ended.since });
-        }
+impl<A> Tilted<A> {
+    /// A message for a script or a test to send.
+    pub fn new(action: A, strength: f64) -> Self {
+        Self { action, strength }
     }
 }

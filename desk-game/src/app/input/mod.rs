@@ -1,135 +1,83 @@
-//! What the player does, as messages.
+//! What the player does: as messages, and as state that handlers [read](ReadInput).
 //!
 //! Each message goes to every object that has a handler for it. It is stamped with the moment at which it
 //! happened, not with a frame. Positions are in the units of the last frame's [camera](crate::draw::Canvas::look).
+//!
+//! Invariant: what is held is state of the world, and only these messages change it. So it is saved, replayed
+//! and rolled back with everything else.
 
 mod actions;
+mod button;
+mod grips;
+mod ledger;
+mod messages;
+mod outlet;
+mod read;
+mod state;
+mod translate;
 
-use std::fmt;
-use std::time::Duration;
+pub use actions::{Bindings, Pressed, Released, Tilted};
+pub use button::{Button, PadButton, Stick};
+use desk_core::{Message, Object, World};
+use glam::UVec2;
+pub(crate) use grips::Grips;
+pub(crate) use ledger::{Ledger, Memory};
+pub use messages::{
+    Plugged, PointerMoved, Press, Release, ScreenPointerMoved, ScreenResized, Scrolled, TouchPhase, Touched,
+    Typed, Unplugged,
+};
+pub(crate) use outlet::{Outlet, Shared};
+pub use read::{PlayerInput, ReadInput};
+pub use state::{Devices, Held, InputChanged};
+pub(crate) use translate::{Actions, Translate};
 
-pub(crate) use actions::{Actions, Translate};
-pub use actions::{Bindings, Pressed, Released};
-use desk_core::{Message, Time, World};
-use glam::DVec2;
-use serde::{Deserialize, Serialize};
+use crate::app::Game;
+use crate::base::{Error, Result};
 
-/// Broadcasts an input of the player's if any kind handles it, so that `--strict` accepts a game that does not.
-pub(crate) fn offer<M: Message>(world: &World, stamp: Time, message: M) {
-    if world.handles::<M>() {
-        world.door().broadcast(stamp, message);
+impl Game {
+    /// Turns buttons into [actions](Self::actions), and lets handlers [read](ReadInput) what is held, where the
+    /// pointer is, and which fingers and gamepads there are. Call it once: one type holds all the game's actions.
+    pub fn input<A: Message + PartialEq>(mut self, bindings: Bindings<A>) -> Self {
+        self.shared.extend(Shared::of_state::<A>());
+        let game = self.actions(bindings);
+        game.with_state::<Devices>().with_state::<Held<Button>>().with_state::<Held<A>>()
     }
-}
 
-/// A key or a mouse button.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "each is named after its key")]
-pub enum Button {
-    /// The key that types this lower-case letter, digit or sign on a US keyboard, whatever the layout.
-    /// [`Bindings`] also take an upper-case letter.
-    Key(char),
-    /// F1 and so on.
-    Function(u8),
-    Space,
-    Enter,
-    Escape,
-    Tab,
-    Backspace,
-    Delete,
-    Shift,
-    Control,
-    Alt,
-    Left,
-    Right,
-    Up,
-    Down,
-    MouseLeft,
-    MouseRight,
-    MouseMiddle,
-    /// One notch of the wheel upwards. It is released at once.
-    WheelUp,
-    /// One notch of the wheel downwards. It is released at once.
-    WheelDown,
-    Home,
-    End,
-    PageUp,
-    PageDown,
-    Insert,
-    /// The key of the numeric pad that types this digit, or one of `+ - * / .`.
-    Numpad(char),
-}
+    /// How far a stick or a trigger must move before it counts, as a share of its whole travel, from 0 to 0.9. The
+    /// default is 0.15.
+    pub fn dead_zone(mut self, share: f64) -> Self {
+        self.dead_zone = share;
+        self
+    }
 
-impl Button {
-    /// The button as a window reports it. Keys have no case, so `Key('W')` stands for `Key('w')`.
-    pub(crate) fn normalised(self) -> Self {
-        match self {
-            Self::Key(key) => Self::Key(key.to_ascii_lowercase()),
-            other => other,
+    /// Adds an object that follows the inputs. It runs first, so that other handlers of an input see its result.
+    fn with_state<T: Object + Default>(self) -> Self {
+        let game = self.world(|world| world.first::<T>().keep::<T>());
+        // A save from before the game read its input has no such object.
+        game.setup(spawn_if_missing::<T>).on_load(|world, _| spawn_if_missing::<T>(world))
+    }
+
+    /// Checks the settings, and tells a new world's devices the size of the window.
+    pub(crate) fn prepare_input(&mut self) -> Result {
+        if !(0.0..=0.9).contains(&self.dead_zone) {
+            let share = self.dead_zone;
+            return Err(Error::other(format!("the dead zone is {share}; give a share from 0 to 0.9")));
         }
+        let size = UVec2::from(self.size).as_dvec2();
+        let add_devices = move |world: &mut World| {
+            if world.handles::<state::StillHeld<Button>>() {
+                world.spawn(Devices::with_screen(size))?;
+            }
+            Ok(())
+        };
+        self.setups.insert(0, Box::new(add_devices));
+        Ok(())
     }
 }
 
-/// The button's name as a menu would show it: `N`, `F5`, `Space`.
-impl fmt::Display for Button {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Key(key) => key.to_uppercase().fmt(f),
-            Self::Function(number) => write!(f, "F{number}"),
-            Self::Numpad(key) => write!(f, "Numpad {key}"),
-            other => fmt::Debug::fmt(other, f),
-        }
+fn spawn_if_missing<T: Object + Default>(world: &mut World) -> Result {
+    if world.population::<T>() == 0 {
+        world.spawn(T::default())?;
     }
-}
-
-/// A button went down. A key that is held does not repeat.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Press {
-    /// Which button.
-    pub button: Button,
-    /// Where the pointer was.
-    pub at: DVec2,
-}
-
-impl Press {
-    /// A press, for a script or a test to send.
-    pub fn new(button: Button, at: DVec2) -> Self {
-        Self { button, at }
-    }
-}
-
-/// A button came up, or the window lost the focus while it was down.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Release {
-    /// Which button.
-    pub button: Button,
-    /// Where the pointer was.
-    pub at: DVec2,
-    /// How long it was down, on the world's clock.
-    pub held: Duration,
-}
-
-impl Release {
-    /// A release, for a script or a test to send.
-    pub fn new(button: Button, at: DVec2, held: Duration) -> Self {
-        Self { button, at, held }
-    }
-}
-
-/// The pointer moved. It is sent only if some kind handles it; drawing can ask the
-/// [view](crate::View::pointer) instead.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct PointerMoved {
-    /// Where the pointer is now.
-    pub at: DVec2,
-}
-
-impl PointerMoved {
-    /// A move, for a script or a test to send.
-    pub fn new(at: DVec2) -> Self {
-        Self { at }
-    }
+    Ok(())
 }

@@ -7,8 +7,11 @@
 
 mod input;
 mod lead;
+mod packed;
+mod player;
 mod udp;
 
+use std::any::Any;
 use std::collections::VecDeque;
 use std::fmt;
 use std::marker::PhantomData;
@@ -25,6 +28,8 @@ use ggrs::{
 pub use input::{Buttons, Input};
 use input::{FrameInputs, Queue};
 use lead::Leash;
+pub(crate) use packed::Codec;
+pub use packed::Packed;
 pub use udp::resolve;
 
 use crate::base::{Error, Result};
@@ -74,6 +79,8 @@ pub struct Netplay<I: Input = Buttons> {
     player: usize,
     start: Option<Start>,
     queue: Queue<I>,
+    /// How to deliver each type of [`Packed`] message.
+    codecs: Vec<Codec>,
     /// The inputs for the next frame, once GGRS has been offered them.
     offered: Option<FrameInputs<I>>,
     /// The next frame to run.
@@ -148,6 +155,7 @@ impl<I: Input> Netplay<I> {
             player,
             start: None,
             queue: Queue::new(),
+            codecs: Vec::new(),
             offered: None,
             frame: 0,
             unconfirmed: 0,
@@ -161,7 +169,7 @@ impl<I: Input> Netplay<I> {
 
     /// Queues an input of this peer's player. An input that is late counts from the next frame to run.
     pub fn send(&mut self, stamp: Time, input: I) {
-        self.queue.add(stamp, input);
+        self.queue.add(stamp, input, None);
     }
 
     /// How often the world has been rolled back.
@@ -244,7 +252,7 @@ impl<I: Input> Netplay<I> {
     /// Sends and receives. Returns whether the peers have met.
     fn poll(&mut self, world: &World) -> Result<bool> {
         let start = *self.start.get_or_insert_with(|| Start { world: world.now(), wall: Instant::now() });
-        let Link::Peers(peers) = &mut self.link else { return Ok(true) };
+        let Link::Peers(peers) = &mut self.link else { return self.check().map(|()| true) };
         peers.poll_remote_clients();
         for event in peers.events() {
             match event {
@@ -262,9 +270,13 @@ impl<I: Input> Netplay<I> {
         if !have_met && start.wall.elapsed() > PATIENCE {
             self.breakdown = Some("no peer answered in 60 s".to_owned());
         }
+        self.check().map(|()| have_met)
+    }
+
+    fn check(&self) -> Result {
         match &self.breakdown {
             Some(cause) => Err(Error::other(format!("netplay: {cause}"))),
-            None => Ok(have_met),
+            None => Ok(()),
         }
     }
 
@@ -342,8 +354,12 @@ impl<I: Input> Netplay<I> {
         for (player, (inputs, _)) in (0..).zip(players) {
             let door = world.door().source(player);
             for (stamp, input) in input::unpack(inputs, times.clone()) {
-                if stamp <= end {
-                    input.deliver(&door, stamp, world);
+                if stamp > end {
+                    continue;
+                }
+                match (&input as &dyn Any).downcast_ref() {
+                    Some(Buttons::Other(packed)) => packed.deliver(&self.codecs, &door, stamp),
+                    _ => input.deliver(&door, stamp, world),
                 }
             }
         }

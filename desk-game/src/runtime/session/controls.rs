@@ -1,4 +1,4 @@
-//! Pausing, stepping, changing speed and quitting.
+//! Pausing, stepping, changing speed and quitting, and the controls that are for the window.
 
 use std::time::Duration;
 
@@ -10,8 +10,16 @@ use crate::runtime::Control;
 
 /// The world's clock runs at most this many times faster, or slower, than the wall clock.
 const SPEED_LIMIT: f64 = 1024.0;
+/// If nobody takes the window's controls, only this many of the last are kept.
+const MOST_WINDOW_CONTROLS: usize = 64;
 
 impl Session {
+    /// Hands over the [`Control`]s for the window that have come since the last call: the full screen, the cursor
+    /// and the input method. A loop that has its own window applies them after each turn.
+    pub fn take_window_controls(&mut self) -> Vec<Control> {
+        std::mem::take(&mut self.player.window_controls)
+    }
+
     /// The control that a key stands for: F5 pauses or resumes, F6 steps, F7 slows down and F8 speeds up.
     pub(super) fn control_for(&self, button: Button) -> Option<Control> {
         match button {
@@ -26,7 +34,19 @@ impl Session {
 
     /// Applies a control at `wall`, when the world's clock reads `time`.
     pub(super) fn control(&mut self, control: Control, wall: Duration, mut time: Time) {
+        if matches!(control, Control::Resume | Control::Step) {
+            self.end_seek();
+        }
         match control {
+            Control::FullScreen(_)
+            | Control::ToggleFullScreen
+            | Control::Cursor(_)
+            | Control::TextEntry(_) => {
+                let waiting = &mut self.player.window_controls;
+                waiting.push(control);
+                waiting.drain(..waiting.len().saturating_sub(MOST_WINDOW_CONTROLS));
+                return;
+            }
             Control::Pause => self.pacer.is_paused = true,
             Control::Resume => self.pacer.is_paused = false,
             Control::Step => {

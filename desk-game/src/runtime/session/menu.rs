@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use desk_core::{Effect, Save, Time, World};
+use desk_core::{Effect, Time, World};
 use desk_gpu::draw::{Camera, Canvas};
 use glam::DVec2;
 
 use super::Session;
-use super::hands::Hands;
-use crate::app::input::{Button, PointerMoved, offer};
-use crate::app::menu::{Outcome, Request};
+use super::hands::{Hands, Surface};
+use crate::app::input::{Button, Devices, Outlet};
+use crate::app::menu::{Request, Tell};
 use crate::app::{Game, Options, View};
 use crate::base::{Error, Result};
 use crate::runtime::{Control, Signal};
@@ -26,11 +26,20 @@ pub(super) struct Menu {
     /// What the menu's own clock read then.
     world_start: Time,
     /// Whether the menu keeps presses and the pointer from the game.
-    pub has_input: bool,
+    has_input: bool,
+    last_press: Option<Button>,
 }
 
 impl Menu {
-    pub fn new(mut game: Game, options: &Options, wall: Duration) -> Result<Self> {
+    /// Takes the menu out of `game`, if it has one.
+    pub fn of(game: &mut Game, is_online: bool, options: &Options, wall: Duration) -> Result<Option<Self>> {
+        let ready_made = game.pause_menu.take().map(|menu| menu.into_game(is_online));
+        let Some(mut menu) = game.menu.take().map(|menu| *menu).or(ready_made) else { return Ok(None) };
+        menu.size = game.size;
+        Self::new(menu, options, wall).map(Some)
+    }
+
+    fn new(mut game: Game, options: &Options, wall: Duration) -> Result<Self> {
         if game.menu.is_some()
             || game.acoustics.is_some()
             || !game.dials.is_empty()
@@ -40,14 +49,15 @@ impl Menu {
                 "a menu cannot have a wave, dials, chores or a menu; give them to the game",
             ));
         }
+        game.prepare_input()?;
         let mut world = game.world.clone().seed(options.seed).threads(1).build()?;
         for setup in game.setups.drain(..) {
             setup(&mut world)?;
         }
-        let hands = Hands::new(std::mem::take(&mut game.actions));
+        let hands = Hands::new(std::mem::take(&mut game.actions), Surface::new(game.size));
         let world_start = world.now();
         world.advance_by(Duration::ZERO)?;
-        Ok(Self { game, world, hands, wall_start: wall, world_start, has_input: false })
+        Ok(Self { game, world, hands, wall_start: wall, world_start, has_input: false, last_press: None })
     }
 
     pub fn world(&self) -> &World {
@@ -64,27 +74,21 @@ impl Menu {
         Some(self.wall_start + (deadline - self.world_start))
     }
 
-    /// Turns a signal into the menu's inputs. `pixel` is where the pointer is.
-    pub fn take(&mut self, wall: Duration, signal: Signal, pixel: Option<DVec2>) {
-        let stamp = self.time_at(wall);
-        let at = pixel.map(&self.hands.locate).unwrap_or_default();
-        match signal {
-            Signal::Press(button) => {
-                if let Some(press) = self.hands.press(button, at, stamp, &self.world) {
-                    offer(&self.world, stamp, press);
-                }
-            }
-            Signal::Release(button) => self.release(Some(button), at, stamp),
-            Signal::FocusLost => self.release(None, at, stamp),
-            Signal::Pointer(_) => offer(&self.world, stamp, PointerMoved { at }),
-            _ => {}
+    /// Turns a signal into the menu's inputs.
+    pub fn take(&mut self, wall: Duration, signal: Signal, surface: Surface) {
+        if let Signal::Press(button) = signal {
+            self.last_press = Some(button);
         }
+        let stamp = self.hands.stamp(self.time_at(wall));
+        self.hands.take(signal, surface, &mut Outlet::new(&self.world, stamp));
     }
 
-    fn release(&mut self, which: Option<Button>, at: DVec2, stamp: Time) {
-        for release in self.hands.release(which, at, stamp, &self.world) {
-            offer(&self.world, stamp, release);
-        }
+    /// The signals that bring a game up to date with the player's hands, except for the press that closed the menu.
+    fn signals_of_hands(&self) -> Vec<Signal> {
+        let buttons = self.hands.buttons();
+        let tilts = buttons.tilts().iter().map(|&(button, strength)| Signal::Tilt(button, strength));
+        let held = buttons.held().filter(|&&button| Some(button) != self.last_press);
+        tilts.chain(held.copied().map(Signal::Press)).collect()
     }
 
     /// Advances the menu to `wall`. Returns its effects, which its own effect handlers have already seen.
@@ -113,7 +117,7 @@ impl Session {
         canvas.look(Camera::showing(DVec2::ZERO, canvas.size()));
         let mut draws = std::mem::take(&mut menu.game.draws);
         for draw in &mut draws {
-            draw(&menu.view(self.view(), self.player.pixel), canvas);
+            draw(&menu.view(self.view(), self.player.surface.pixel), canvas);
         }
         menu.game.draws = draws;
         menu.hands.locate = Box::new(canvas.locator());
@@ -123,7 +127,7 @@ impl Session {
     /// Whether the menu's picture stays as it is until something happens. True if there is no menu.
     pub(super) fn is_menu_still(&self) -> bool {
         let Some(menu) = &self.menu else { return true };
-        (menu.game.is_still)(&menu.view(self.view(), self.player.pixel))
+        (menu.game.is_still)(&menu.view(self.view(), self.player.surface.pixel))
     }
 
     /// Advances the menu to `wall`, and does what it asks.
@@ -136,8 +140,14 @@ impl Session {
                 let time = self.stamp(wall).max(self.stage.world.now());
                 self.control(control, wall, time);
             }
+            if let Some(tell) = effect.get::<Tell>() {
+                self.end_seek();
+                let stamp = self.stamp(wall);
+                let (_, mut outlet) = self.stage.hands(stamp);
+                tell.send(&mut outlet)?;
+            }
             if let Some(request) = effect.get::<Request>()
-                && let Some(outcome) = self.serve(request, wall)
+                && let Some(outcome) = self.serve(request, self.stage.world.now(), wall)
             {
                 door.send(effect.emitter, effect.time, outcome);
             }
@@ -145,26 +155,22 @@ impl Session {
         Ok(())
     }
 
-    /// Carries out a request. Returns the answer, if this kind of request gets one.
-    fn serve(&mut self, request: &Request, wall: Duration) -> Option<Outcome> {
-        let result = match request {
-            Request::TakeInput(takes_input) => {
-                self.give_input_to_menu(*takes_input, wall);
-                return None;
-            }
-            Request::Save(path) => self.save().and_then(|save| Ok(save.write(path)?)),
-            Request::Load(path) => Save::read(path).map_err(Error::from).and_then(|save| self.load(&save)),
-            Request::Restart => self.restart(),
-        };
-        Some(Outcome { request: request.clone(), error: result.err().map(|error| error.to_string()) })
+    pub(super) fn menu_has_input(&self) -> bool {
+        self.menu.as_ref().is_some_and(|menu| menu.has_input)
     }
 
-    fn give_input_to_menu(&mut self, takes_input: bool, wall: Duration) {
+    pub(super) fn give_input_to_menu(&mut self, takes_input: bool, wall: Duration) {
+        let mut signals = if takes_input { vec![Signal::FocusLost] } else { Vec::new() };
         if let Some(menu) = &mut self.menu {
-            menu.has_input = takes_input;
+            let had_input = std::mem::replace(&mut menu.has_input, takes_input);
+            // In a game that reads what is held, a key that is down as the menu closes counts at once.
+            if had_input && !takes_input && self.stage.world.population::<Devices>() > 0 {
+                signals = menu.signals_of_hands();
+            }
         }
-        if takes_input {
-            self.release_in_game(None, wall);
+        let stamp = self.stamp(wall);
+        for signal in signals {
+            self.signal_game(signal, stamp);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Turns a window's signals into the game's inputs and controls.
+//! Routes a window's signals to the inspector, the menu and the game.
 
 use std::time::Duration;
 
@@ -7,41 +7,43 @@ use desk_gpu::draw::Canvas;
 use glam::DVec2;
 
 use super::Session;
-use super::hands::Hands;
-use crate::app::input::{Button, PointerMoved, Translate, offer};
+use super::hands::{Decoder, Surface};
+use crate::app::{Control, Cursor, Game};
 use crate::runtime::Signal;
 use crate::runtime::pacer::refresh_or_default;
 
-/// The state of the player's window, pointer and buttons.
+/// The state of the player's window.
 pub(super) struct Player {
-    /// The window's width and height in pixels.
-    size: [u32; 2],
-    /// Pixels to a point.
-    density: f64,
+    pub surface: Surface,
     is_visible: bool,
-    /// The pixel under the pointer, once the pointer has moved.
-    pub pixel: Option<DVec2>,
-    pub hands: Hands,
+    decoder: Decoder,
+    /// The signals that wait while the world stands at a time that it has sought, each with the window as it was.
+    /// An input that was stamped for that time would be wrong after the next seek.
+    pub backlog: Vec<(Signal, Surface)>,
+    /// The controls that are for the window, until they are taken.
+    pub window_controls: Vec<Control>,
 }
 
 impl Player {
-    pub fn new(size: [u32; 2], actions: Vec<Box<dyn Translate>>) -> Self {
-        Self { size, density: 1.0, is_visible: true, pixel: None, hands: Hands::new(actions) }
+    pub fn new(game: &Game) -> Self {
+        let cursor = Some(game.window.cursor).filter(|&cursor| cursor != Cursor::default());
+        Self {
+            surface: Surface::new(game.size),
+            is_visible: true,
+            decoder: Decoder::new(game.dead_zone),
+            backlog: Vec::new(),
+            window_controls: Vec::from_iter(cursor.map(Control::Cursor)),
+        }
     }
 
     pub fn is_hidden(&self) -> bool {
-        !self.is_visible || self.size.contains(&0)
+        !self.is_visible || self.surface.size.contains(&0)
     }
 
     /// An empty canvas that fills the window.
     pub fn canvas(&self) -> Canvas {
-        let [width, height] = self.size;
-        Canvas::dense(width, height, self.density)
-    }
-
-    /// The pointer's place in the game's world.
-    pub fn pointer(&self) -> Option<DVec2> {
-        self.pixel.map(&self.hands.locate)
+        let [width, height] = self.surface.size;
+        Canvas::dense(width, height, self.surface.density)
     }
 }
 
@@ -52,74 +54,79 @@ impl Session {
             self.meter.add_showing(took);
             return;
         }
+        for signal in self.player.decoder.decode(signal) {
+            self.route(wall, signal);
+        }
+    }
+
+    /// The inspector sees each signal first, then the menu, and then the game.
+    fn route(&mut self, wall: Duration, signal: Signal) {
         let stamp = self.stamp(wall);
         self.still_at = None;
 
-        // The inspector sees each signal first, then the menu, and then the game.
         #[cfg(feature = "window")]
-        if self.offer_inspector(signal, self.player.density) {
+        if self.game.has_debug_keys && self.offer_inspector(signal, self.player.surface.density) {
             return;
         }
-        if let Signal::Pointer(pixel) = signal {
-            self.player.pixel = Some(pixel);
-        }
+        self.follow_window(signal, wall);
         if let Some(menu) = &mut self.menu {
-            menu.take(wall, signal, self.player.pixel);
+            menu.take(wall, signal, self.player.surface);
         }
-        self.signal_game(signal, wall, stamp);
+        let control = match signal {
+            Signal::Control(control) => Some(control),
+            Signal::Press(button) if self.game.has_debug_keys => self.control_for(button),
+            _ => None,
+        };
+        match control {
+            Some(control) => self.control(control, wall, stamp.max(self.stage.world.now())),
+            None if self.menu_has_input() && is_the_players_doing(signal) => {}
+            None => self.signal_game(signal, stamp),
+        }
     }
 
-    fn signal_game(&mut self, signal: Signal, wall: Duration, stamp: Time) {
-        let control_time = stamp.max(self.stage.world.now());
+    fn follow_window(&mut self, signal: Signal, wall: Duration) {
         match signal {
-            Signal::Press(button) => match self.control_for(button) {
-                Some(control) => self.control(control, wall, control_time),
-                None => self.press_in_game(button, stamp),
-            },
-            Signal::Release(button) => self.release_in_game(Some(button), wall),
-            Signal::FocusLost => self.release_in_game(None, wall),
-            Signal::Pointer(_) => self.move_pointer_in_game(stamp),
+            Signal::Pointer(pixel) => self.player.surface.pixel = Some(pixel),
             Signal::Resized(width, height, density) => {
-                self.player.size = [width, height];
-                self.player.density = density;
+                self.player.surface.size = [width, height];
+                self.player.surface.density = density;
             }
             Signal::Visible(is_visible) => self.player.is_visible = is_visible,
             Signal::Refresh(rate) => self.follow_monitor(rate, wall),
-            Signal::Control(control) => self.control(control, wall, control_time),
-            Signal::Exposed | Signal::Shown(_) => {}
+            _ => {}
         }
     }
 
-    fn menu_has_input(&self) -> bool {
-        self.menu.as_ref().is_some_and(|menu| menu.has_input)
-    }
-
-    fn press_in_game(&mut self, button: Button, stamp: Time) {
-        if self.menu_has_input() {
-            return;
-        }
-        let at = self.player.pointer().unwrap_or_default();
-        if let Some(press) = self.player.hands.press(button, at, stamp, &self.stage.world) {
-            self.stage.press(stamp, press);
+    pub(super) fn signal_game(&mut self, signal: Signal, stamp: Time) {
+        let surface = self.player.surface;
+        if !self.stage.is_sought {
+            let (hands, mut outlet) = self.stage.hands(stamp);
+            hands.take(signal, surface, &mut outlet);
+        } else if !matches!(signal, Signal::Pointer(_) | Signal::Exposed) {
+            self.player.backlog.push((signal, surface));
         }
     }
 
-    /// Releases one button in the game, or every button if `which` is `None`.
-    pub(super) fn release_in_game(&mut self, which: Option<Button>, wall: Duration) {
-        let stamp = self.stamp(wall);
-        let at = self.player.pointer().unwrap_or_default();
-        for release in self.player.hands.release(which, at, stamp, &self.stage.world) {
-            self.stage.release(stamp, release);
+    /// The pointer's place in the game's world.
+    pub(super) fn pointer(&self) -> Option<DVec2> {
+        self.stage.hands.pointer(self.player.surface)
+    }
+
+    /// Tells the game where the pointer is by the camera of the frame that has just been drawn.
+    pub(super) fn follow_camera(&mut self) {
+        if !self.pacer.is_paused && !self.menu_has_input() && !self.is_over() {
+            let (hands, mut outlet) = self.stage.hands(self.stage.world.now());
+            hands.follow(self.player.surface, &mut outlet);
         }
     }
 
-    fn move_pointer_in_game(&mut self, stamp: Time) {
-        // Only buttons are sent to peers, so an online game never sees the pointer move.
-        if self.menu_has_input() || self.stage.is_online() {
-            return;
+    /// Releases what a world that has been loaded or sought believes to be held, and the player does not hold.
+    pub(super) fn reconcile_hands(&mut self) {
+        let (hands, mut outlet) = self.stage.hands(self.stage.world.now());
+        hands.reconcile(self.player.surface, &mut outlet);
+        for (signal, surface) in self.player.backlog.drain(..) {
+            hands.take(signal, surface, &mut outlet);
         }
-        let at = self.player.pointer().unwrap_or_default();
-        offer(&self.stage.world, stamp, PointerMoved { at });
     }
 
     /// Makes frames at the monitor's rate, unless `--refresh` has set another.
@@ -130,4 +137,9 @@ impl Session {
             self.adapter.set_refresh(rate);
         }
     }
+}
+
+/// Whether a menu that has taken the input keeps this signal from the game.
+fn is_the_players_doing(signal: Signal) -> bool {
+    !matches!(signal, Signal::Resized(..) | Signal::Plugged(_) | Signal::Unplugged(_))
 }

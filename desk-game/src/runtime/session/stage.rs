@@ -1,15 +1,18 @@
 //! The world and the wave beside it, advanced together.
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
-use desk_core::{Effect, Pool, Save, Time, World, WorldBuilder};
+use desk_core::{Effect, Journal, Pool, Time, World, WorldBuilder};
 use desk_gpu::Gpu;
 
 use super::files::{self, Origin};
+use super::hands::{Hands, Surface};
 use crate::app::acoustics::{Acoustics, Listener};
 use crate::app::dial::Throttle;
 use crate::app::game::{OnEffect, OnSave};
-use crate::app::input::{Press, Release, offer};
+use crate::app::input::Outlet;
+use crate::app::menu::Request;
 use crate::app::{Game, Loop, Options};
 use crate::base::{Error, Result};
 use crate::runtime::Control;
@@ -30,14 +33,26 @@ pub(super) struct Stage {
     pub listener: Option<Listener>,
     /// Makes the waves that are loaded later.
     pub acoustics: Option<Acoustics>,
-    /// The first scene, for a menu to start over with.
-    pub first: Option<Save>,
+    /// The first scene, to start over with, or why it cannot be built.
+    pub first: Option<Result<World, String>>,
+    pub hands: Hands,
+    /// Whether the world stands at a time that it has sought, and has not gone on from there.
+    pub is_sought: bool,
+    /// The effects that hold the [`Request`]s of one instant, until the session serves them.
+    pub requests: VecDeque<Effect>,
+    /// The effects of later instants. They never happened if a request replaces the world.
+    pub held_back: Vec<Effect>,
+    /// The rest of the journal that is being replayed, and when its next world begins.
+    pub sequels: VecDeque<Journal>,
+    pub sequel_at: Option<Time>,
     pub on_saves: Vec<OnSave>,
     pub is_inspected: bool,
-    is_replay: bool,
+    pub is_replay: bool,
     pub gpu: Option<Gpu>,
     /// When the game began, on the world's clock.
     pub start: Time,
+    /// When this world took the stage, on its own clock.
+    pub entered: Time,
     /// When this run ends.
     pub end: Time,
 }
@@ -49,7 +64,7 @@ fn world_builder(game: &Game, options: &Options) -> WorldBuilder {
         _ => options.threads,
     };
     let pool = threads.map_or_else(Pool::default, Pool::new);
-    let mut builder = game.world.clone().kind::<Throttle>().seed(options.seed).pool(pool);
+    let mut builder = game.world.clone().keep::<Throttle>().seed(options.seed).pool(pool);
     if options.loop_model == Loop::Sync {
         builder = builder.split_kinds(false);
     }
@@ -61,9 +76,12 @@ fn world_builder(game: &Game, options: &Options) -> WorldBuilder {
 
 impl Stage {
     pub fn new(game: &mut Game, options: &Options, mut gpu: Option<Gpu>) -> Result<Self> {
+        game.prepare_input()?;
         let builder = world_builder(game, options);
-        let (origin, first) = files::open(game, builder.clone(), options)?;
-        let Origin { world, wave, start, end } = origin;
+        let Origin { world, wave, held, start, end, sequels, sequel_at } =
+            files::open(game, builder.clone(), options)?;
+        let mut hands = Hands::new(std::mem::take(&mut game.actions), Surface::new(game.size));
+        hands.recall(held);
 
         let acoustics = game.acoustics.take();
         if gpu.is_none() && acoustics.as_ref().is_some_and(|acoustics| acoustics.wants_gpu(options.headless))
@@ -76,11 +94,18 @@ impl Stage {
         };
 
         let mut stage = Self {
+            entered: world.now(),
             world,
             builder,
             listener,
             acoustics,
-            first,
+            first: None,
+            hands,
+            is_sought: false,
+            requests: VecDeque::new(),
+            held_back: Vec::new(),
+            sequels,
+            sequel_at,
             on_saves: std::mem::take(&mut game.on_saves),
             is_inspected: false,
             is_replay: options.replay.is_some(),
@@ -88,24 +113,19 @@ impl Stage {
             start,
             end,
             #[cfg(feature = "ggrs")]
-            net: game.net.take(),
+            net: game.net.take().map(|net| net.sharing(&game.shared)),
         };
         if stage.is_online() {
-            stage.check_playable_online(game)?;
+            stage.check_playable_online()?;
         }
         stage.begin_files(options)?;
         Ok(stage)
     }
 
-    fn check_playable_online(&self, game: &Game) -> Result {
+    fn check_playable_online(&self) -> Result {
         if self.listener.is_some() {
             return Err(Error::other(
                 "a game that is online cannot have a wave, whose readings differ between machines",
-            ));
-        }
-        if !game.actions.is_empty() {
-            return Err(Error::other(
-                "a game that is online cannot have actions; handle `Press` and `Release`",
             ));
         }
         Ok(())
@@ -118,22 +138,36 @@ impl Stage {
         false
     }
 
-    /// Sends a press into the world, by way of the peers if there are any.
-    pub fn press(&mut self, stamp: Time, press: Press) {
-        #[cfg(feature = "ggrs")]
-        if let Some(net) = &mut self.net {
-            return net.send(stamp, crate::bridges::net::Buttons::Press(press));
+    /// Keeps a copy of the first scene, because building it uses up the game's setups. A run that began from a
+    /// file builds it when it is first asked for.
+    pub fn keep_first_scene(&mut self, options: &Options) {
+        if options.load.is_none() && options.replay.is_none() && !self.is_online() {
+            self.first = Some(Ok(self.world.fork_with_inputs()));
         }
-        offer(&self.world, stamp, press);
     }
 
-    /// Sends a release into the world, by way of the peers if there are any.
-    pub fn release(&mut self, stamp: Time, release: Release) {
-        #[cfg(feature = "ggrs")]
-        if let Some(net) = &mut self.net {
-            return net.send(stamp, crate::bridges::net::Buttons::Release(release));
+    /// The player's hands, and the way into the world for the inputs that they make at `time`.
+    pub fn hands(&mut self, time: Time) -> (&mut Hands, Outlet<'_>) {
+        let outlet = Outlet {
+            world: &self.world,
+            stamp: self.hands.stamp(time),
+            #[cfg(feature = "ggrs")]
+            peers: self.net.as_mut(),
+        };
+        (&mut self.hands, outlet)
+    }
+
+    /// The journal that is being replayed leads this world up to `time`. Then comes a sequel, or the run's end.
+    pub fn play_until(&mut self, time: Time) {
+        self.sequel_at = (!self.sequels.is_empty()).then_some(time);
+        if self.sequel_at.is_none() {
+            self.end = self.end.min(time);
         }
-        offer(&self.world, stamp, release);
+    }
+
+    /// Whether a replay has come to the point at which the world was replaced.
+    pub fn is_at_sequel(&self) -> bool {
+        self.sequel_at.is_some_and(|time| self.world.now() >= time)
     }
 
     /// When the world or the wave next has work, or the run ends.
@@ -142,7 +176,7 @@ impl Stage {
             return Some(self.world.now());
         }
         let wave_deadline = self.listener.as_ref().map(Listener::horizon);
-        let deadlines = [self.world.next_deadline(), wave_deadline, Some(self.end)];
+        let deadlines = [self.world.next_deadline(), wave_deadline, self.sequel_at, Some(self.end)];
         deadlines.into_iter().flatten().min().filter(|&time| time < Time::MAX)
     }
 
@@ -167,9 +201,9 @@ impl Stage {
         }
     }
 
-    /// Whether the world has got to `target`, or to the end of the run.
+    /// Whether the world has got to `target`, or to the end of the run, or to something that the session must do.
     pub fn has_reached(&self, target: Time) -> bool {
-        self.world.now() >= target.min(self.end)
+        self.world.now() >= target.min(self.end) || self.is_at_sequel() || !self.requests.is_empty()
     }
 
     /// Advances towards `target`, by no more than `length` past the next work, and hands out the effects. `length`
@@ -180,7 +214,7 @@ impl Stage {
         length: Duration,
         on_effects: &mut [OnEffect],
     ) -> Result<Vec<Control>> {
-        let mut slice_end = target.min(self.end);
+        let mut slice_end = target.min(self.end).min(self.sequel_at.unwrap_or(Time::MAX));
         if slice_end > self.world.now() + length {
             slice_end = slice_end.min(self.idle_until() + length);
         }
@@ -210,6 +244,10 @@ impl Stage {
     fn hand_out(&mut self, effects: Vec<Effect>, on_effects: &mut [OnEffect]) -> Result<Vec<Control>> {
         let mut controls = Vec::new();
         for effect in effects {
+            if self.requests.front().is_some_and(|request| request.time < effect.time) {
+                self.held_back.push(effect);
+                continue;
+            }
             for handler in on_effects.iter_mut() {
                 handler(&effect);
             }
@@ -224,10 +262,17 @@ impl Stage {
                     self.end = self.end.min(effect.time + delay);
                 }
                 Some(&control) => controls.push(control),
+                None if effect.get::<Request>().is_some() => self.requests.push_back(effect),
                 None => {}
             }
         }
         Ok(controls)
+    }
+
+    /// Hands out the effects that came after the requests that have now been served.
+    pub fn hand_out_held_back(&mut self, on_effects: &mut [OnEffect]) -> Result<Vec<Control>> {
+        let effects = std::mem::take(&mut self.held_back);
+        self.hand_out(effects, on_effects)
     }
 
     /// Finishes the last instant, and waits for the wave and the peers.

@@ -1,38 +1,42 @@
-//! Turns winit's keyboard and pointer events into signals.
+//! Turns winit's keyboard, pointer and touch events into signals.
 
-use glam::dvec2;
-use winit::event::{ElementState, MouseButton, MouseScrollDelta, WindowEvent};
-use winit::keyboard::{KeyCode, PhysicalKey};
+use glam::{DVec2, dvec2};
+use winit::event::{ElementState, Ime, KeyEvent, MouseButton, MouseScrollDelta, Touch, WindowEvent};
+use winit::keyboard::{KeyCode, ModifiersState, PhysicalKey};
 
-use crate::app::input::Button;
+use crate::app::input::{Button, TouchPhase, Typed};
 use crate::runtime::Signal;
 
 /// A touchpad's pixels for one notch of a wheel.
 const NOTCH: f64 = 40.0;
-/// One event turns the wheel by at most this many notches.
-const MOST_NOTCHES: u32 = 100;
 
-/// What must be remembered between the events of one window's keyboard and pointer.
+/// What must be remembered between the events of one window's keyboard.
 #[derive(Default)]
 pub(super) struct Devices {
-    /// The fraction of a notch that has been scrolled but not yet sent.
-    scrolled: f64,
     keys_down: Vec<KeyCode>,
+    modifiers: ModifiersState,
 }
 
 impl Devices {
     /// The signals that an event stands for. Every event of the window must come here.
     pub fn translate(&mut self, event: &WindowEvent) -> Vec<Signal> {
         match *event {
-            WindowEvent::KeyboardInput { ref event, is_synthetic: false, .. } if !event.repeat => {
-                let PhysicalKey::Code(code) = event.physical_key else { return Vec::new() };
-                Vec::from_iter(self.key_signal(code, event.state))
+            WindowEvent::KeyboardInput { ref event, is_synthetic: false, .. } => {
+                let mut signals = Vec::from_iter(self.key_signal(event));
+                signals.extend(self.text(event).chars().map(Signal::Typed));
+                signals
             }
+            WindowEvent::Ime(Ime::Commit(ref text)) => text.chars().map(Signal::Typed).collect(),
             WindowEvent::MouseInput { state, button, .. } => {
                 Vec::from_iter(mouse(button).map(|button| button_signal(button, state)))
             }
-            WindowEvent::MouseWheel { delta, .. } => self.scroll(delta),
+            WindowEvent::MouseWheel { delta, .. } => vec![Signal::Scroll(notches(delta))],
             WindowEvent::CursorMoved { position, .. } => vec![Signal::Pointer(dvec2(position.x, position.y))],
+            WindowEvent::Touch(touch) => vec![touch_signal(touch)],
+            WindowEvent::ModifiersChanged(modifiers) => {
+                self.modifiers = modifiers.state();
+                Vec::new()
+            }
             WindowEvent::Focused(_) => {
                 self.keys_down.clear();
                 Vec::new()
@@ -42,28 +46,49 @@ impl Devices {
     }
 
     /// Two keys may be one button, as the Shift keys are. That button is released with the last of them.
-    fn key_signal(&mut self, code: KeyCode, state: ElementState) -> Option<Signal> {
-        let button = key(code)?;
+    fn key_signal(&mut self, event: &KeyEvent) -> Option<Signal> {
+        let PhysicalKey::Code(code) = event.physical_key else { return None };
+        let button = key(code).filter(|_| !event.repeat)?;
         self.keys_down.retain(|&down| down != code);
-        if state.is_pressed() {
+        if event.state.is_pressed() {
             self.keys_down.push(code);
         } else if self.keys_down.iter().any(|&down| key(down) == Some(button)) {
             return None;
         }
-        Some(button_signal(button, state))
+        Some(button_signal(button, event.state))
     }
 
-    /// A press and a release for each whole notch.
-    fn scroll(&mut self, delta: MouseScrollDelta) -> Vec<Signal> {
-        self.scrolled += match delta {
-            MouseScrollDelta::LineDelta(_, lines) => f64::from(lines),
-            MouseScrollDelta::PixelDelta(pixels) => pixels.y / NOTCH,
-        };
-        let button = if self.scrolled > 0.0 { Button::WheelUp } else { Button::WheelDown };
-        let notches = (self.scrolled.abs() as u32).min(MOST_NOTCHES);
-        self.scrolled = self.scrolled.fract();
-        [Signal::Press(button), Signal::Release(button)].repeat(notches as usize)
+    /// What a key types. A shortcut such as Control-C types nothing, but Windows reports AltGr as Control with Alt.
+    fn text(&self, event: &KeyEvent) -> String {
+        let is_shortcut =
+            self.modifiers.super_key() || (self.modifiers.control_key() && !self.modifiers.alt_key());
+        if is_shortcut || !event.state.is_pressed() {
+            return String::new();
+        }
+        // Not every system gives Backspace a text.
+        if event.logical_key == winit::keyboard::NamedKey::Backspace {
+            return Typed::BACKSPACE.into();
+        }
+        event.text.as_deref().unwrap_or_default().to_owned()
     }
+}
+
+/// winit says how the content moves, so its `x` is positive for a scroll to the left.
+fn notches(delta: MouseScrollDelta) -> DVec2 {
+    match delta {
+        MouseScrollDelta::LineDelta(columns, lines) => dvec2(f64::from(-columns), f64::from(lines)),
+        MouseScrollDelta::PixelDelta(pixels) => dvec2(-pixels.x, pixels.y) / NOTCH,
+    }
+}
+
+fn touch_signal(touch: Touch) -> Signal {
+    let phase = match touch.phase {
+        winit::event::TouchPhase::Started => TouchPhase::Began,
+        winit::event::TouchPhase::Moved => TouchPhase::Moved,
+        winit::event::TouchPhase::Ended => TouchPhase::Ended,
+        winit::event::TouchPhase::Cancelled => TouchPhase::Cancelled,
+    };
+    Signal::Touch(touch.id, phase, dvec2(touch.location.x, touch.location.y))
 }
 
 fn button_signal(button: Button, state: ElementState) -> Signal {

@@ -1,0 +1,11 @@
+//! What the player holds, scenes, the pause menu and a shipped game, each with saves, journals, seeks and peers.
+
+mod devices;
+mod held;
+mod history;
+mod online;
+mod pause_menu;
+mod restarts;
+mod scenes;
+mod shipping;
+mod table;
