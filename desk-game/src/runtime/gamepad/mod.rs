@@ -3,6 +3,8 @@
 //! gilrs's own dead zones are off, because the session applies the game's to real and injected sticks alike.
 
 mod seats;
+#[cfg(all(feature = "window", not(target_family = "wasm")))]
+pub(super) mod watch;
 
 use std::time::Duration;
 

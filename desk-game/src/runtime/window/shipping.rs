@@ -1,10 +1,13 @@
 //! The window's full screen, cursor, icon and input method.
 
+use std::sync::{Arc, OnceLock, Weak};
+
 use desk_gpu::draw::{Colour, Image};
 use winit::window::{CursorIcon, Fullscreen, Icon, Window, WindowAttributes};
 
 use crate::app::shipping::WindowSettings;
 use crate::app::{Control, Cursor};
+use crate::runtime::Session;
 
 /// Adds the game's settings to those of a window that is about to open.
 pub(super) fn attributes(settings: &WindowSettings, attributes: WindowAttributes) -> WindowAttributes {
@@ -12,8 +15,25 @@ pub(super) fn attributes(settings: &WindowSettings, attributes: WindowAttributes
     attributes.with_fullscreen(full_screen(settings.is_full_screen)).with_window_icon(icon)
 }
 
-/// Applies one of a session's [window controls](crate::Session::take_window_controls).
-pub(super) fn apply(window: &Window, control: Control) {
+/// Lets the loop that runs the session reach a window that opens later. Clones share the window.
+#[derive(Clone, Default)]
+pub(super) struct Remote(Arc<OnceLock<Weak<Window>>>);
+
+impl Remote {
+    pub fn connect(&self, window: &Arc<Window>) {
+        self.0.get_or_init(|| Arc::downgrade(window));
+    }
+
+    /// Applies the session's controls for the window. Until the window is open, they wait in the session.
+    pub fn follow(&self, session: &mut Session) {
+        let Some(window) = self.0.get().and_then(Weak::upgrade) else { return };
+        for control in session.take_window_controls() {
+            apply(&window, control);
+        }
+    }
+}
+
+fn apply(window: &Window, control: Control) {
     match control {
         Control::FullScreen(is_on) => window.set_fullscreen(full_screen(is_on)),
         // The player may have left the full screen by the system's own means, so the window is asked.
