@@ -68,7 +68,7 @@ pub use format::{Journal, Loaded, Rebuilt, Save};
 pub use governor::real_time::RealTime;
 #[cfg(feature = "proptest")]
 pub use history::testing;
-pub use history::{Chain, Pending, Snapshot};
+pub use history::{Chain, Pending, Recording, Snapshot};
 pub use object::{Context, Kind, Object, Sequence, Steps};
 pub use storage::{Effect, Gone, Message, Paced, Timer};
 pub use tasks::pool::Pool;

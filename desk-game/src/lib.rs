@@ -16,7 +16,9 @@ mod bridges;
 
 mod runtime;
 
-pub use app::{Dial, Game, Loop, Options, Population, Report, Steering, View, acoustics, input, menu};
+pub use app::{
+    Cursor, Dial, Game, Loop, Options, Population, Report, Saves, Steering, View, acoustics, input, menu,
+};
 pub use base::{Clock, Error, Files, GpuError, Reader, Result, WorldError, read_text};
 #[cfg(feature = "bevy")]
 pub use bridges::bevy;
@@ -32,8 +34,8 @@ pub use desk_core::testing;
 pub use desk_core::{
     BoundedDoor, Call, Cause, Chain, Chance, Context, Digest, Distribution, Door, Effect, Exponential, Fault,
     Gone, Group, Id, Ids, Journal, Kind, KindStats, Loaded, Message, Object, Paced, Pending, Pool, Random,
-    Rate, RealTime, Rebuilt, Refused, Save, Sequence, Snapshot, Stats, Step, Steps, Time, Timer, WindowCut,
-    WindowStats, World, WorldBuilder, governor, math, process, schedule, stats, tasks,
+    Rate, RealTime, Rebuilt, Recording, Refused, Save, Sequence, Snapshot, Stats, Step, Steps, Time, Timer,
+    WindowCut, WindowStats, World, WorldBuilder, governor, math, process, schedule, stats, tasks,
 };
 pub use desk_gpu::{Backend, Filter, Gpu, Placed, Portable, Shader, draw, wave};
 #[doc(no_inline)]
@@ -41,6 +43,8 @@ pub use glam::{DVec2, IVec2, dvec2, ivec2};
 #[cfg(feature = "levels")]
 pub use parts::level;
 pub use parts::{Bursts, CameraOrder, CameraRig, Ease, Gauge, jobs, paths, space};
+#[cfg(feature = "gamepad")]
+pub use runtime::Gamepads;
 pub use runtime::{Control, Session, Signal, run};
 
 /// What most games use.
@@ -56,7 +60,11 @@ pub mod prelude {
     #[doc(no_inline)]
     pub use crate::draw::{Camera, Canvas, Colour, Text};
     #[doc(no_inline)]
-    pub use crate::input::{Bindings, Button, PointerMoved, Press, Pressed, Release, Released};
+    pub use crate::input::{
+        Bindings, Button, InputChanged, PadButton, PointerMoved, Press, Pressed, ReadInput, Release, Released,
+    };
+    #[doc(no_inline)]
+    pub use crate::menu::PauseMenu;
     #[doc(no_inline)]
     pub use crate::space::{Body, Contact, Disc, Entered, Left, Material, Rested, Space, Wall, Zone};
     #[doc(no_inline)]

@@ -4,6 +4,7 @@ mod drawing;
 mod fields;
 mod games;
 mod history;
+mod input;
 mod kernel;
 mod layers;
 #[cfg(feature = "levels")]

@@ -84,4 +84,6 @@ pub(crate) enum Record {
     /// The world was put into a state that the journal had not seen. A save of that state follows.
     Restart,
     End,
+    /// The run so far is over, and counts. The world was replaced by another, whose save follows.
+    Sequel,
 }

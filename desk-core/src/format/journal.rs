@@ -1,7 +1,7 @@
 //! Reads a journal: a save, and then all that came into the world from outside.
 //!
 //! The file also holds the runs that a restore or a seek abandoned. Invariant: a [`Journal`] holds only the
-//! run that leads to the file's last record, with its entries in the order of their times.
+//! run that leads to its world's last record, with its entries in the order of their times.
 
 use std::fmt;
 use std::io::Read;
@@ -20,11 +20,13 @@ pub struct Journal {
     pub(crate) is_first_format: bool,
     end: Time,
     is_whole: bool,
+    sequels: Vec<Journal>,
 }
 
 /// A record, in the tree that the records form.
 enum Node {
     Start(Box<Save>),
+    Sequel(Box<Save>),
     Entry(Entry),
     Reached(Time),
     Resume { after: usize, time: Time },
@@ -38,6 +40,9 @@ impl Journal {
         let journal = FrameReader::open(path, FileKind::Journal).and_then(Self::read_frames);
         let mut journal = journal.map_err(|flaw| Error::file(Some(path), flaw.to_string()))?;
         journal.start.path = Some(path.into());
+        for sequel in &mut journal.sequels {
+            sequel.start.path = Some(path.into());
+        }
         Ok(journal)
     }
 
@@ -54,16 +59,39 @@ impl Journal {
 
     fn read_frames(mut frames: FrameReader<impl Read>) -> Result<Self, Flaw> {
         let mut nodes = vec![Node::Start(Box::new(Save::read_pieces(&mut frames)?))];
+        // The runs of the worlds that have been replaced, and how many records they took.
+        let mut runs = Vec::new();
+        let mut first = 0;
         let is_whole = loop {
-            match read_node(&mut frames, nodes.len() - 1) {
+            match read_node(&mut frames, first, first + nodes.len() - 1) {
+                Ok(Some(Node::Sequel(start))) => {
+                    first += nodes.len();
+                    runs.push(last_run(std::mem::replace(&mut nodes, vec![Node::Start(start)]))?);
+                }
                 Ok(Some(node)) => nodes.push(node),
                 Ok(None) => break true,
                 Err(Flaw::CutShort) => break false,
                 Err(flaw) => return Err(flaw),
             }
         };
-        let Run { start, entries, end } = last_run(nodes)?;
-        Ok(Self { start, entries: entries.into(), is_first_format: frames.is_first_format(), end, is_whole })
+        runs.push(last_run(nodes)?);
+        let is_first_format = frames.is_first_format();
+        let mut journals = runs.into_iter().map(|Run { start, entries, end }| Self {
+            start,
+            entries: entries.into(),
+            is_first_format,
+            end,
+            is_whole,
+            sequels: Vec::new(),
+        });
+        let journal = journals.next().expect("there is a last run");
+        Ok(Self { sequels: journals.collect(), ..journal })
+    }
+
+    /// The runs of the worlds that [replaced](crate::World::continue_recording) this one, in order, as after a load
+    /// or a restart. Each is replayed as a journal of its own.
+    pub fn sequels(&self) -> &[Journal] {
+        &self.sequels
     }
 
     /// The world when the recording began. If the world was then put back to an earlier time, it is the
@@ -89,8 +117,13 @@ impl fmt::Debug for Journal {
     }
 }
 
-/// Reads the record after number `previous`. It is `None` if the recording was ended there.
-fn read_node(frames: &mut FrameReader<impl Read>, previous: usize) -> Result<Option<Node>, Flaw> {
+/// Reads the record after number `previous`, of a world whose records began at number `first`. It is `None` if the
+/// recording was ended there.
+fn read_node(
+    frames: &mut FrameReader<impl Read>,
+    first: usize,
+    previous: usize,
+) -> Result<Option<Node>, Flaw> {
     let record = if frames.is_first_format() {
         first_format::decode_record(&frames.read_piece()?, previous as u64).map_err(Flaw::damaged)?
     } else {
@@ -99,11 +132,12 @@ fn read_node(frames: &mut FrameReader<impl Read>, previous: usize) -> Result<Opt
     let node = match record {
         Record::Entry(entry) => Node::Entry(entry),
         Record::Reached(time) => Node::Reached(time),
-        Record::Resume { after, time } if after <= previous as u64 => {
-            Node::Resume { after: after as usize, time }
+        Record::Resume { after, time } if (first as u64..=previous as u64).contains(&after) => {
+            Node::Resume { after: after as usize - first, time }
         }
         Record::Resume { .. } => return Err(Flaw::damaged("it goes back to an entry that it does not have")),
         Record::Restart => Node::Start(Box::new(Save::read_pieces(frames)?)),
+        Record::Sequel => Node::Sequel(Box::new(Save::read_pieces(frames)?)),
         Record::End => return frames.expect_end().map(|()| None),
     };
     Ok(Some(node))
@@ -123,7 +157,7 @@ fn last_run(mut nodes: Vec<Node>) -> Result<Run, Flaw> {
     let mut latest = Time::NEVER;
     let start = loop {
         match nodes.pop().expect("the first node is a start") {
-            Node::Start(save) => break *save,
+            Node::Start(save) | Node::Sequel(save) => break *save,
             Node::Entry(entry) if entry.time() <= latest => {
                 times.push(entry.time());
                 entries.push(entry);

@@ -34,6 +34,11 @@ impl JournalWriter {
         start.write_pieces(&mut self.frames)
     }
 
+    pub fn begin_sequel(&mut self, start: &Save) -> io::Result<()> {
+        self.add(&Record::Sequel)?;
+        start.write_pieces(&mut self.frames)
+    }
+
     pub fn flush(&mut self) -> io::Result<()> {
         self.frames.flush()
     }

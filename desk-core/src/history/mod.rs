@@ -38,6 +38,7 @@ use causes::CauseLog;
 pub use causes::Chain;
 pub use inspect::Pending;
 use record::Recorder;
+pub use record::Recording;
 use replay::Replay;
 pub use snapshot::Snapshot;
 use state::Lineage;

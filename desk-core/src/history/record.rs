@@ -40,6 +40,16 @@ pub(super) struct Recorder {
     time_at_last_record: Time,
 }
 
+/// A journal that has left one world, and has yet to [go on](World::continue_recording) in another.
+#[must_use]
+pub struct Recording(Recorder);
+
+impl std::fmt::Debug for Recording {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Recording").field("path", &self.0.path).finish_non_exhaustive()
+    }
+}
+
 impl World {
     /// Starts to write a journal to a file, as the world runs. `start` is a [save](Self::save) of this
     /// moment, with anything attached that a replay will need.
@@ -70,9 +80,20 @@ impl World {
         let attachments = start.world.attachments.clone();
         let start = self.save_with(attachments.clone())?;
         let writer = open().and_then(|output| JournalWriter::new(output, &start));
+        let writer = writer.map_err(|error| Error::file(path, error.to_string()))?;
+        self.use_writer(writer, path.map(Into::into), attachments);
+        Ok(())
+    }
+
+    fn use_writer(
+        &mut self,
+        writer: JournalWriter,
+        path: Option<PathBuf>,
+        attachments: BTreeMap<String, Bytes>,
+    ) {
         self.history.recorder = Some(Recorder {
-            writer: writer.map_err(|error| Error::file(path, error.to_string()))?,
-            path: path.map(Into::into),
+            writer,
+            path,
             serial: next_serial(),
             start: self.now(),
             attachments,
@@ -80,7 +101,6 @@ impl World {
             work_at_last_record: self.work(),
             time_at_last_record: self.now(),
         });
-        Ok(())
     }
 
     fn save_with(&mut self, attachments: BTreeMap<String, Bytes>) -> Result<Save, Error> {
@@ -101,6 +121,29 @@ impl World {
             });
             self.history.recorder = None;
         }
+        self.report()
+    }
+
+    /// Ends this world's part of its journal, if it has one, so that the world can be [replaced](Self::replace).
+    pub fn suspend_recording(&mut self) -> Result<Option<Recording>, Error> {
+        self.before_change()?;
+        if self.history.recorder.is_some() {
+            let last = self.digest_record().unwrap_or_else(|| self.reached_record());
+            self.write_journal(|writer| writer.add(&last));
+        }
+        self.report()?;
+        Ok(self.history.recorder.take().map(Recording))
+    }
+
+    /// Records this world as a [sequel](crate::Journal::sequels) in another world's journal. Whatever is attached
+    /// to `start` is kept for the replay, as with [`record`](Self::record).
+    pub fn continue_recording(&mut self, recording: Recording, start: &Save) -> Result<(), Error> {
+        self.stop_recording()?;
+        let Recording(Recorder { writer, path, .. }) = recording;
+        let start = self.save_with(start.world.attachments.clone())?;
+        self.use_writer(writer, path, start.world.attachments.clone());
+        self.write_journal(|writer| writer.begin_sequel(&start));
+        self.flush_journal();
         self.report()
     }
 

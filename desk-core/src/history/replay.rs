@@ -8,7 +8,7 @@ use std::sync::Arc;
 use crate::base::lock::lock;
 use crate::base::{Digest, Error, Fault, Id, Time};
 use crate::format::{Change, Entry, Journal, Loading, Moment, Stage, Versions, quote};
-use crate::storage::LifeEvent;
+use crate::storage::{LifeEvent, Message};
 use crate::world::{World, WorldBuilder};
 
 pub(super) struct Replay {
@@ -89,6 +89,18 @@ impl World {
         self.take_in();
         self.history.replay = None;
         self.inbox.reschedule(self.open);
+    }
+
+    /// Reads the inputs of type `M` that a replay has played so far, each with its number among the journal's
+    /// entries. It is shared with `desk-game`, and no part of the API.
+    #[doc(hidden)]
+    pub fn replayed_inputs<M: Message, T>(&self, read: impl Fn(&M) -> T) -> Vec<(usize, T)> {
+        let Some(replay) = &self.history.replay else { return Vec::new() };
+        let of_type = |(number, entry): (usize, &Entry)| {
+            let Entry::Input(saved) = entry else { return None };
+            Some((number, read(self.load_input(saved).ok()?.message().downcast_ref()?)))
+        };
+        replay.entries[..self.replay_position(replay)].iter().enumerate().filter_map(of_type).collect()
     }
 
     /// Hands over a notice for the player, once: that a replay's digests can no longer be checked.

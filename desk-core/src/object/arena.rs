@@ -134,6 +134,8 @@ pub(crate) trait Store: Any + Send + Sync {
 
     fn id_at(&self, slot: u32) -> Option<Id>;
 
+    fn slot_count(&self) -> u32;
+
     /// Moves in the objects that wait in `allocator`.
     fn install(&mut self, allocator: &mut IdAllocator);
 
@@ -202,6 +204,10 @@ impl<T: Object> Store for Arena<T> {
 
     fn prefetch(&self, slot: usize) {
         prefetch_item(&self.slots, slot);
+    }
+
+    fn slot_count(&self) -> u32 {
+        self.slots.len() as u32
     }
 
     fn id_at(&self, slot: u32) -> Option<Id> {

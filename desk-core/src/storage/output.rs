@@ -19,6 +19,7 @@ pub(crate) enum Change {
     Unwatch { watcher: Id, target: Id },
     SetPace { id: Id, parts: u64 },
     SetStride { kind: usize, stride: u32 },
+    GoTo(Id),
 }
 
 #[derive(Clone, Copy, Default)]
@@ -48,6 +49,8 @@ pub(crate) struct RoundOutput {
     pub births: Vec<LifeEvent>,
     pub changes: Vec<Change>,
     pub effects: Vec<Effect>,
+    /// The scene that the ending round leads to. Only the world's own output has one.
+    pub next_scene: Option<Id>,
     /// Changes to the named measures, which the world has yet to add to them.
     pub observations: Vec<Observation>,
     /// The timers of objects whose slot is past the end of the timer column, by slot.

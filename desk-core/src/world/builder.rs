@@ -39,11 +39,13 @@ pub(crate) struct Registered {
     type_id: TypeId,
     /// Makes the definition, given the kind's number.
     define: fn(usize) -> Definition,
+    /// Whether its objects outlast a change of scene.
+    pub is_kept: bool,
 }
 
 impl Registered {
     fn of<T: Object>() -> Self {
-        Self { type_id: TypeId::of::<T>(), define: Definition::of::<T> }
+        Self { type_id: TypeId::of::<T>(), define: Definition::of::<T>, is_kept: false }
     }
 }
 
@@ -73,6 +75,22 @@ impl WorldBuilder {
     pub fn kind<T: Object>(mut self) -> Self {
         if self.kinds.iter().all(|known| known.type_id != TypeId::of::<T>()) {
             self.kinds.push(Registered::of::<T>());
+        }
+        self
+    }
+
+    /// Registers a kind that runs before all that have been registered so far.
+    pub fn first<T: Object>(mut self) -> Self {
+        self = self.kind::<T>();
+        self.kinds.sort_by_key(|kind| kind.type_id != TypeId::of::<T>());
+        self
+    }
+
+    /// Registers a kind whose objects, with their descendants, outlast each [change of scene](crate::Context::go_to).
+    pub fn keep<T: Object>(mut self) -> Self {
+        self = self.kind::<T>();
+        for kind in &mut self.kinds {
+            kind.is_kept |= kind.type_id == TypeId::of::<T>();
         }
         self
     }

@@ -56,6 +56,9 @@ impl World {
             self.remove(despawn.id);
         }
         self.doomed = doomed;
+        if let Some(scene) = self.output.next_scene.take() {
+            self.leave_scene(scene);
+        }
         for id in paced {
             for watcher in self.watchers_of(id) {
                 self.notify(watcher, id, Tag::LAST_COUNT - 1, Paced);
@@ -119,6 +122,7 @@ impl World {
             }
             Change::Watch { watcher, target } => self.notify(watcher, target, Tag::LAST_COUNT, Gone),
             Change::Unwatch { watcher, target } => self.unwatch(watcher, target),
+            Change::GoTo(scene) => self.output.next_scene = self.output.next_scene.or(Some(scene)),
             Change::SetPace { id, parts } => {
                 if self.set_pace(id, parts) {
                     paced.insert(id);

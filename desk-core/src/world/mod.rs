@@ -14,6 +14,7 @@ mod event_loop;
 pub(crate) mod executor;
 mod fingerprint;
 mod gather;
+mod scene;
 mod stats;
 mod window;
 
@@ -220,6 +221,12 @@ impl World {
     /// whether one came. With `Duration::MAX` it waits with no limit.
     pub fn wait_for_input(&self, timeout: Duration) -> bool {
         self.inbox.wait(timeout)
+    }
+
+    /// Whether the kind of `id` has a handler for messages of type `M`.
+    #[doc(hidden)]
+    pub fn can_send<M: Any>(&self, id: Id) -> bool {
+        self.round_state.catalog.handler(id, std::any::TypeId::of::<M>()).is_some()
     }
 
     /// Whether any kind has a handler for messages of type `M`.

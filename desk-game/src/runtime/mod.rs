@@ -3,6 +3,8 @@
 //! Invariant: whatever depends on the wall clock or on the player reaches the world through a door, so it
 //! is recorded. Drawing only reads.
 
+#[cfg(feature = "gamepad")]
+mod gamepad;
 #[cfg(feature = "window")]
 mod inspector;
 mod pacer;
@@ -12,7 +14,10 @@ mod signal;
 #[cfg(feature = "window")]
 mod window;
 
-pub use pacer::Control;
+#[cfg(feature = "gamepad")]
+pub use gamepad::Gamepads;
 pub use runner::run;
 pub use session::Session;
 pub use signal::Signal;
+
+pub use crate::app::Control;

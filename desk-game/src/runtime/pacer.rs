@@ -7,28 +7,11 @@
 use std::time::Duration;
 
 use desk_core::{Rate, Time};
-use serde::{Deserialize, Serialize};
 
 use crate::app::options::usable_refresh;
 
 /// A sleep is planned no further ahead than this.
 const LONGEST_SLEEP: Duration = Duration::from_secs(86_400);
-
-/// A change to how a game runs. A handler can [emit](crate::Context::emit) one, and so do the keys F5 to F8.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Control {
-    /// Stops the world's clock.
-    Pause,
-    /// Starts the world's clock again.
-    Resume,
-    /// Pauses, and goes on to the next instant at which something happens.
-    Step,
-    /// Runs the world at this multiple of the wall clock, from 1/1024 to 1024.
-    Speed(f64),
-    /// Ends the run.
-    Quit,
-}
 
 /// The given refresh rate, or 60 Hz if there is none or it makes no sense.
 pub(crate) fn refresh_or_default(rate: Option<Rate>) -> Rate {

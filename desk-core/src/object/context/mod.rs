@@ -7,6 +7,7 @@ mod modelling;
 mod pace;
 mod read;
 mod sample;
+mod scene;
 mod send;
 mod timers;
 

@@ -109,7 +109,7 @@ impl<'a, T: Object> Context<'a, T> {
     }
 
     #[inline]
-    fn check_read(&self, kind: usize) {
+    pub(super) fn check_read(&self, kind: usize) {
         let kinds = &self.view.round_state.catalog.kinds;
         if kinds[self.view.kind].access.as_ref().is_some_and(|access| !access.reads[kind]) {
             Fault::Undeclared { verb: "reads", type_name: kinds[kind].type_name.to_owned() }.raise();

@@ -29,7 +29,7 @@ impl Session {
             draw(&self.view(), &mut canvas);
         }
         self.game.draws = draws;
-        self.player.hands.locate = Box::new(canvas.locator());
+        self.stage.hands.locate = Box::new(canvas.locator());
 
         self.draw_menu(&mut canvas);
         #[cfg(feature = "window")]
@@ -43,6 +43,7 @@ impl Session {
         let picture = self.draw();
         self.clock.charge("draw", picture.shapes() as f64, self.clock.now() - began);
         self.frames += 1;
+        self.follow_camera();
 
         let is_game_still = self.pacer.is_paused || (self.game.is_still)(&self.view());
         self.still_at = (is_game_still && self.is_menu_still()).then(|| self.activity());

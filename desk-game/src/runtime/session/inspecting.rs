@@ -1,13 +1,12 @@
 //! Opens and closes the inspector, gives it the player's input, and does what it asks.
 
-use desk_core::Time;
 use desk_gpu::draw::Canvas;
 
 use super::Session;
 use crate::app::input::Button;
 use crate::base::Result;
+use crate::runtime::Signal;
 use crate::runtime::inspector::{Inspector, Wish};
-use crate::runtime::{Control, Signal};
 
 #[derive(Default)]
 pub(super) struct Inspecting {
@@ -55,18 +54,9 @@ impl Session {
                 Wish::KeepCauses(false) if self.options.trace.is_none() => self.stage.world.keep_causes(0),
                 Wish::KeepCauses(_) => self.stage.watch(&self.options, true),
                 Wish::Seek(_) if self.stage.is_online() => {}
-                Wish::Seek(time) => self.seek_and_pause(time)?,
+                Wish::Seek(time) => self.seek(time)?,
             }
         }
-        Ok(())
-    }
-
-    fn seek_and_pause(&mut self, time: Time) -> Result {
-        self.stage.world.seek(time)?;
-        if let Some(listener) = &mut self.stage.listener {
-            listener.silence(time)?;
-        }
-        self.control(Control::Pause, self.clock.now(), self.stage.world.now());
         Ok(())
     }
 }

@@ -6,6 +6,7 @@
 //! | `advance` | Advancing in slices, so that no turn keeps the player waiting |
 //! | `stage` | The world and its wave |
 //! | `files` | Loading, saving and recording |
+//! | `scenes` | The requests to save, load and restart, and seeking |
 //! | `drawing`, `screen` | Recording a frame's picture, and handing it to whatever shows it |
 //! | `player`, `hands`, `controls` | From a window's signals to inputs, pauses and changes of speed |
 //! | `meter`, `adapter` | Measuring frames, and applying the governor's turns |
@@ -27,6 +28,7 @@ mod inspecting;
 mod menu;
 mod meter;
 mod player;
+mod scenes;
 mod screen;
 mod stage;
 mod turn;
@@ -36,7 +38,7 @@ use std::time::Duration;
 
 use adapter::Adapter;
 use advance::Throughput;
-use desk_core::{Save, World};
+use desk_core::World;
 use desk_gpu::Gpu;
 use menu::Menu;
 use meter::Meter;
@@ -46,7 +48,7 @@ use screen::Outbox;
 use stage::Stage;
 
 use crate::app::{Game, Options, View};
-use crate::base::{Clock, Error, Result};
+use crate::base::{Clock, Result};
 use crate::runtime::pacer::{Pacer, refresh_or_default};
 
 /// A [`Game`] that its caller drives: sleep until [`next_turn`](Self::next_turn), take a
@@ -116,6 +118,7 @@ impl Game {
 impl Session {
     pub(crate) fn new(mut game: Game, mut options: Options, clock: Clock, gpu: Option<Gpu>) -> Result<Self> {
         let mut stage = Stage::new(&mut game, &options, gpu)?;
+        stage.keep_first_scene(&options);
         options.realtime |= stage.is_online();
         // Peers must all run the same world, and a journal already holds the governor's turns.
         if stage.is_online() || options.replay.is_some() {
@@ -127,12 +130,9 @@ impl Session {
         let adapter = Adapter::new(&mut game, &options, &mut stage, refresh)?;
         let meter = Meter::new(&stage.world);
         let pacer = Pacer::new(refresh, game.catch_up, started, stage.world.now());
-        let player = Player::new(game.size, std::mem::take(&mut game.actions));
-        let menu = match game.menu.take() {
-            Some(menu) => Some(Menu::new(*menu, &options, started)?),
-            None => None,
-        };
-        Ok(Self {
+        let player = Player::new(&game);
+        let menu = Menu::of(&mut game, stage.is_online(), &options, started)?;
+        let mut session = Self {
             game,
             options,
             clock,
@@ -152,7 +152,9 @@ impl Session {
             is_cut_short: false,
             #[cfg(feature = "window")]
             inspecting: Default::default(),
-        })
+        };
+        session.reconcile_hands();
+        Ok(session)
     }
 
     /// The game's world.
@@ -172,7 +174,7 @@ impl Session {
             listener: self.stage.listener.as_ref(),
             governor: self.adapter.governor(),
             chores: &self.game.chores,
-            pointer: self.player.pointer(),
+            pointer: self.pointer(),
             frames: self.frames,
             tardiness: self.adapter.recent,
             speed: if self.pacer.is_paused { 0.0 } else { self.pacer.speed },
@@ -182,33 +184,6 @@ impl Session {
     /// Whether the run has ended.
     pub fn is_over(&self) -> bool {
         self.stage.world.now() >= self.stage.end
-    }
-
-    /// Saves the world and its wave, as `--save` does.
-    pub fn save(&mut self) -> Result<Save> {
-        self.stage.save()
-    }
-
-    /// Replaces the world and its wave with those of a save. After an error, both are unchanged.
-    pub fn load(&mut self, save: &Save) -> Result {
-        self.check_replaceable()?;
-        self.stage.load(save, &mut self.game.on_loads, &self.options)?;
-        self.adopt_new_world()
-    }
-
-    /// Goes back to the first scene. This is not a load, so the game's `on_load` hooks are not called.
-    fn restart(&mut self) -> Result {
-        let Some(first_scene) = self.stage.first.clone() else { return Ok(()) };
-        self.check_replaceable()?;
-        self.stage.load(&first_scene, &mut [], &self.options)?;
-        self.adopt_new_world()
-    }
-
-    fn check_replaceable(&self) -> Result {
-        if self.options.record.is_some() || self.options.replay.is_some() || self.stage.is_online() {
-            return Err(Error::other("a game cannot be replaced while it is recorded, replayed or online"));
-        }
-        Ok(())
     }
 
     /// Brings the knobs, the clock and the picture into line with a world that has just been replaced.

@@ -66,6 +66,7 @@ impl Session {
         for control in controls {
             self.control(control, self.clock.now(), self.stage.world.now());
         }
+        self.serve_game()?;
 
         if self.options.has_frames() {
             self.advance_menu(began)?;

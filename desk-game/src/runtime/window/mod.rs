@@ -6,7 +6,9 @@
 //! Invariant: the main thread never waits for the other two, so stamps are accurate however slow a frame is.
 
 mod events;
+mod input;
 mod presenter;
+mod shipping;
 
 use std::sync::Arc;
 use std::thread::JoinHandle;
@@ -18,7 +20,7 @@ use winit::application::ApplicationHandler;
 use winit::dpi::LogicalSize;
 use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, EventLoop};
-use winit::window::{Window, WindowId};
+use winit::window::{Window, WindowAttributes, WindowId};
 
 use crate::app::{Game, Options, Report};
 use crate::base::{Clock, Error, Result};
@@ -78,21 +80,36 @@ impl Display {
     pub fn play(self, game: Game, options: Options) -> Result<Report> {
         let clock = Clock::real();
         let gpu = Gpu::open();
-        let title = game.name.clone();
-        let size = game.size;
+        let attributes = Window::default_attributes().with_title(&game.name);
+        let attributes = attributes.with_inner_size(LogicalSize::<u32>::from(game.size));
+        let attributes = shipping::attributes(&game.window, attributes);
+        let remote = shipping::Remote::default();
         let mut session = Session::new(game, options, clock.clone(), gpu.as_ref().ok().cloned())?;
 
         let (sender, inbox) = crossbeam_channel::unbounded();
         let signals = Signals { clock: clock.clone(), sender };
         let for_interrupt = signals.clone();
         crate::runtime::runner::interrupt::on_request(move || for_interrupt.quit());
+        #[cfg(feature = "gamepad")]
+        let _gamepads = {
+            let signals = signals.clone();
+            crate::runtime::gamepad::watch::start(move |signal| signals.send(signal))
+        };
         let pictures = session.feed();
-        let mut app = App { title, size, gpu: Some(gpu), signals, pictures, window: None, failure: None };
+        let mut app = App {
+            attributes,
+            remote: remote.clone(),
+            gpu: Some(gpu),
+            signals,
+            pictures,
+            window: None,
+            failure: None,
+        };
 
         let proxy = self.event_loop.create_proxy();
         let run_session = move || {
             let _close_window = OnDrop { action: || proxy.send_event(()).unwrap_or_default() };
-            drive(session, &clock, &inbox)
+            drive(session, &clock, &inbox, &remote)
         };
         let world_thread = std::thread::Builder::new()
             .name("desk-world".to_owned())
@@ -115,7 +132,12 @@ impl Display {
 }
 
 /// The world's thread: sleeps until a turn is due or a signal comes.
-fn drive(mut session: Session, clock: &Clock, inbox: &Receiver<Stamped>) -> Result<Report> {
+fn drive(
+    mut session: Session,
+    clock: &Clock,
+    inbox: &Receiver<Stamped>,
+    remote: &shipping::Remote,
+) -> Result<Report> {
     while !session.is_over() {
         let sleep = match session.next_turn() {
             Some(time) => time.saturating_sub(clock.now()).min(LONGEST_SLEEP),
@@ -130,14 +152,15 @@ fn drive(mut session: Session, clock: &Clock, inbox: &Receiver<Stamped>) -> Resu
         if let Err(error) = session.turn() {
             return Err(session.abandon(error));
         }
+        remote.follow(&mut session);
     }
     session.finish()
 }
 
 /// The main thread's state.
 struct App {
-    title: String,
-    size: [u32; 2],
+    attributes: WindowAttributes,
+    remote: shipping::Remote,
     /// The GPU, or why there is none. It moves to the screen's thread when the window opens.
     gpu: Option<Result<Gpu, desk_gpu::Error>>,
     signals: Signals,
@@ -156,12 +179,11 @@ impl App {
     /// Opens the window, unless it has been opened already.
     fn open(&mut self, event_loop: &ActiveEventLoop) -> Result {
         let Some(gpu) = self.gpu.take() else { return Ok(()) };
-        let size = LogicalSize::<u32>::from(self.size);
-        let attributes = Window::default_attributes().with_title(&self.title).with_inner_size(size);
         let window = event_loop
-            .create_window(attributes)
+            .create_window(self.attributes.clone())
             .map_err(|error| Error::other(format!("no window can be opened: {error}")))?;
         let window = Arc::new(window);
+        self.remote.connect(&window);
         let presenter =
             presenter::start(Arc::clone(&window), gpu, self.pictures.clone(), self.signals.clone())?;
         let watcher = events::Watcher::new(window, self.signals.clone());

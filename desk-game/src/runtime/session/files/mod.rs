@@ -7,18 +7,18 @@
 mod origin;
 mod outputs;
 
-use desk_core::{Save, Time};
-pub(super) use origin::{Origin, open};
+use desk_core::{Recording, Save, Time};
+pub(super) use origin::{Origin, first_scene, open};
 
 use super::stage::Stage;
 use crate::app::Options;
 use crate::app::acoustics::Listener;
-use crate::app::game::OnLoad;
 use crate::base::Result;
 
 // The names of what the runner attaches to a save.
 const START: &str = "desk.start";
 const WAVE: &str = "desk.wave";
+const HELD: &str = "desk.held";
 
 const HISTORY_BYTES: usize = 256 << 20;
 const INSPECTED_CALLS: usize = 200_000;
@@ -34,34 +34,52 @@ impl Stage {
         if let Some(wave) = &wave {
             save.attach(WAVE, wave)?;
         }
+        if self.is_replay {
+            self.hands.learn_from_replay(&self.world);
+        }
+        if let Some(held) = self.hands.remember(self.world.now(), self.is_sought) {
+            save.attach(HELD, &held)?;
+        }
         for hook in &mut self.on_saves {
             hook(&self.world, &mut save)?;
         }
         Ok(save)
     }
 
-    /// Replaces the world and its wave. After an error, both are unchanged.
-    pub fn load(&mut self, save: &Save, hooks: &mut [OnLoad], options: &Options) -> Result {
-        let Origin { world, wave, start, .. } = Origin::loaded(self.builder.clone(), save, hooks)?;
-        if let Some(acoustics) = self.acoustics.clone() {
-            self.listener = Some(Listener::new(acoustics, wave, &world, self.gpu.clone())?);
-        }
+    /// Replaces the world, whose run ended at `time`, and its wave. After an error, both are unchanged. Returns the
+    /// journal, which has yet to [go on](Self::continue_recording).
+    pub fn replace(&mut self, origin: Origin, time: Time, options: &Options) -> Result<Option<Recording>> {
+        let Origin { world, wave, held, start, .. } = origin;
+        let new_wave = |acoustics| Listener::new(acoustics, wave, &world, self.gpu.clone());
+        let listener = self.acoustics.clone().map(new_wave).transpose()?;
+        let recording = self.world.suspend_recording()?;
         if self.end < Time::MAX {
-            let time_left = self.end - self.world.now();
+            let time_left = self.end - time;
             self.end = (world.now() + time_left).min(Time::MAX);
         }
         self.world.replace(world);
+        self.listener = listener;
         if let Some(listener) = &mut self.listener {
             listener.use_door(self.world.door());
-            listener.release_fronts();
         }
+        self.send_fronts(options);
+        self.hands.recall(held);
+        self.is_sought = false;
+        self.requests.clear();
+        self.held_back.clear();
         self.start = start;
+        self.entered = self.world.now();
         self.watch(options, self.is_inspected);
-        Ok(())
+        Ok(recording)
     }
 
-    /// Starts the journal, and whatever else has to be kept from the first event.
-    pub fn begin_files(&mut self, options: &Options) -> Result {
+    pub fn continue_recording(&mut self, recording: Option<Recording>) -> Result {
+        let Some(recording) = recording else { return Ok(()) };
+        let start = self.save()?;
+        Ok(self.world.continue_recording(recording, &start)?)
+    }
+
+    fn send_fronts(&mut self, options: &Options) {
         if let Some(listener) = &mut self.listener {
             // A replay takes the wave's fronts from its journal. A save of it holds those that are on their way.
             if options.replay.is_some() {
@@ -70,6 +88,11 @@ impl Stage {
                 listener.release_fronts();
             }
         }
+    }
+
+    /// Starts the journal, and whatever else has to be kept from the first event.
+    pub fn begin_files(&mut self, options: &Options) -> Result {
+        self.send_fronts(options);
         if let Some(path) = &options.record {
             let start = self.save()?;
             self.world.record(&start, path)?;

@@ -14,6 +14,7 @@ impl Session {
     pub fn finish(mut self) -> Result<Report> {
         let mut errors = Vec::new();
         errors.extend(self.stage.settle(self.is_cut_short, &mut self.game.on_effects).err());
+        errors.extend(self.serve_game().err());
         let report = self.write_outputs(&mut errors);
         if let Some(warning) = self.stage.world.take_warning() {
             eprintln!("warning: {}", printable(&warning));
