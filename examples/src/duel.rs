@@ -5,9 +5,10 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use desk_game::net::{self, Buttons, Netplay};
 use desk_game::prelude::*;
+use desk_game::sound::{Cue, Listener};
 use desk_game::{Random, Result, Save};
 
-use crate::panel;
+use crate::{panel, sounds};
 
 const ARENA: DVec2 = dvec2(16.0, 8.0);
 /// The attachment with which a loaded game goes on with the same script.
@@ -66,6 +67,7 @@ impl Fighter {
         let stone = Disc::new(at, 0.2).velocity(18.0 * way).material(Material::ELASTIC);
         cx.spawn(Stone { player: self.player, body: body_of(self.player, stone) });
         self.body.push(-6.0 * way, cx);
+        Cue::new("throw").at(at).play(cx);
     }
 
     fn touch(&mut self, contact: Contact, cx: &mut Context<Self>) {
@@ -73,6 +75,7 @@ impl Fighter {
             self.wounds += 1;
             cx.despawn_other(contact.other);
             cx.emit(Ouch);
+            Cue::new("hit").at(contact.point).play(cx);
         }
     }
 }
@@ -108,6 +111,9 @@ pub fn game(flags: Flags, options: &mut Options) -> Result<Game> {
         .spawn(Fighter::new(0))
         .spawn(Fighter::new(1))
         .kind::<Stone>()
+        .sound("throw", sounds::whoosh())
+        .sound("hit", sounds::hurt())
+        .listener(Listener::new(DVec2::ZERO, 10.0, 80.0))
         .lasts(Duration::from_secs(5))
         .on_effect(move |Ouch, _| {
             hits_heard.fetch_add(1, Relaxed);

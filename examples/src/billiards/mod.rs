@@ -13,7 +13,7 @@ use pieces::Witness;
 use referee::Referee;
 use scenes::Table;
 
-use crate::{between, panel};
+use crate::{between, panel, sounds};
 
 /// Scenes of discs whose right answers are known.
 #[derive(Clone, Debug, clap::Args)]
@@ -95,6 +95,7 @@ pub fn game(flags: Flags, options: &mut Options) -> Result<Game> {
             world.spawn(Referee { scene, corners, energy: referee::energy(world) })?;
             Ok(())
         })
+        .sound("knock", sounds::knock())
         .lasts(Duration::from_secs_f64(lasts.min(1e9)))
         .draw(draw)
         .still_when(|view| view.single::<Space>().is_none_or(Space::is_at_rest))

@@ -1,6 +1,7 @@
 //! The two kinds of disc.
 
 use desk_game::prelude::*;
+use desk_game::sound::Cue;
 
 /// A disc that notes when it came to rest. It does not listen for contacts, so they cost no messages.
 #[derive(Clone, Serialize, Deserialize)]
@@ -19,7 +20,10 @@ impl Puck {
 
 impl Object for Puck {
     fn define(kind: &mut Kind<Self>) {
-        kind.named("puck").on("rested", |puck, _: Rested, cx| puck.rested = Some(cx.now()));
+        kind.named("puck").on("rested", |puck, _: Rested, cx| {
+            puck.rested = Some(cx.now());
+            Cue::new("knock").volume(0.03).pitch(0.5).play(cx);
+        });
     }
 
     fn spawned(&mut self, cx: &mut Context<Self>) {
@@ -43,7 +47,10 @@ impl Witness {
 
 impl Object for Witness {
     fn define(kind: &mut Kind<Self>) {
-        kind.named("witness").on("contact", |witness, _: Contact, cx| witness.contacts.push(cx.now()));
+        kind.named("witness").on("contact", |witness, contact: Contact, cx| {
+            witness.contacts.push(cx.now());
+            Cue::new("knock").volume((contact.speed() / 3.0).min(1.0)).play(cx);
+        });
         kind.on("rested", |witness, _: Rested, cx| witness.rested = Some(cx.now()));
     }
 

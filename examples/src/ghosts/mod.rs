@@ -17,6 +17,8 @@ use maze::Maze;
 pub use player::Player;
 use player::Script;
 
+use crate::sounds::{self, Note, Timbre};
+
 const MOST: u32 = 100_000;
 
 /// Run from the ghosts with the arrow keys.
@@ -70,6 +72,8 @@ pub fn game(flags: Flags, options: &mut Options) -> Result<Game> {
         .dial(Dial::population::<Ghost>(1, flags.ghosts, most))
         // A ghost that thinks a little late does no harm, and a crowd must not make one frame last for ever.
         .catch_up(Duration::from_millis(34))
+        .sound("step", sounds::clip([Note::new(Timbre::Triangle, 260.0, 0.05).to(380.0).volume(0.1)]))
+        .sound("caught", sounds::hurt())
         .draw(move |view, canvas| picture::draw(view, canvas, &mut overview))
         .report(move |view, report| {
             report.set("ghosts", view.population::<Ghost>());

@@ -1,6 +1,7 @@
 //! The player, and the script that plays when there is no window.
 
 use desk_game::prelude::*;
+use desk_game::sound::Cue;
 
 use super::maze::{Maze, SIDES};
 
@@ -48,13 +49,20 @@ impl Player {
         let way = [self.wish, straight_on].into_iter().find(is_open).unwrap_or(IVec2::ZERO);
         self.step = (way, cx.now());
         self.tile += way;
+        if way != IVec2::ZERO {
+            let is_left_foot = self.tile.element_sum() % 2 == 0;
+            Cue::new("step").pitch(if is_left_foot { 1.0 } else { 1.25 }).play(cx);
+        }
     }
 }
 
 impl Object for Player {
     fn define(kind: &mut Kind<Self>) {
         kind.named("player");
-        kind.on("caught", |player, Caught, _| player.caught += 1);
+        kind.on("caught", |player, Caught, cx| {
+            player.caught += 1;
+            Cue::new("caught").play(cx);
+        });
         kind.on("press", Self::steer);
         kind.on("walk", Self::walk);
     }

@@ -8,11 +8,14 @@ mod projectiles;
 
 use desk_game::Result;
 use desk_game::prelude::*;
+use desk_game::sound::Listener;
 pub use level::{Barrel, Block, Stuff};
 use player::Script;
 pub use player::{Player, foresee};
 use projectiles::Fireball;
 pub use projectiles::{Ball, Bullet, Grenade, Missile};
+
+use crate::sounds::{self, Note, Timbre};
 
 const DAY: f64 = 86_400.0;
 
@@ -42,6 +45,12 @@ pub fn game(flags: Flags, _: &mut Options) -> Result<Game> {
         .kind::<Fireball>()
         .setup(level::build)
         .script(Script { grenades: flags.grenades })
+        .sound("throw", sounds::whoosh())
+        .sound("shot", sounds::shot())
+        .sound("launch", sounds::clip([Note::new(Timbre::Noise, 300.0, 0.9).to(3500.0)]))
+        .sound("bounce", sounds::knock())
+        .sound("boom", sounds::boom(1.3))
+        .listener(Listener::new(dvec2(20.0, 8.0), 12.0, 120.0))
         .lasts(Duration::from_secs(4))
         .draw(picture::draw)
         .still_when(|view| {

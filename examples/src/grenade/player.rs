@@ -1,6 +1,7 @@
 //! The player, and the script that stands in for one.
 
 use desk_game::prelude::*;
+use desk_game::sound::Cue;
 
 use super::projectiles::{Burned, FUSE, flying};
 use super::{Ball, Bullet, Grenade, Missile};
@@ -41,17 +42,21 @@ impl Player {
         match button {
             Button::MouseLeft => {
                 self.thrown += 1;
+                Cue::new("throw").at(HAND).play(cx);
                 cx.spawn(Grenade::new(HAND, throw(at), cx.now()));
             }
             Button::MouseRight => {
+                Cue::new("shot").at(HAND).play(cx);
                 let metal = Material::new(0.6, 0.5);
                 cx.spawn(Bullet(Body::new(flying(HAND, 300.0 * toward, 0.05).mass(0.2).material(metal))));
             }
             Button::Key('b') => {
+                Cue::new("throw").pitch(0.7).at(HAND).play(cx);
                 let soft = Material::new(0.7, 0.2).squashes(Duration::from_millis(30));
                 cx.spawn(Ball(Body::new(flying(HAND, throw(at), 0.35).mass(1.0).material(soft))));
             }
             Button::Key('m') => {
+                Cue::new("launch").at(HAND).play(cx);
                 let body = Body::new(flying(HAND, 4.0 * toward, 0.14).weightless());
                 cx.spawn(Missile { body, goal: at });
             }

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use desk_game::prelude::*;
+use desk_game::sound::Cue;
 
 use super::{Block, Player};
 
@@ -43,6 +44,7 @@ fn explode<T: Object>(body: &Body, cx: &mut Context<T>) {
             cx.send(id, Blast { from, power: 60.0 });
         }
     }
+    Cue::new("boom").at(from).play(cx);
     cx.spawn(Fireball { at: from, is_hot: true, began: cx.now() });
     cx.despawn();
 }
@@ -75,7 +77,14 @@ impl Object for Grenade {
     fn define(kind: &mut Kind<Self>) {
         kind.named("grenade").rate(Rate::hz(90)).on_sample(Self::fly);
         kind.on("rested", |_, _: Rested, cx| cx.stop_sampling());
-        kind.on("contact", |_, _: Contact, cx| cx.sample_at(Rate::hz(90)));
+        kind.on("contact", |_, contact: Contact, cx| {
+            cx.sample_at(Rate::hz(90));
+            Cue::new("bounce")
+                .volume((contact.speed() / 15.0).min(1.0))
+                .pitch(0.6)
+                .at(contact.point)
+                .play(cx);
+        });
         kind.on("fuse", |grenade, Expired, cx| {
             if let Some(player) = cx.only::<Player>() {
                 cx.send(player, Burned(cx.now() - grenade.thrown));

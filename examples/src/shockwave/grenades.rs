@@ -1,8 +1,9 @@
 //! From a click to a blast.
 
 use desk_game::IVec2;
-use desk_game::acoustics::Sound;
+use desk_game::acoustics::{Front, Sound};
 use desk_game::prelude::*;
+use desk_game::sound::Cue;
 use desk_game::wave::Pulse;
 
 use super::city::{City, middle};
@@ -12,6 +13,10 @@ use super::debris::{Dust, Piece, Rubble, Spark};
 pub const FLIGHT: Duration = Duration::from_millis(400);
 /// How long a blast lights the streets.
 pub const GLOW: Duration = Duration::from_millis(700);
+
+/// The player hears a rumble when the pressure passes the first of these, and a boom too when it passes the second.
+const RUMBLE_PRESSURE: f32 = 0.002;
+const BOOM_PRESSURE: f32 = 0.01;
 
 /// What a grenade does when it lands.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -52,16 +57,29 @@ impl Thrower {
                     cx.all::<City>().find_map(|(_, city)| city.open_near(press.at.floor().as_ivec2()));
                 if let Some(to) = target {
                     cx.spawn(Grenade { from: self.at, to, thrown: cx.now(), charge: self.charge });
+                    Cue::new("throw").play(cx);
                 }
             }
             _ => {}
         }
     }
+
+    /// The wave has got here, by whatever way it found among the buildings.
+    fn hear(&mut self, front: Front, cx: &mut Context<Self>) {
+        let name = if front.threshold < BOOM_PRESSURE { "rumble" } else { "boom" };
+        Cue::new(name).since(front.arrived).play(cx);
+    }
 }
 
 impl Object for Thrower {
     fn define(kind: &mut Kind<Self>) {
-        kind.named("thrower").on("press", Self::press);
+        kind.named("thrower").on("press", Self::press).on("front", Self::hear);
+    }
+
+    fn spawned(&mut self, cx: &mut Context<Self>) {
+        for pressure in [RUMBLE_PRESSURE, BOOM_PRESSURE] {
+            cx.emit_aside(Sound::Listen(self.at.floor().as_ivec2(), pressure));
+        }
     }
 }
 

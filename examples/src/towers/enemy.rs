@@ -1,6 +1,7 @@
 //! The enemies, who walk to the base.
 
 use desk_game::prelude::*;
+use desk_game::sound::Cue;
 
 use super::field::{BASE, Field};
 use super::keep::{Breach, Keep, Killed};
@@ -138,6 +139,7 @@ impl Enemy {
 
     fn die(&mut self, _: Died, cx: &mut Context<Self>) {
         tell::<Keep>(Killed(self.breed.traits().bounty), cx);
+        Cue::new("death").volume(0.6).at(self.body.position(cx)).play(cx);
         cx.spawn(Flash::new(Look::Puff, self.body.position(cx), 2.0 * self.body.radius(), cx.now()));
         cx.despawn();
     }

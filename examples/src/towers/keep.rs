@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use desk_game::prelude::*;
+use desk_game::sound::Cue;
 
 use super::field::{BASE, GATE, SetOpen, is_rock};
 use super::tower::Upgrade;
@@ -93,6 +94,7 @@ impl Keep {
             Action::Sell => self.sell(tile, cx),
             _ => return,
         };
+        Cue::new(if verdict.is_ok() { "done" } else { "refused" }).play(cx);
         self.refusal = verdict.err().map(|why| (why.to_owned(), cx.now()));
     }
 
@@ -179,6 +181,7 @@ impl Object for Keep {
             if !keep.is_besieged {
                 keep.health = keep.health.saturating_sub(harm);
                 keep.last_breach = Some(cx.now());
+                Cue::new("breach").play(cx);
             }
         });
     }

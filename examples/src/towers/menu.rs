@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use desk_game::menu::{Outcome, Request};
 use desk_game::prelude::*;
+use desk_game::sound::Cue;
 
 use super::{Action, camera};
 use crate::panel::{FAINT, INK};
@@ -85,6 +86,7 @@ impl Menu {
             (Action::Hurry, _) if !self.is_open => self.is_hurried = !self.is_hurried,
             _ => return,
         }
+        Cue::new("click").volume(0.5).play(cx);
         self.control(cx);
     }
 

@@ -9,6 +9,7 @@ mod menu;
 mod picture;
 mod script;
 mod shot;
+mod sounds;
 mod tower;
 mod waves;
 
@@ -60,7 +61,7 @@ pub fn game(flags: Flags, _: &mut Options) -> Result<Game> {
     let bindings = default_bindings();
     let art = picture::Art::load()?;
     let is_siege = flags.enemies.is_some();
-    Ok(Game::new("towers")
+    let game = Game::new("towers")
         .spawn(Space::new())
         .spawn(Field::new()?)
         .spawn(Keep::new(is_siege))
@@ -75,7 +76,8 @@ pub fn game(flags: Flags, _: &mut Options) -> Result<Game> {
         .actions(bindings.clone())
         .menu(menu::game(bindings.clone(), flags.slot))
         .draw(move |view, canvas| picture::draw(view, canvas, &art, &bindings))
-        .report(summarise))
+        .report(summarise);
+    Ok(sounds::add_to(game))
 }
 
 fn default_bindings() -> Bindings<Action> {

@@ -1,6 +1,7 @@
 //! What towers fire, and the marks that it leaves.
 
 use desk_game::prelude::*;
+use desk_game::sound::Cue;
 
 use super::enemy::Harm;
 use super::{ENEMIES, SHOTS};
@@ -63,6 +64,7 @@ impl Shell {
             cx.send(near.id, Harm::Wound(self.power * (1.0 - 0.6 * near.distance / Self::REACH)));
         }
         cx.spawn(Flash::new(Look::Blast, at, Self::REACH, cx.now()));
+        Cue::new("blast").volume(0.6).at(at).play(cx);
         cx.send(self.mortar, Landed);
         cx.despawn();
     }

@@ -1,6 +1,7 @@
 //! Towers. A tower has no timer and no samples until an enemy enters its zone.
 
 use desk_game::prelude::*;
+use desk_game::sound::Cue;
 use desk_game::space::Found;
 
 use super::enemy::Harm;
@@ -37,6 +38,15 @@ impl Design {
         };
         let levels = if self == Self::Wall { 1 } else { 4 };
         (level < levels).then(|| first_price * 2_u32.pow(level))
+    }
+
+    fn sound(self) -> Cue {
+        match self {
+            Self::Gun => Cue::new("gun").volume(0.25),
+            Self::Flame => Cue::new("flame").volume(0.3),
+            Self::Mortar => Cue::new("mortar"),
+            Self::Frost | Self::Wall => Cue::new("frost").volume(0.4),
+        }
     }
 
     pub(super) fn range(self, level: u32) -> f64 {
@@ -125,6 +135,9 @@ impl Tower {
             Design::Mortar => self.lob(target, field, 34.0 * power, cx),
             Design::Frost | Design::Wall => self.chill(&enemies, cx),
         }
+        // A tower that has been improved sounds deeper.
+        let pitch = 1.0 - 0.08 * f64::from(self.level);
+        self.design.sound().pitch(pitch).at(centre(self.tile)).play(cx);
     }
 
     fn shoot(&mut self, target: &Found, speed: f64, harm: Harm, cx: &mut Context<Self>) {

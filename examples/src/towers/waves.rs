@@ -1,6 +1,7 @@
 //! When enemies come, and which.
 
 use desk_game::prelude::*;
+use desk_game::sound::Cue;
 
 use super::enemy::Breed;
 use super::field::GATE;
@@ -59,6 +60,7 @@ impl Waves {
             tell::<Keep>(Earned(early + 4 * self.number), cx);
             self.number += 1;
             self.coming = muster(self.number);
+            Cue::new("horn").play(cx);
         }
     }
 
