@@ -16,7 +16,7 @@ mod bridges;
 
 mod runtime;
 
-pub use app::{Dial, Game, Loop, Options, Population, Report, Steering, View, acoustics, input, menu};
+pub use app::{Dial, Game, Loop, Options, Population, Report, Steering, View, acoustics, input, menu, sound};
 pub use base::{Clock, Error, Files, GpuError, Reader, Result, WorldError, read_text};
 #[cfg(feature = "bevy")]
 pub use bridges::bevy;
@@ -39,7 +39,7 @@ pub use desk_gpu::{Backend, Filter, Gpu, Placed, Portable, Shader, draw, wave};
 #[doc(no_inline)]
 pub use glam::{DVec2, IVec2, dvec2, ivec2};
 pub use parts::{Ease, Gauge, jobs, paths, space};
-pub use runtime::{Control, Session, Signal, run};
+pub use runtime::{Control, Session, Signal, SoundOutput, run};
 
 /// What most games use.
 pub mod prelude {

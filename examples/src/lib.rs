@@ -15,6 +15,7 @@ pub mod queueing;
 pub mod schedule;
 pub mod server;
 pub mod shockwave;
+pub mod sounds;
 pub mod towers;
 
 use std::io::Write;

@@ -8,6 +8,7 @@ mod layers;
 mod manual;
 mod modelling;
 mod runtime;
+mod sound;
 mod space;
 mod support;
 mod tasks;

@@ -34,6 +34,8 @@ pub struct Cause {
 impl Cause {
     /// In place of a count: the sender's last choice of a rate.
     pub(crate) const SAMPLING: u64 = u64::MAX;
+    /// In place of a count: an effect that was not counted, and so has no known cause.
+    pub(crate) const ASIDE: u64 = u64::MAX - 1;
 }
 
 impl Step {

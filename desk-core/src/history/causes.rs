@@ -74,7 +74,7 @@ impl CauseLog {
 
 fn may_have_caused(record: &CallRecord, cause: Cause) -> bool {
     let fits = if cause.count == Cause::SAMPLING { record.chose_rate } else { record.first <= cause.count };
-    record.object == cause.sender && fits
+    record.object == cause.sender && fits && cause.count != Cause::ASIDE
 }
 
 /// The calls that led to something, the nearest first.

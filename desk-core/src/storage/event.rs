@@ -186,7 +186,8 @@ pub struct Effect {
     pub microstep: u32,
     /// The object that emitted it.
     pub emitter: Id,
-    /// The emitter's send count. Together with `emitter`, it identifies this effect.
+    /// The emitter's send count. Together with `emitter`, it identifies this effect, unless it was
+    /// [emitted aside](crate::Context::emit_aside).
     pub count: u64,
     pub(crate) value: Payload,
 }

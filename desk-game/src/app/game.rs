@@ -8,6 +8,7 @@ use desk_gpu::draw::{Canvas, Picture};
 
 use crate::app::acoustics::Acoustics;
 use crate::app::input::{Actions, Bindings, Translate};
+use crate::app::sound::Bank;
 use crate::app::{Dial, Report, View};
 use crate::base::Result;
 use crate::parts::jobs::Chore;
@@ -40,6 +41,7 @@ pub struct Game {
     pub(crate) dials: Vec<Dial>,
     pub(crate) chores: Vec<Chore>,
     pub(crate) acoustics: Option<Acoustics>,
+    pub(crate) sounds: Bank,
     #[cfg(feature = "ggrs")]
     pub(crate) net: Option<crate::bridges::net::Netplay>,
     pub(crate) lasts: Duration,
@@ -68,6 +70,7 @@ impl Game {
             dials: Vec::new(),
             chores: Vec::new(),
             acoustics: None,
+            sounds: Bank::default(),
             #[cfg(feature = "ggrs")]
             net: None,
             lasts: Duration::from_secs(10),
@@ -134,7 +137,7 @@ impl Game {
         self
     }
 
-    /// Calls `handler` with each `E` that an object [emits](crate::Context::emit), for example to play a sound.
+    /// Calls `handler` with each `E` that an object [emits](crate::Context::emit), for example to write a log.
     pub fn on_effect<E: 'static>(mut self, mut handler: impl FnMut(&E, &Effect) + Send + 'static) -> Self {
         self.on_effects.push(Box::new(move |effect| {
             if let Some(value) = effect.get::<E>() {

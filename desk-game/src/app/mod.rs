@@ -9,6 +9,7 @@ pub mod input;
 pub mod menu;
 pub(crate) mod options;
 mod report;
+pub mod sound;
 mod view;
 
 pub use dial::{Dial, Population};

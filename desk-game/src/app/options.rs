@@ -100,6 +100,10 @@ pub struct Options {
     #[arg(long, global = true)]
     pub json: bool,
 
+    /// `--audio` and `--mute`.
+    #[command(flatten)]
+    pub sound: crate::app::sound::Flags,
+
     /// The files that the game's own flags name. They are checked before the run, along with those above.
     #[arg(skip)]
     pub files: Files,
@@ -154,6 +158,7 @@ impl Options {
             ("--save", &self.save, Access::Save),
             ("--trace", &self.trace, Access::Write),
             ("--screenshot", &self.screenshot, Access::Write),
+            ("--audio", &self.sound.audio, Access::Write),
         ] {
             if let Some(path) = path {
                 files.add(flag, path, access);

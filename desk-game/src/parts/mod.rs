@@ -6,6 +6,7 @@
 mod gauge;
 pub mod jobs;
 pub mod paths;
+pub(crate) mod sound;
 pub mod space;
 
 pub use gauge::{Ease, Gauge};

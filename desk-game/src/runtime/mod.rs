@@ -9,6 +9,7 @@ mod pacer;
 mod runner;
 mod session;
 mod signal;
+mod sound;
 #[cfg(feature = "window")]
 mod window;
 
@@ -16,3 +17,4 @@ pub use pacer::Control;
 pub use runner::run;
 pub use session::Session;
 pub use signal::Signal;
+pub use sound::SoundOutput;

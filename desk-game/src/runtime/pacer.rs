@@ -181,6 +181,12 @@ impl Pacer {
         }
     }
 
+    /// A wall time, and the world's time then.
+    #[cfg(feature = "sound")]
+    pub fn anchored(&self) -> (Duration, Time) {
+        (self.anchor.wall, self.anchor.world)
+    }
+
     /// From `wall` on, the world goes on from `time`.
     pub fn anchor(&mut self, wall: Duration, time: Time) {
         self.anchor = Anchor { wall, world: time };

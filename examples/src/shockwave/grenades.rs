@@ -1,11 +1,12 @@
 //! From a click to a blast.
 
 use desk_game::IVec2;
-use desk_game::acoustics::{Front, Sound};
+use desk_game::acoustics::Sound;
 use desk_game::prelude::*;
 use desk_game::sound::Cue;
 use desk_game::wave::Pulse;
 
+use super::boom;
 use super::city::{City, middle};
 use super::debris::{Dust, Piece, Rubble, Spark};
 
@@ -13,10 +14,6 @@ use super::debris::{Dust, Piece, Rubble, Spark};
 pub const FLIGHT: Duration = Duration::from_millis(400);
 /// How long a blast lights the streets.
 pub const GLOW: Duration = Duration::from_millis(700);
-
-/// The player hears a rumble when the pressure passes the first of these, and a boom too when it passes the second.
-const RUMBLE_PRESSURE: f32 = 0.002;
-const BOOM_PRESSURE: f32 = 0.01;
 
 /// What a grenade does when it lands.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -63,23 +60,11 @@ impl Thrower {
             _ => {}
         }
     }
-
-    /// The wave has got here, by whatever way it found among the buildings.
-    fn hear(&mut self, front: Front, cx: &mut Context<Self>) {
-        let name = if front.threshold < BOOM_PRESSURE { "rumble" } else { "boom" };
-        Cue::new(name).since(front.arrived).play(cx);
-    }
 }
 
 impl Object for Thrower {
     fn define(kind: &mut Kind<Self>) {
-        kind.named("thrower").on("press", Self::press).on("front", Self::hear);
-    }
-
-    fn spawned(&mut self, cx: &mut Context<Self>) {
-        for pressure in [RUMBLE_PRESSURE, BOOM_PRESSURE] {
-            cx.emit_aside(Sound::Listen(self.at.floor().as_ivec2(), pressure));
-        }
+        kind.named("thrower").on("press", Self::press);
     }
 }
 
@@ -105,7 +90,7 @@ impl Object for Grenade {
     }
 }
 
-/// A blast. It starts the pulse, throws the debris, and glows for a moment.
+/// A blast. It starts the pulse and its boom, throws the debris, and glows for a moment.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Flash {
     pub at: IVec2,
@@ -128,6 +113,9 @@ impl Object for Flash {
         self.began = cx.now();
         cx.after(GLOW, Done);
         cx.emit(Sound::Pulse(Pulse::ricker(self.at, cx.now(), self.charge.frequency)));
+        if let (Some(city), Some(player)) = (cx.single::<City>(), cx.single::<Thrower>()) {
+            boom::play(city, self.at, player.at.floor().as_ivec2(), self.charge.frequency, cx);
+        }
         for number in 0..self.charge.debris {
             match number % 3 {
                 0 => cx.spawn(Spark(Piece::thrown(middle(self.at), 110.0, cx))),

@@ -2,6 +2,7 @@
 //! when it reaches them, and debris runs in parallel. Under load, the governor slows the debris's
 //! sampling and shrinks the wave's domain.
 
+mod boom;
 mod bystanders;
 mod city;
 mod debris;
@@ -20,7 +21,7 @@ use desk_game::wave::{Region, Wave};
 use desk_game::{Backend, Error, IVec2, Options, Report, Result, ivec2};
 use grenades::{Charge, Flash, Grenade, Script, Thrower};
 
-use crate::sounds::{self, Note, Timbre};
+use crate::sounds;
 
 const SUBSTEP: Duration = Duration::from_micros(1650);
 
@@ -111,10 +112,7 @@ pub fn game(flags: Flags, options: &mut Options) -> Result<Game> {
         .dial(Dial::rate::<Dust>(10.0))
         .dial(Dial::rate::<Rubble>(10.0))
         .sound("throw", sounds::whoosh())
-        .sound("rumble", sounds::clip([Note::new(Timbre::Noise, 260.0, 1.8).to(40.0).volume(0.3)]))
-        .sound("boom", sounds::boom(1.4))
-        // A front is reported 40 ms after it arrives, and its sound is dated back by that much.
-        .sound_latency(Duration::from_millis(80))
+        .sound("boom", sounds::boom(1.6))
         .lasts(Duration::from_millis(3900))
         .draw(picture::draw)
         .report(summarise);

@@ -9,12 +9,13 @@ use serde_json::Value;
 
 use crate::support::needs;
 
-/// The command that plays an example with no display.
+/// The command that plays an example with no display and no sound server.
 pub fn game(name: &str, flags: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_play"));
     command
         .env("GAME", name)
         .args(flags.split_whitespace())
+        .env("PULSE_SERVER", "unix:no-such-server")
         .env_remove("DISPLAY")
         .env_remove("WAYLAND_DISPLAY");
     command

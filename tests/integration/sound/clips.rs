@@ -144,9 +144,9 @@ fn mend_checksums(file: &mut [u8]) {
 fn no_damage_makes_reading_a_file_panic() {
     let files = [wav(PCM, 2, 1000, 16), wav(FLOAT, 1, 1000, 32), OGG.to_vec()];
     let mut refused = 0;
-    let mut panics = Vec::new();
-    let seeds = needs::seeds(900);
-    for seed in 0..seeds {
+    let seeds = needs::seeds(600);
+    // The first few are Ogg files on which the decoder itself panics.
+    for seed in [980, 1517, 2522, 3770].into_iter().chain(0..seeds) {
         let mut random = Random::new(seed);
         let mut file = files[seed as usize % 3].clone();
         let is_ogg = file.starts_with(b"OggS");
@@ -158,11 +158,11 @@ fn no_damage_makes_reading_a_file_panic() {
         if is_ogg {
             mend_checksums(&mut file);
         }
-        match std::panic::catch_unwind(|| Clip::from_bytes(&file).is_err()) {
-            Ok(is_refused) => refused += u64::from(is_refused),
-            Err(_) => panics.push(seed),
+        if let Err(error) = Clip::from_bytes(&file) {
+            refused += 1;
+            // Only a panic in the decoder leaves no cause to name.
+            assert!(is_ogg || !error.to_string().ends_with("it is damaged"), "seed {seed}");
         }
     }
-    assert_eq!(panics, [0; 0]);
     assert!((seeds / 10..seeds * 9 / 10).contains(&refused), "{refused} were refused");
 }

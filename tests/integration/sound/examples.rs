@@ -33,31 +33,39 @@ fn a_dropped_ball_is_heard_when_it_lands() {
     assert_eq!(first, frame(1000.0 * (2.0_f64 / 9.81).sqrt()) + 1);
 }
 
+/// The wave is the oracle: the boom has to begin between the first stir at the player's cell and the first peak.
 #[test]
-fn the_boom_is_heard_when_the_wave_reaches_the_player() {
+fn the_boom_is_heard_when_the_wave_reaches_the_player_even_around_a_building() {
     let folder = tempfile::tempdir().unwrap();
     let csv = folder.path().join("pressure.csv");
-    let onset = |distance: i32| {
-        let own = format!(
-            "--size 128 --map empty --debris 0 --frequency 20 --source {},64 --probe 64,64 --csv {}",
-            64 - distance,
-            csv.display()
-        );
-        let heard = sounding(&sound_of(shockwave::game, &own, 0.35))[0] as f64 / 48_000.0;
-
-        // The first substep at which the player's cell is past the example's threshold.
-        let table = std::fs::read_to_string(&csv).unwrap();
-        let mut rows = table
-            .lines()
-            .skip(1)
-            .map(|row| row.split(',').map(|cell| cell.parse().unwrap()).collect::<Vec<f64>>());
-        let arrived = rows.find(|row| row[2].abs() > 0.002).unwrap()[1];
-        assert!(
-            (arrived - 0.00165..arrived + 0.0001).contains(&heard),
-            "it arrived at {arrived}, and is heard at {heard}"
-        );
-        heard
+    let map = folder.path().join("wall.map");
+    let row = |y| {
+        format!(
+            "{}{}{}\n",
+            ".".repeat(80),
+            if (36..92).contains(&y) { "@@@@" } else { "...." },
+            ".".repeat(44)
+        )
     };
-    let delay = onset(50) - onset(10);
-    assert!((delay - 40.0 / 343.0).abs() < 0.006, "{delay}");
+    std::fs::write(
+        &map,
+        format!("type octile\nheight 128\nwidth 128\nmap\n{}", String::from_iter((0..128).map(row))),
+    )
+    .unwrap();
+
+    // In a straight line, the last source is 87 ms from the player. Around the wall, it is 190 ms.
+    for (source, seconds) in [("54,64", 0.12), ("24,44", 0.22), ("94,64", 0.3)] {
+        let own = format!("--debris 0 --frequency 20 --source {source} --probe 64,64");
+        let own = format!("{own} --map {} --csv {}", map.display(), csv.display());
+        let heard = sounding(&sound_of(shockwave::game, &own, seconds))[0] as f64 / 48_000.0;
+
+        let table = std::fs::read_to_string(&csv).unwrap();
+        let cells =
+            |row: &str| row.split(',').map(|cell| cell.parse::<f64>().unwrap().abs()).collect::<Vec<_>>();
+        let rows: Vec<_> = table.lines().skip(1).map(cells).collect();
+        let peak = rows.iter().max_by(|a, b| a[2].total_cmp(&b[2])).unwrap();
+        let stir = rows.iter().find(|row| row[2] > 0.05 * peak[2]).unwrap();
+        assert!((stir[1]..peak[1]).contains(&heard), "from {source}: {stir:?}, {peak:?}, heard at {heard}");
+        assert!(peak[1] - stir[1] < 0.05);
+    }
 }

@@ -32,11 +32,15 @@ fn onsets_are_exact_after_years_on_the_clock() {
 }
 
 #[test]
-fn a_sound_can_be_dated_back_or_begun_part_way() {
-    let dated = Act::Play(Cue::new("click").since(Time::from_millis(1601)));
+fn a_sound_can_be_put_off_dated_back_or_begun_part_way() {
+    let later = Cue::new("click").timed(Time::from_millis(777));
+    for act in [Act::Play(later.clone()), Act::Start(later)] {
+        assert_eq!(sounding(&render(game([(2.0, act)]), ONE_SECOND)), [frame(777.0)]);
+    }
+    let dated = Act::Play(Cue::new("click").timed(Time::from_millis(1601)));
     assert_eq!(sounding(&render(game([(2000.0, dated)]), "--refresh 60 --seconds 3")), [frame(1601.0)]);
 
-    for cue in [Cue::new("ramp").skip(ms(100.0)), Cue::new("ramp").since(Time::from_millis(200))] {
+    for cue in [Cue::new("ramp").skip(ms(100.0)), Cue::new("ramp").timed(Time::from_millis(200))] {
         let frames = render(game([(300.0, Act::Start(cue))]), ONE_SECOND);
         assert_eq!(sounding(&frames[..=frame(300.0)]), SILENCE);
         assert_ramp(&frames, frame(305.0)..frame(450.0), frame(200.0) as i64);

@@ -57,7 +57,7 @@ fn a_world_with_speakers_has_one_digest_in_every_build() {
         (40.0, Act::FadeOut(ms(500.0))),
     ];
     let report = run(game(score), options("--headless --seconds 0.2 --check-determinism")).unwrap();
-    assert_eq!(report.get::<String>("digest").unwrap(), "PINNED");
+    assert_eq!(report.get::<String>("digest").unwrap(), "951262bdb46bcf17");
 }
 
 #[test]
@@ -86,7 +86,6 @@ fn each_mistake_is_named_even_in_a_silent_run() {
         (Act::Play(level().volume(f64::NAN)), "volume of the sound `level` is NaN"),
         (Act::Start(level().pitch(f64::NAN)), "pitch of the sound `level` is NaN"),
         (Act::Play(level().at(DVec2::INFINITY)), "give a finite place"),
-        (Act::Play(level().since(Time::from_secs(1))), "yet to come"),
         (Act::Pan(f64::NAN), "new pan of a sound is NaN"),
         (Act::MoveTo(DVec2::NAN, ms(0.0)), "give a finite place"),
         (Act::Listen(Listener::new(DVec2::ZERO, 2.0, 1.0)), "0 < near < far"),

@@ -5,7 +5,7 @@ use std::iter::once_with;
 use std::time::Duration;
 
 use super::Context;
-use crate::base::{Fault, Group, Id, Time};
+use crate::base::{Cause, Fault, Group, Id, Time};
 use crate::object::Object;
 use crate::storage::{Effect, Event, Message, RoundOutput, Tag, payload};
 
@@ -84,6 +84,19 @@ impl<T: Object> Context<'_, T> {
             microstep: self.view.microstep,
             emitter: self.me,
             count,
+            value: payload(effect),
+        });
+    }
+
+    /// As [`emit`](Self::emit), but the world keeps no count of this effect. So adding one to a game, such as a
+    /// sound, changes no digest and spoils no journal. In return, [`why`](crate::World::why) finds no cause for it.
+    pub fn emit_aside<E: Any + Send>(&mut self, effect: E) {
+        self.check_room(self.output.effects.len());
+        self.output.effects.push(Effect {
+            time: self.now(),
+            microstep: self.view.microstep,
+            emitter: self.me,
+            count: Cause::ASIDE,
             value: payload(effect),
         });
     }

@@ -42,6 +42,11 @@ pub(super) fn bytes(bytes: &[u8]) -> Result<Samples> {
     if bytes.len() as u64 > MOST_BYTES {
         return Err(TOO_LARGE.into());
     }
+    // The checks here keep accidents from the decoder. It still panics on some nonsense that has right checksums.
+    std::panic::catch_unwind(|| check_and_decode(bytes)).unwrap_or_else(|_| Err("it is damaged".into()))
+}
+
+fn check_and_decode(bytes: &[u8]) -> Result<Samples> {
     let stream = MediaSourceStream::new(Box::new(Cursor::new(bytes)), Default::default());
     if bytes.starts_with(b"RIFF") {
         check_wav_channels(bytes)?;

@@ -24,7 +24,7 @@ pub struct Cue {
     pub(crate) is_music: bool,
     pub(super) fade_in: Duration,
     pub(super) skip: Duration,
-    pub(super) since: Option<Time>,
+    pub(super) begins: Option<Time>,
 }
 
 pub(super) const fn usable_volume(volume: f64) -> f64 {
@@ -53,7 +53,7 @@ impl Cue {
             is_music: false,
             fade_in: Duration::ZERO,
             skip: Duration::ZERO,
-            since: None,
+            begins: None,
         }
     }
 
@@ -108,12 +108,13 @@ impl Cue {
         self
     }
 
-    /// Times the sound as if it had begun at this earlier time.
+    /// Begins at this time rather than the event's: later, for a sound that has to travel, or earlier, for one that
+    /// the world learns of late.
     ///
-    /// A cue that is played is heard from its beginning if that is at most half a second ago. Any other joins in at
-    /// the point that it would have reached.
-    pub const fn since(mut self, time: Time) -> Self {
-        self.since = Some(time);
+    /// A cue that is played is heard from its beginning if that is at most half a second ago. Any other that has
+    /// already begun joins in at the point that it would have reached.
+    pub const fn timed(mut self, time: Time) -> Self {
+        self.begins = Some(time);
         self
     }
 
@@ -146,11 +147,6 @@ impl Cue {
         }
         if let Some(place) = self.at.filter(|place| !place.is_finite()) {
             cx.fail(format!("the sound `{name}` is at {place}; give a finite place"));
-        }
-        if let Some(since) = self.since.filter(|&since| since > cx.now()) {
-            cx.fail(format!(
-                "the sound `{name}` has played since {since}, which is yet to come; use a timer"
-            ));
         }
     }
 }

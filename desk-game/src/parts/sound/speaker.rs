@@ -54,7 +54,7 @@ impl Speaker {
     }
 
     pub(super) fn beginning(cue: Cue, now: Time) -> Self {
-        let began = cue.since.unwrap_or(now);
+        let began = cue.begins.unwrap_or(now);
         Self {
             volume: Glide::new(0.0, cue.volume, began, cue.fade_in),
             mark: Some(Mark { time: began, seconds: cue.skip.as_secs_f64() }),

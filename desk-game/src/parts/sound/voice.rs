@@ -32,7 +32,7 @@ impl Voice {
     /// How much of the clip has been played, with every repeat of a loop. It is `None` once the voice has stopped,
     /// and in the round in which it was started.
     pub fn played<T: Object>(self, cx: &Context<T>) -> Option<Duration> {
-        let seconds = cx.get::<Speaker>(self.0?)?.seconds_at(cx.now());
+        let seconds = cx.get::<Speaker>(self.0?)?.seconds_at(cx.now()).max(0.0);
         Some(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
     }
 

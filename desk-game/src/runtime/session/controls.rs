@@ -45,5 +45,6 @@ impl Session {
         }
         self.pacer.anchor(wall, time);
         self.still_at = None;
+        self.send_sound();
     }
 }

@@ -62,7 +62,9 @@ impl Session {
     }
 
     fn seek_and_pause(&mut self, time: Time) -> Result {
+        let before = self.stage.world.now();
         self.stage.world.seek(time)?;
+        self.stage.sound.change_world(before, &self.stage.world);
         if let Some(listener) = &mut self.stage.listener {
             listener.silence(time)?;
         }

@@ -130,6 +130,7 @@ impl Session {
     pub(super) fn advance_menu(&mut self, wall: Duration) -> Result {
         let Some(menu) = &mut self.menu else { return Ok(()) };
         let effects = menu.advance(wall)?;
+        self.stage.sound.hear_menu(&effects, wall, menu.world.now())?;
         let door = menu.world.door();
         for effect in effects {
             if let Some(&control) = effect.get::<Control>() {

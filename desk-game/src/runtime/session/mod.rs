@@ -10,6 +10,7 @@
 //! | `player`, `hands`, `controls` | From a window's signals to inputs, pauses and changes of speed |
 //! | `meter`, `adapter` | Measuring frames, and applying the governor's turns |
 //! | `menu`, `inspecting` | The menu's world, and the inspector |
+//! | `sound` | Where the sound goes |
 //! | `finish` | The end of a run, and its report |
 //!
 //! Invariant: a session reads the time only from its [`Clock`], so a test can run it on a fake one. The caller
@@ -28,6 +29,7 @@ mod menu;
 mod meter;
 mod player;
 mod screen;
+mod sound;
 mod stage;
 mod turn;
 
@@ -48,6 +50,7 @@ use stage::Stage;
 use crate::app::{Game, Options, View};
 use crate::base::{Clock, Error, Result};
 use crate::runtime::pacer::{Pacer, refresh_or_default};
+use crate::runtime::sound::Soundtrack;
 
 /// A [`Game`] that its caller drives: sleep until [`next_turn`](Self::next_turn), take a
 /// [`turn`](Self::turn), and show the [picture](Self::take_picture) if there is one.
@@ -98,7 +101,7 @@ pub struct Session {
 impl Game {
     /// Builds only the game's world, for a test or a server.
     ///
-    /// There are no frames, effect handlers, menu, wave or governor, and nothing turns a
+    /// There are no frames, effect handlers, menu, sound, wave or governor, and nothing turns a
     /// [`Press`](crate::input::Press) into an [action](Self::actions). The options that apply are the seed, the
     /// threads, `strict`, `headless` (for the script), `load`, `replay` and `record`.
     pub fn into_world(self, options: Options) -> Result<World> {
@@ -122,6 +125,7 @@ impl Session {
             options.adapt = Some(false);
         }
 
+        stage.sound = Soundtrack::new(&mut game, &options, &stage.world, stage.end)?;
         let refresh = refresh_or_default(options.refresh);
         let started = clock.now();
         let adapter = Adapter::new(&mut game, &options, &mut stage, refresh)?;

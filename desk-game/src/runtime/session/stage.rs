@@ -13,6 +13,7 @@ use crate::app::input::{Press, Release, offer};
 use crate::app::{Game, Loop, Options};
 use crate::base::{Error, Result};
 use crate::runtime::Control;
+use crate::runtime::sound::Soundtrack;
 
 /// The world never runs further than this past an event before the event's effects are handed out. A handler's
 /// `Quit` ends the run exactly this much later, so the last state does not depend on the frames.
@@ -30,6 +31,7 @@ pub(super) struct Stage {
     pub listener: Option<Listener>,
     /// Makes the waves that are loaded later.
     pub acoustics: Option<Acoustics>,
+    pub sound: Soundtrack,
     /// The first scene, for a menu to start over with.
     pub first: Option<Save>,
     pub on_saves: Vec<OnSave>,
@@ -50,6 +52,7 @@ fn world_builder(game: &Game, options: &Options) -> WorldBuilder {
     };
     let pool = threads.map_or_else(Pool::default, Pool::new);
     let mut builder = game.world.clone().kind::<Throttle>().seed(options.seed).pool(pool);
+    builder = game.sounds.add_kinds(builder);
     if options.loop_model == Loop::Sync {
         builder = builder.split_kinds(false);
     }
@@ -80,6 +83,7 @@ impl Stage {
             builder,
             listener,
             acoustics,
+            sound: Soundtrack::default(),
             first,
             on_saves: std::mem::take(&mut game.on_saves),
             is_inspected: false,
@@ -216,6 +220,7 @@ impl Stage {
             if let Some(listener) = &mut self.listener {
                 listener.apply(&effect)?;
             }
+            self.sound.hear(&effect)?;
             match effect.get::<Control>() {
                 // A journal knows when its run ended.
                 Some(Control::Quit) if self.is_replay => {}

@@ -69,9 +69,10 @@ impl Session {
 
         if self.options.has_frames() {
             self.advance_menu(began)?;
-            if matches!(self.options.loop_model, Loop::Sync | Loop::DataParallel) {
-                self.outbox.wait_until_shown();
-            }
+        }
+        self.follow_sound()?;
+        if self.options.has_frames() && matches!(self.options.loop_model, Loop::Sync | Loop::DataParallel) {
+            self.outbox.wait_until_shown();
         }
         self.meter.add_turn(self.clock.now() - began, refreshes_covered);
         self.draw_or_skip_frame(!advanced.is_zero())

@@ -51,7 +51,8 @@ impl Player {
             speaker,
         };
         player.position = player.due_position(head);
-        let first_heard = frame.max(head);
+        let begins = player.speaker.mark.map_or(frame, |mark| splice.frame_of(mark.time) as f64);
+        let first_heard = frame.max(begins).max(head);
         if player.due_position(first_heard) > 0.0 {
             player.rises_at = first_heard;
         }

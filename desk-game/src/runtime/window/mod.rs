@@ -81,6 +81,7 @@ impl Display {
         let title = game.name.clone();
         let size = game.size;
         let mut session = Session::new(game, options, clock.clone(), gpu.as_ref().ok().cloned())?;
+        session.open_sound();
 
         let (sender, inbox) = crossbeam_channel::unbounded();
         let signals = Signals { clock: clock.clone(), sender };

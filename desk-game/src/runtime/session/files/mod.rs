@@ -50,6 +50,7 @@ impl Stage {
             let time_left = self.end - self.world.now();
             self.end = (world.now() + time_left).min(Time::MAX);
         }
+        self.sound.change_world(self.world.now(), &world);
         self.world.replace(world);
         if let Some(listener) = &mut self.listener {
             listener.use_door(self.world.door());

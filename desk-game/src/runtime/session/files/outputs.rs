@@ -45,6 +45,7 @@ impl Session {
         let wall_time = self.clock.now() - self.started;
         let options = self.options.clone();
         errors.extend(self.stage.world.stop_recording().err().map(Error::from));
+        errors.extend(self.stage.sound.finish(self.stage.world.now()).err());
         if let Some(path) = &options.save {
             errors.extend(self.write_save(path).err());
         }
