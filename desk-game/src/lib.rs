@@ -17,7 +17,7 @@ mod bridges;
 mod runtime;
 
 pub use app::{
-    Cursor, Dial, Game, Loop, Options, Population, Report, Saves, Steering, View, acoustics, input, menu,
+    Cursor, Dial, Game, Loop, Options, Population, Report, Saves, Steering, View, acoustics, input, menu, sound,
 };
 pub use base::{Clock, Error, Files, GpuError, Reader, Result, WorldError, read_text};
 #[cfg(feature = "bevy")]
@@ -45,7 +45,7 @@ pub use parts::level;
 pub use parts::{Bursts, CameraOrder, CameraRig, Ease, Gauge, jobs, paths, space};
 #[cfg(feature = "gamepad")]
 pub use runtime::Gamepads;
-pub use runtime::{Control, Session, Signal, run};
+pub use runtime::{Control, Session, Signal, SoundOutput, run};
 
 /// What most games use.
 pub mod prelude {

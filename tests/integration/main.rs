@@ -12,6 +12,7 @@ mod levels;
 mod manual;
 mod modelling;
 mod runtime;
+mod sound;
 mod space;
 mod support;
 mod tasks;

@@ -10,6 +10,7 @@ use crate::app::acoustics::Acoustics;
 use crate::app::input::{Actions, Bindings, Shared, Translate};
 use crate::app::menu::PauseMenu;
 use crate::app::shipping::{Saves, WindowSettings};
+use crate::app::sound::Bank;
 use crate::app::{Dial, Report, View};
 use crate::base::Result;
 use crate::parts::jobs::Chore;
@@ -47,6 +48,7 @@ pub struct Game {
     pub(crate) dials: Vec<Dial>,
     pub(crate) chores: Vec<Chore>,
     pub(crate) acoustics: Option<Acoustics>,
+    pub(crate) sounds: Bank,
     #[cfg(feature = "ggrs")]
     pub(crate) net: Option<crate::bridges::net::Netplay>,
     /// The messages that the player can send to peers, besides presses and releases.
@@ -82,6 +84,7 @@ impl Game {
             dials: Vec::new(),
             chores: Vec::new(),
             acoustics: None,
+            sounds: Bank::default(),
             #[cfg(feature = "ggrs")]
             net: None,
             shared: Shared::of_devices(),
@@ -154,7 +157,7 @@ impl Game {
         self
     }
 
-    /// Calls `handler` with each `E` that an object [emits](crate::Context::emit), for example to play a sound.
+    /// Calls `handler` with each `E` that an object [emits](crate::Context::emit), for example to write a log.
     pub fn on_effect<E: 'static>(mut self, mut handler: impl FnMut(&E, &Effect) + Send + 'static) -> Self {
         self.on_effects.push(Box::new(move |effect| {
             if let Some(value) = effect.get::<E>() {

@@ -11,6 +11,7 @@ pub mod menu;
 pub(crate) mod options;
 mod report;
 pub(crate) mod shipping;
+pub mod sound;
 mod view;
 
 pub use control::Control;

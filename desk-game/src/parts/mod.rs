@@ -10,6 +10,7 @@ pub mod jobs;
 pub mod level;
 mod particles;
 pub mod paths;
+pub(crate) mod sound;
 pub mod space;
 
 pub use camera::{CameraOrder, CameraRig};

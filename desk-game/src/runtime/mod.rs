@@ -11,6 +11,7 @@ mod pacer;
 mod runner;
 mod session;
 mod signal;
+mod sound;
 #[cfg(feature = "window")]
 mod window;
 
@@ -19,5 +20,6 @@ pub use gamepad::Gamepads;
 pub use runner::run;
 pub use session::Session;
 pub use signal::Signal;
+pub use sound::SoundOutput;
 
 pub use crate::app::Control;

@@ -3,8 +3,10 @@
 use desk_game::IVec2;
 use desk_game::acoustics::Sound;
 use desk_game::prelude::*;
+use desk_game::sound::Cue;
 use desk_game::wave::Pulse;
 
+use super::boom;
 use super::city::{City, middle};
 use super::debris::{Dust, Piece, Rubble, Spark};
 
@@ -52,6 +54,7 @@ impl Thrower {
                     cx.all::<City>().find_map(|(_, city)| city.open_near(press.at.floor().as_ivec2()));
                 if let Some(to) = target {
                     cx.spawn(Grenade { from: self.at, to, thrown: cx.now(), charge: self.charge });
+                    Cue::new("throw").play(cx);
                 }
             }
             _ => {}
@@ -87,7 +90,7 @@ impl Object for Grenade {
     }
 }
 
-/// A blast. It starts the pulse, throws the debris, and glows for a moment.
+/// A blast. It starts the pulse and its boom, throws the debris, and glows for a moment.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Flash {
     pub at: IVec2,
@@ -110,6 +113,9 @@ impl Object for Flash {
         self.began = cx.now();
         cx.after(GLOW, Done);
         cx.emit(Sound::Pulse(Pulse::ricker(self.at, cx.now(), self.charge.frequency)));
+        if let (Some(city), Some(player)) = (cx.single::<City>(), cx.single::<Thrower>()) {
+            boom::play(city, self.at, player.at.floor().as_ivec2(), self.charge.frequency, cx);
+        }
         for number in 0..self.charge.debris {
             match number % 3 {
                 0 => cx.spawn(Spark(Piece::thrown(middle(self.at), 110.0, cx))),

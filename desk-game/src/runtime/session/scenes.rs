@@ -34,7 +34,9 @@ impl Session {
             return Err(Error::other("a game that is online cannot seek"));
         }
         self.land_players_inputs()?;
+        let before = self.stage.world.now();
         self.stage.world.seek(time)?;
+        self.stage.sound.change_world(before, &self.stage.world);
         self.stage.is_sought = true;
         if let Some(listener) = &mut self.stage.listener {
             listener.silence(time)?;

@@ -16,6 +16,7 @@ use crate::app::menu::Request;
 use crate::app::{Game, Loop, Options};
 use crate::base::{Error, Result};
 use crate::runtime::Control;
+use crate::runtime::sound::Soundtrack;
 
 /// The world never runs further than this past an event before the event's effects are handed out. A handler's
 /// `Quit` ends the run exactly this much later, so the last state does not depend on the frames.
@@ -45,6 +46,7 @@ pub(super) struct Stage {
     /// The rest of the journal that is being replayed, and when its next world begins.
     pub sequels: VecDeque<Journal>,
     pub sequel_at: Option<Time>,
+    pub sound: Soundtrack,
     pub on_saves: Vec<OnSave>,
     pub is_inspected: bool,
     pub is_replay: bool,
@@ -65,6 +67,7 @@ fn world_builder(game: &Game, options: &Options) -> WorldBuilder {
     };
     let pool = threads.map_or_else(Pool::default, Pool::new);
     let mut builder = game.world.clone().keep::<Throttle>().seed(options.seed).pool(pool);
+    builder = game.sounds.add_kinds(builder);
     if options.loop_model == Loop::Sync {
         builder = builder.split_kinds(false);
     }
@@ -106,6 +109,7 @@ impl Stage {
             held_back: Vec::new(),
             sequels,
             sequel_at,
+            sound: Soundtrack::default(),
             on_saves: std::mem::take(&mut game.on_saves),
             is_inspected: false,
             is_replay: options.replay.is_some(),
@@ -254,6 +258,7 @@ impl Stage {
             if let Some(listener) = &mut self.listener {
                 listener.apply(&effect)?;
             }
+            self.sound.hear(&effect)?;
             match effect.get::<Control>() {
                 // A journal knows when its run ended.
                 Some(Control::Quit) if self.is_replay => {}

@@ -85,6 +85,7 @@ impl Display {
         let attributes = shipping::attributes(&game.window, attributes);
         let remote = shipping::Remote::default();
         let mut session = Session::new(game, options, clock.clone(), gpu.as_ref().ok().cloned())?;
+        session.open_sound();
 
         let (sender, inbox) = crossbeam_channel::unbounded();
         let signals = Signals { clock: clock.clone(), sender };
