@@ -9,8 +9,7 @@ use desk_game::prelude::*;
 
 use crate::{Example, Helper, Result, start_busy_processes};
 
-/// How long the player plays, and how often they press a key.
-const PLAY_TIME: Duration = Duration::from_secs(7);
+/// How often the player presses a key.
 const KEY_PERIOD: Duration = Duration::from_millis(500);
 /// Frames are counted over this much of the end.
 const LAST_STRETCH: Duration = Duration::from_secs(3);
@@ -28,6 +27,9 @@ pub struct Trial {
     /// The window's width. Its shape is 16 to 9
     #[arg(long, default_value_t = 1280)]
     width: u32,
+    /// How long the player plays
+    #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u64).range(4..=25))]
+    seconds: u64,
     /// Run two busy processes meanwhile
     #[arg(long)]
     busy: bool,
@@ -132,7 +134,7 @@ impl Trial {
         ))?;
         let start = Instant::now();
         let mut pressed = Vec::new();
-        while start.elapsed() < PLAY_TIME {
+        while start.elapsed() < Duration::from_secs(self.seconds) {
             // In `shockwave`, a click throws a grenade.
             if pressed.len().is_multiple_of(4) {
                 display.xdotool("click --delay 0 1")?;
@@ -158,8 +160,11 @@ fn print_figures(log: &Log, pressed: &[SystemTime], closing: Duration) -> Result
     let frame_rate = (recent.len() - 1) as f64 / seconds;
     let speed = (last.world - recent[0].world).as_secs_f64() / seconds;
 
-    let mut qualities: Vec<_> = log.frames.iter().map(|frame| frame.quality).collect();
-    qualities.dedup();
+    let mut qualities = Vec::new();
+    for stretch in log.frames.chunk_by(|a, b| a.quality == b.quality) {
+        let since = stretch[0].drawn.duration_since(log.frames[0].drawn)?;
+        qualities.push(format!("{} at {since:.1?}", stretch[0].quality));
+    }
     let mut delays = Vec::new();
     for (pressed, handled) in pressed.iter().zip(&log.keys) {
         delays.push(handled.duration_since(*pressed)?);
@@ -168,7 +173,7 @@ fn print_figures(log: &Log, pressed: &[SystemTime], closing: Duration) -> Result
     let usual_delay = delays.get(delays.len() / 2).ok_or("no key was handled")?;
     let longest_delay = delays[delays.len() - 1];
 
-    println!("dial: {qualities:?}");
+    println!("dial: {}", qualities.join(", "));
     println!("at the end: {frame_rate:.0} frames a second, and the world runs at {speed:.2} of real time");
     println!(
         "keys: {} of {} handled; median {usual_delay:.0?}, longest {longest_delay:.0?}",

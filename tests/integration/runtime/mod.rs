@@ -6,4 +6,5 @@ mod governor;
 mod machine;
 mod random_machines;
 mod steering;
+mod wandering;
 pub mod window;

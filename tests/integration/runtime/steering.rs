@@ -260,3 +260,26 @@ fn a_headless_turn_is_short_too_and_how_a_run_is_cut_changes_nothing() {
     let free = Rig::new(gas(), flags).finish();
     assert_eq!(slow.finish().get::<String>("digest"), free.get("digest"));
 }
+
+/// An object whose every sample takes a second.
+#[derive(Clone, Serialize, Deserialize)]
+struct Crowd {
+    samples: u32,
+}
+
+impl Object for Crowd {
+    fn define(kind: &mut Kind<Self>) {
+        kind.named("gas").rate(Rate::hz(60)).on_sample(|crowd, _, _| crowd.samples += 1);
+    }
+}
+
+#[test]
+fn from_an_absurd_start_no_turn_keeps_the_player_waiting_for_more_than_one_instant() {
+    let mut rig = gas_costing(Game::new("crowd").spawn(Crowd { samples: 0 }), "", 1_000_000);
+    // Setting up such a world takes a while, so the first turn has several instants to make up.
+    rig.clock.sleep_until(ms(100));
+    for turns in 1..=4 {
+        rig.session.turn().unwrap();
+        assert_eq!(rig.session.world().single::<Crowd>().unwrap().samples, turns);
+    }
+}

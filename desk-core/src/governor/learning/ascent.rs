@@ -6,7 +6,7 @@
 
 use std::time::Duration;
 
-use super::forecast::GOAL;
+use super::forecast::{Forecast, GOAL};
 use super::readings::{OWN, PerStage, Reading, STAGES, TIGHT, WINDOW};
 use super::{Effect, Knowledge, Plan, one_knob_of};
 use crate::governor::Knob;
@@ -27,6 +27,12 @@ const SURPRISE: f64 = 1.15;
 const FASTER: f64 = 0.75;
 /// A change of cost that is this small means nothing, however cheap the stage.
 const NEGLIGIBLE: f64 = 0.04;
+/// For each unit of [excess](super::unevenness::Unevenness::excess) drift, the logarithm by which the knobs' room
+/// shrinks, and the logarithm by which a raise must grow some knob's work.
+const CAUTION: f64 = 4.0;
+const DEAD_BAND: f64 = 4.0;
+/// A raise by this factor is worth a turn however much costs drift.
+const WIDEST_DEAD_BAND: f64 = 1.8;
 /// After this many failed raises, every knob stays where it is until the ceilings are lifted.
 const MOST_FAILURES: u32 = 4;
 /// Ceilings are lifted after this long even if the machine seems no faster. The time doubles whenever they are.
@@ -106,6 +112,9 @@ impl Ascent {
             return None;
         }
         let mut levels = self.best_levels(knowledge, knobs, &reading, frames);
+        if is_lost_in_drift(knowledge, knobs, &levels) {
+            levels.clone_from(&knowledge.levels);
+        }
         // After a failure, only one knob is raised at a time, so that it is clear which one is to blame.
         if self.ceilings.failures > 0 {
             levels = one_knob_of(&levels, knobs);
@@ -151,10 +160,8 @@ impl Ascent {
         frames: usize,
     ) -> Vec<usize> {
         let present = &knowledge.levels;
-        // A load that comes in bursts needs more headroom than a steady one.
-        let peak = knowledge.readings.peak(frames).unwrap_or_default();
-        let room = knowledge.room(GOAL.min(PEAK_GOAL * reading.total() / peak));
         let forecast = knowledge.forecast(knobs, reading);
+        let room = room_to_grow(knowledge, &forecast, frames);
         let reach = forecast.reach(&self.ceilings.levels);
 
         let filled = forecast.fill(present.clone(), &reach, room);
@@ -213,7 +220,10 @@ impl Ascent {
         let is_tight = after.pressure(knowledge.allowance) > TIGHT;
         match climb {
             Climb::Raise { expected } => {
-                let is_late = after.is_over_budget() || knowledge.readings.over_budget_among(WINDOW) >= 2;
+                // Two slow frames say nothing against a raise that has left much room.
+                let too_many = if after.total() < MUCH_ROOM { 4 } else { 2 };
+                let is_late =
+                    after.is_over_budget() || knowledge.readings.over_budget_among(WINDOW) >= too_many;
                 if is_late || is_tight && after.total() > SURPRISE * expected {
                     self.last_raise = None;
                     return Some(effect.undo(Climb::Undo));
@@ -257,6 +267,25 @@ impl Ascent {
         let allowed = (good_level..failed_level).rev().find(|&level| knob.work(level) <= allowed_work);
         ceilings.levels[index] = allowed.unwrap_or(good_level);
     }
+}
+
+/// What each stage may cost after a raise that is planned from the last `frames`.
+fn room_to_grow(knowledge: &Knowledge, forecast: &Forecast, frames: usize) -> PerStage {
+    // A load that comes in bursts needs more headroom than a steady one.
+    let peak = knowledge.readings.peak(frames).unwrap_or_default();
+    let room = knowledge.room(GOAL.min(PEAK_GOAL * forecast.reading.total() / peak));
+
+    // In a stage whose cost wanders, the knobs get only a part of that room.
+    let least = forecast.stages(&knowledge.floor);
+    let part = knowledge.unevenness.excess().map(|excess| (-CAUTION * excess).exp());
+    STAGES.map(|stage| room[stage] - (1.0 - part[stage]) * (room[stage] - least[stage]).max(0.0))
+}
+
+/// Whether a raise to `levels` is so small that a drift of the costs alone could have suggested it.
+fn is_lost_in_drift(knowledge: &Knowledge, knobs: &[Knob], levels: &[usize]) -> bool {
+    let excess = knowledge.unevenness.excess().into_iter().fold(0.0, f64::max);
+    let least_growth = (DEAD_BAND * excess).exp().min(WIDEST_DEAD_BAND);
+    knobs.iter().zip(levels).all(|(knob, &level)| knob.work(level) < least_growth * knob.work(knob.level()))
 }
 
 /// The usual frame, and the number of frames that it is taken from, if those frames have time to spare.

@@ -11,6 +11,7 @@ mod costs;
 mod descent;
 mod forecast;
 mod readings;
+mod unevenness;
 
 use std::time::Duration;
 
@@ -19,6 +20,7 @@ use costs::{Costs, Sample};
 use descent::{Cut, Descent};
 use forecast::Forecast;
 use readings::{PerStage, Reading, Readings};
+use unevenness::Unevenness;
 
 use super::{Knob, Load, Policy};
 
@@ -45,6 +47,7 @@ pub struct Learning {
 struct Knowledge {
     readings: Readings,
     costs: Costs,
+    unevenness: Unevenness,
     /// The time that all frames so far have lasted. This is the policy's only clock.
     now: Duration,
     frames: u64,
@@ -153,6 +156,7 @@ impl Learning {
         knowledge.now += load.duration(budget);
         knowledge.frames += 1;
         knowledge.readings.push(load, budget, knobs);
+        knowledge.unevenness.observe(&knowledge.readings);
         if let Some(usual) = knowledge.readings.fresh_usual(knowledge.readings.len().min(32)) {
             knowledge.allowance = knowledge.forecast(knobs, &usual).allowance(&knowledge.floor);
         }

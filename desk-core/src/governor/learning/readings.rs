@@ -133,6 +133,11 @@ impl Readings {
         self.frames.len()
     }
 
+    /// The frame that came this many before the newest.
+    pub fn back(&self, frames: usize) -> Option<&Reading> {
+        self.frames.iter().nth_back(frames).map(|frame| &frame.reading)
+    }
+
     fn latest(&self, count: usize) -> impl Iterator<Item = &Reading> {
         self.frames.iter().rev().take(count).map(|frame| &frame.reading)
     }

@@ -18,6 +18,8 @@ const LONGEST_ADVANCE: Duration = Duration::from_millis(100);
 const SLICE_COST: Duration = Duration::from_millis(25);
 /// A slice covers at least this much of the world's time.
 const SHORTEST_SLICE: Duration = Duration::from_micros(100);
+/// The world's time that the first slice covers while a player may be waiting.
+const FIRST_SLICE: Duration = Duration::from_millis(1);
 
 /// What the last advances have shown about the world's cost.
 pub(super) struct Throughput {
@@ -30,8 +32,11 @@ pub(super) struct Throughput {
 }
 
 impl Throughput {
-    pub fn new() -> Self {
-        Self { slice: SLICE, reach: Duration::MAX, last_stamp: Time::ZERO }
+    pub fn new(has_frames: bool) -> Self {
+        // Nothing is known of the world's cost yet, and a first slice that held two costly instants would keep a
+        // player waiting for both.
+        let slice = if has_frames { FIRST_SLICE } else { SLICE };
+        Self { slice, reach: Duration::MAX, last_stamp: Time::ZERO }
     }
 
     fn resize_slice(&mut self, advanced: Duration, took: Duration) {

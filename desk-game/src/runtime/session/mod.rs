@@ -126,6 +126,7 @@ impl Session {
         let started = clock.now();
         let adapter = Adapter::new(&mut game, &options, &mut stage, refresh)?;
         let meter = Meter::new(&stage.world);
+        let throughput = Throughput::new(options.has_frames());
         let pacer = Pacer::new(refresh, game.catch_up, started, stage.world.now());
         let player = Player::new(game.size, std::mem::take(&mut game.actions));
         let menu = match game.menu.take() {
@@ -139,7 +140,7 @@ impl Session {
             started,
             stage,
             pacer,
-            throughput: Throughput::new(),
+            throughput,
             meter,
             adapter,
             player,
