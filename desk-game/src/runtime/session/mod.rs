@@ -133,6 +133,7 @@ impl Session {
         let started = clock.now();
         let adapter = Adapter::new(&mut game, &options, &mut stage, refresh)?;
         let meter = Meter::new(&stage.world);
+        let throughput = Throughput::new(options.has_frames());
         let pacer = Pacer::new(refresh, game.catch_up, started, stage.world.now());
         let player = Player::new(&game);
         let menu = Menu::of(&mut game, stage.is_online(), &options, started)?;
@@ -143,7 +144,7 @@ impl Session {
             started,
             stage,
             pacer,
-            throughput: Throughput::new(),
+            throughput,
             meter,
             adapter,
             player,
