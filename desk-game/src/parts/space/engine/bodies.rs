@@ -57,6 +57,7 @@ impl Engine {
         }
         self.index.remove(self.state.bodies[number].node);
         self.body_times.set(number, Time::MAX);
+        self.giants.take(number);
     }
 
     /// A crowd is sampled in the order in which it entered, so the next few are fetched ahead.
@@ -329,7 +330,7 @@ impl Engine {
     /// The bodies whose leases overlap `bounds`, in order.
     pub(super) fn bodies_in(&self, bounds: Bounds) -> impl Iterator<Item = u32> + use<> {
         let keys = self.index.sorted(&bounds, u32::MAX);
-        keys.into_iter().filter_map(|key| if let Key::Body(number) = key { Some(number) } else { None })
+        keys.into_iter().filter_map(|key| key.body())
     }
 }
 

@@ -11,7 +11,9 @@
 mod bodies;
 mod cast;
 mod contact;
+mod crowd;
 mod gait;
+mod giants;
 mod island;
 mod passing;
 mod predict;
@@ -28,12 +30,13 @@ use glam::DVec2;
 use rustc_hash::FxHashMap;
 
 pub use cast::Strike;
+use giants::Giants;
 use state::{Plan, State};
 pub use walk::jumping;
 pub use walls::Leg;
 
 use super::geometry::Path;
-use super::tables::{Index, Key, Schedule};
+use super::tables::{Index, Key, Owners, Schedule, Sweep};
 use super::{Contact, Entered, Ground, Left};
 
 /// A message on its way out. Velocities are by the world's clock.
@@ -72,19 +75,21 @@ pub enum Notice {
 pub struct Engine {
     pub state: State,
     pub index: Index,
-    pub body_of: FxHashMap<Id, u32>,
+    pub body_of: Owners,
     pub wall_of: FxHashMap<Id, u32>,
     /// By its owner, and whether it is a sensor.
     zone_of: FxHashMap<(Id, bool), u32>,
     body_times: Schedule,
     wall_times: Schedule,
+    giants: Giants,
     /// The order that is being carried out.
     pub cause: Option<Cause>,
     pub notices: Vec<Notice>,
     /// How many neighbours have been looked at since the engine was made. No result depends on it.
     pub pairs_examined: u64,
-    /// Memory that is used again: for searches of the index, and for samples.
+    /// Memory that is used again: for searches of the index, for sweeps and for samples.
     found: Vec<Key>,
+    sweep: Sweep,
     island: island::Memory,
 }
 

@@ -24,23 +24,31 @@ const TOO_MANY_BOXES: usize = 64;
 const CROWD: usize = 512;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Event {
-    due: Time,
-    plan: Plan,
+pub(super) struct Event {
+    pub due: Time,
+    pub plan: Plan,
 }
 
 #[derive(Clone, Copy)]
-struct Lease {
-    body: u32,
-    end: Event,
+pub(super) struct Lease {
+    pub body: u32,
+    pub end: Event,
 }
 
 /// What a body found within its lease.
-struct Outlook {
+pub(super) struct Outlook {
     next: Event,
     boxes_seen: usize,
     neighbours: usize,
-    is_surrounded: bool,
+    pub is_surrounded: bool,
+}
+
+impl Outlook {
+    /// For a body whose reach is to stay as it is.
+    #[inline]
+    pub fn keeping_reach(next: Event, neighbours: usize) -> Self {
+        Self { next, boxes_seen: MANY_BOXES, neighbours, is_surrounded: false }
+    }
 }
 
 impl Engine {
@@ -56,7 +64,7 @@ impl Engine {
             next += 1;
             while self.state.bodies.get(number).is_some_and(|body| body.is_dirty) {
                 let lease = self.lease(number, now);
-                let outlook = self.state.look_ahead(&self.index, lease, 0, &mut self.found, now);
+                let outlook = self.look_ahead_alone(lease, now);
                 self.adopt(number, outlook, now);
                 self.have_small_neighbours_plan(number);
             }
@@ -64,60 +72,71 @@ impl Engine {
         self.state.dirty.clear();
     }
 
-    /// Takes all the leases first, and then predicts in parallel batches, with each body looking at those of
-    /// lower numbers. The same is done on one thread, so the thread count changes nothing.
+    #[inline]
+    fn look_ahead_alone(&mut self, lease: Lease, now: Time) -> Option<Outlook> {
+        if !self.giants.is_empty()
+            && let Some(outlook) = self.look_ahead_as_giant(lease, now)
+        {
+            return Some(outlook);
+        }
+        let outlook = self.state.look_ahead(&self.index, lease, 0, &mut self.found, now)?;
+        if outlook.neighbours > MOST_NEIGHBOURS && self.state.exact.is_some() {
+            self.giants.consider(lease.body, &self.found, &self.state, &self.index, now);
+        }
+        Some(outlook)
+    }
+
+    /// `None` if the body is no giant, or has ceased to be one.
     #[inline(never)]
-    fn plan_crowd(&mut self, now: Time, pool: &Pool) {
-        let mut crowd = self.state.dirty.clone();
-        crowd.sort_unstable();
-        crowd.dedup();
-        crowd.retain(|&number| self.state.bodies.get(number).is_some_and(|body| body.is_dirty));
-        let mut leases = Vec::with_capacity(crowd.len());
-        for &number in &crowd {
-            self.state.prefetch_after(number);
-            leases.push(self.lease(number, now));
+    fn look_ahead_as_giant(&mut self, lease: Lease, now: Time) -> Option<Outlook> {
+        let mut approaches = self.giants.take(lease.body)?;
+        let giant = &self.state.bodies[lease.body];
+        // The whole search would leave its reach as it is, unless that is long or hardly any boxes are near.
+        let has_few_boxes = self.index.find(&giant.bounds, giant.filter.mask, FEW_BOXES, &mut self.found).is_some();
+        if has_few_boxes || giant.reach > giant.least_reach() || giant.mode == Mode::Joining {
+            return None;
         }
 
-        let Self { state, index, .. } = &*self;
-        let batches: Vec<_> = leases.chunks(64).collect();
-        let outlooks = pool.map(&batches, |batch| {
-            let mut found = Vec::new();
-            let look_ahead = |&lease: &Lease| {
-                state.prefetch_after(lease.body);
-                state.look_ahead(index, lease, lease.body, &mut found, now)
-            };
-            batch.iter().map(look_ahead).collect::<Vec<_>>()
-        });
-
-        let mut surrounded = Vec::new();
-        for (&number, outlook) in crowd.iter().zip(outlooks.into_iter().flatten()) {
-            if outlook.as_ref().is_some_and(|outlook| outlook.is_surrounded) {
-                surrounded.push(number);
+        self.index.find(&giant.bounds, 0, usize::MAX, &mut self.found);
+        let mut next = self.state.earliest(lease, 0, &self.found, now);
+        let mut examined = Vec::new();
+        for (time, other) in approaches.iter() {
+            if time > next.due {
+                break;
             }
-            self.adopt(number, outlook, now);
+            examined.push(other);
+            if self.state.bodies.get(other).is_some_and(|its| its.bounds.overlaps(&giant.bounds)) {
+                next = self.state.earliest(Lease { end: next, ..lease }, 0, &[Key::Body(other)], now);
+            }
         }
-        for number in surrounded {
-            self.have_small_neighbours_plan(number);
+        if !approaches.hold_for(giant, now, next.due) {
+            return None;
         }
+        for &other in &examined {
+            approaches.note(other, self.state.bodies.get(other), now);
+        }
+        self.giants.put_back(lease.body, approaches);
+        let neighbours = self.found.len() + examined.len();
+        Some(Outlook::keeping_reach(next, neighbours))
     }
 
     /// A huge body among many small ones leaves their contacts to them. If it planned those itself, it would
     /// search all its neighbours again after each one.
     #[inline]
-    fn have_small_neighbours_plan(&mut self, number: u32) {
+    pub(super) fn have_small_neighbours_plan(&mut self, number: u32) {
         let body = &self.state.bodies[number];
         if !body.is_surrounded || body.is_dirty {
             return;
         }
         for other in self.bodies_in(body.bounds) {
-            if dwarfs(&self.state.bodies[number], &self.state.bodies[other]) {
+            if self.state.bodies[number].dwarfs(&self.state.bodies[other]) {
                 self.mark(other);
             }
         }
     }
 
     #[inline(always)]
-    fn lease(&mut self, number: u32, now: Time) -> Lease {
+    pub(super) fn lease(&mut self, number: u32, now: Time) -> Lease {
         if !self.state.bodies[number].passes.is_empty() {
             self.end_finished_passes(number, now);
         }
@@ -156,7 +175,7 @@ impl Engine {
 
     /// A body with no outlook stays dirty, and tries again with less reach.
     #[inline]
-    fn adopt(&mut self, number: u32, outlook: Option<Outlook>, now: Time) {
+    pub(super) fn adopt(&mut self, number: u32, outlook: Option<Outlook>, now: Time) {
         let body = &mut self.state.bodies[number];
         let Some(Outlook { next, boxes_seen, neighbours, is_surrounded }) = outlook else {
             body.reach /= 2.0;
@@ -164,7 +183,7 @@ impl Engine {
         };
         self.pairs_examined += neighbours as u64;
         body.is_surrounded = is_surrounded;
-        if boxes_seen > MANY_BOXES {
+        if boxes_seen > MANY_BOXES && body.reach > body.least_reach() {
             body.reach /= 2.0;
         } else if boxes_seen <= FEW_BOXES && next.plan == Plan::Renew && next.due != body.steering.expected {
             body.reach = (4.0 * body.reach).min(1e24);
@@ -192,6 +211,7 @@ impl Engine {
         body.due = next.due;
         body.plan = next.plan;
         body.is_dirty = false;
+        self.giants.note(number, body, now);
         if !self.state.zones.is_empty() {
             self.plan_looks(number, now);
         }
@@ -199,13 +219,13 @@ impl Engine {
     }
 }
 
-fn dwarfs(body: &Mover, other: &Mover) -> bool {
-    body.shape.outer_radius() > 4.0 * other.shape.outer_radius()
-}
-
 impl Mover {
+    pub(super) fn dwarfs(&self, other: &Self) -> bool {
+        self.shape.outer_radius() > 4.0 * other.shape.outer_radius()
+    }
+
     #[inline]
-    fn least_reach(&self) -> f64 {
+    pub(super) fn least_reach(&self) -> f64 {
         LEAST_REACH * self.shape.outer_radius()
     }
 
@@ -218,7 +238,7 @@ impl Mover {
 
 impl State {
     #[inline]
-    fn prefetch_after(&self, number: u32) {
+    pub(super) fn prefetch_after(&self, number: u32) {
         if let Some(soon) = self.bodies.get(number + 4) {
             soon.prefetch();
         }
@@ -226,7 +246,7 @@ impl State {
 
     /// Of the dirty bodies, it sees those below `rank`. `None` if the lease reaches into a crowd.
     #[inline]
-    fn look_ahead(
+    pub(super) fn look_ahead(
         &self,
         index: &Index,
         lease: Lease,
@@ -236,19 +256,14 @@ impl State {
     ) -> Option<Outlook> {
         let body = &self.bodies[lease.body];
         if body.mode == Mode::Joining {
-            return Some(Outlook {
-                next: lease.end,
-                boxes_seen: MANY_BOXES,
-                neighbours: 0,
-                is_surrounded: false,
-            });
+            return Some(Outlook::keeping_reach(lease.end, 0));
         }
         let most = if body.reach > body.least_reach() { TOO_MANY_BOXES } else { usize::MAX };
         let boxes_seen = index.find(&body.bounds, body.filter.mask, most, found)?;
         let neighbours = found.len();
         let mut is_surrounded = false;
         if found.len() > MOST_NEIGHBOURS && self.exact.is_none() {
-            let is_small = |key: &Key| matches!(*key, Key::Body(other) if dwarfs(body, &self.bodies[other]));
+            let is_small = |key: &Key| matches!(*key, Key::Body(other) if body.dwarfs(&self.bodies[other]));
             is_surrounded = found.iter().filter(|key| is_small(key)).count() > MOST_NEIGHBOURS;
             if is_surrounded {
                 found.retain(|key| !is_small(key));
@@ -258,7 +273,7 @@ impl State {
     }
 
     /// The horizons do not shrink as events are found, so the order of `near` cannot change a bit.
-    fn earliest(&self, lease: Lease, rank: u32, near: &[Key], now: Time) -> Event {
+    pub(super) fn earliest(&self, lease: Lease, rank: u32, near: &[Key], now: Time) -> Event {
         let number = lease.body;
         let body = &self.bodies[number];
         let path = body.path.from(now);

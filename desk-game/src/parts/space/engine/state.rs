@@ -25,6 +25,7 @@ pub struct State {
     pub dirty: Vec<u32>,
     /// Bodies whose islands are to be sampled in this instant.
     pub to_sample: Vec<u32>,
+    pub large_islands: Vec<LargeIsland>,
     /// Characters that may have landed or left the ground in this instant.
     pub to_report: Vec<u32>,
     /// The contacts that objects were told of at the time `told_at`, by the body and what it met.
@@ -48,6 +49,7 @@ impl Default for State {
             zones: Slab::default(),
             dirty: Vec::new(),
             to_sample: Vec::new(),
+            large_islands: Vec::new(),
             to_report: Vec::new(),
             told: BTreeMap::new(),
             told_at: Time::ZERO,
@@ -187,6 +189,16 @@ impl Mode {
     pub fn defers(self) -> bool {
         matches!(self, Self::Sampled { sampling: Sampling::Covered | Sampling::Waiting { .. }, .. })
     }
+}
+
+/// Where a large island is, until its next sample.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct LargeIsland {
+    pub until: Time,
+    pub bounds: Bounds,
+    pub members: usize,
+    /// How many samples in a row have started from such a note.
+    pub age: u32,
 }
 
 /// A lasting contact.

@@ -60,14 +60,19 @@ impl Mover {
 }
 
 /// Where `body` is relative to `other`, given their centres.
-#[inline]
+#[inline(always)]
 pub fn separation(body: &Mover, at: DVec2, other: &Mover, its_at: DVec2) -> Separation {
     if body.shape.is_disc() && other.shape.is_disc() {
         let offset = at - its_at;
         let gap = offset.length() - body.shape.radius - other.shape.radius;
         return Separation { gap, normal: offset.normalize_or(DVec2::Y), room: None };
     }
-    Hull::of_shapes(&body.shape, &other.shape).separation(at - its_at)
+    separation_of_shapes(&body.shape, &other.shape, at - its_at)
+}
+
+#[inline(never)]
+fn separation_of_shapes(shape: &Shape, other: &Shape, offset: DVec2) -> Separation {
+    Hull::of_shapes(shape, other).separation(offset)
 }
 
 impl State {

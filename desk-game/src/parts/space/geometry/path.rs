@@ -133,6 +133,12 @@ impl Bounds {
         Self { low: self.low - by, high: self.high + by }
     }
 
+    /// The box that holds both.
+    #[inline]
+    pub fn with(self, other: Self) -> Self {
+        Self { low: self.low.min(other.low), high: self.high.max(other.high) }
+    }
+
     /// The box that holds this one at every offset within `offsets`.
     pub fn moved_over(self, offsets: Self) -> Self {
         Self { low: self.low + offsets.low, high: self.high + offsets.high }

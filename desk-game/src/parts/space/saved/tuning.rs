@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::damaged;
 use crate::parts::space::Space;
 use crate::parts::space::engine::state::{
-    Link, Look, Mode, Mover, Pass, Plan, State, Steering, Told, Window,
+    LargeIsland, Link, Look, Mode, Mover, Pass, Plan, State, Steering, Told, Window,
 };
 use crate::parts::space::geometry::Bounds;
 use crate::parts::space::tables::Key;
@@ -22,6 +22,7 @@ pub struct Tuning {
     versions: u64,
     dirty: Vec<u32>,
     to_sample: Vec<u32>,
+    large_islands: Vec<LargeIsland>,
     to_report: Vec<u32>,
     told: Vec<((u32, Key), Told)>,
     told_at: Time,
@@ -114,6 +115,7 @@ impl Tuning {
             versions: state.versions,
             dirty: state.dirty.clone(),
             to_sample: state.to_sample.clone(),
+            large_islands: state.large_islands.clone(),
             to_report: state.to_report.clone(),
             told: state.told.clone().into_iter().collect(),
             told_at: state.told_at,
@@ -138,6 +140,7 @@ impl Tuning {
         state.versions = self.versions;
         state.dirty = self.dirty;
         state.to_sample = self.to_sample;
+        state.large_islands = self.large_islands;
         state.to_report = self.to_report;
         state.told = self.told.into_iter().collect();
         state.told_at = self.told_at;

@@ -22,6 +22,14 @@ pub enum Key {
     Zone(u32),
 }
 
+impl Key {
+    /// The number of the body, if it is one.
+    #[inline]
+    pub fn body(&self) -> Option<u32> {
+        if let Self::Body(number) = *self { Some(number) } else { None }
+    }
+}
+
 #[derive(Clone)]
 struct Node {
     bounds: Bounds,
@@ -208,9 +216,30 @@ impl Index {
     /// Gives how many boxes no larger than `bounds` it had to look at, or `None` as soon as that passes `most`.
     #[inline]
     pub fn find(&self, bounds: &Bounds, mask: u32, most: usize, found: &mut Vec<Key>) -> Option<usize> {
+        found.clear();
+        self.search(bounds, mask, most, |node| {
+            // Push and take back, because a branch here cannot be predicted.
+            found.push(node.key);
+            found.truncate(found.len() - usize::from(!node.bounds.overlaps(bounds)));
+        })
+    }
+
+    /// What [`find`](Self::find) finds with a full mask and `is_wanted` says yes to, each with its box.
+    pub fn boxes_in(&self, bounds: &Bounds, most: usize, is_wanted: impl Fn(Key) -> bool) -> Option<Vec<(Key, Bounds)>> {
+        let mut found = Vec::new();
+        self.search(bounds, u32::MAX, most, |node| {
+            if is_wanted(node.key) && node.bounds.overlaps(bounds) {
+                found.push((node.key, node.bounds));
+            }
+        })?;
+        Some(found)
+    }
+
+    /// Shows `look` each node that may overlap `bounds`. The rest is as for [`find`](Self::find).
+    #[inline(always)]
+    fn search(&self, bounds: &Bounds, mask: u32, most: usize, mut look: impl FnMut(&Node)) -> Option<usize> {
         let own_level = level_of(bounds);
         let mut seen = 0;
-        found.clear();
         for grid in &self.grids {
             if mask != u32::MAX && grid.class.is_some_and(|layers| layers & mask == 0) {
                 continue;
@@ -229,7 +258,7 @@ impl Index {
                     .filter(|(place, _)| place.cmpge(first).all() && place.cmple(last).all());
                 for (place, tile) in near {
                     let cells = tile.used_between(low - place * 8, high - place * 8);
-                    seen += counts * self.find_in_cells(tile, cells, bounds, found);
+                    seen += counts * self.look_in_cells(tile, cells, &mut look);
                     if seen > most {
                         return None;
                     }
@@ -241,7 +270,7 @@ impl Index {
                     let place = I64Vec2::new(x, y);
                     let Some(tile) = grid.tiles.get(&place) else { continue };
                     let cells = tile.used_between(low - place * 8, high - place * 8);
-                    seen += counts * self.find_in_cells(tile, cells, bounds, found);
+                    seen += counts * self.look_in_cells(tile, cells, &mut look);
                     if seen > most {
                         return None;
                     }
@@ -253,14 +282,12 @@ impl Index {
 
     /// Gives how many boxes it looked at.
     #[inline(always)]
-    fn find_in_cells(&self, tile: &Tile, mut cells: u64, bounds: &Bounds, found: &mut Vec<Key>) -> usize {
+    fn look_in_cells(&self, tile: &Tile, mut cells: u64, look: &mut impl FnMut(&Node)) -> usize {
         let mut looked_at = 0;
         while cells != 0 {
             let mut number = tile.heads[cells.trailing_zeros() as usize % 64];
             while let Some(node) = self.nodes.get(number as usize) {
-                // Push and take back, because a branch here cannot be predicted.
-                found.push(node.key);
-                found.truncate(found.len() - usize::from(!node.bounds.overlaps(bounds)));
+                look(node);
                 number = node.next;
                 looked_at += 1;
             }

@@ -48,6 +48,7 @@ impl Schedule {
         (root.time() <= now && root.time() < Time::MAX).then_some(root.number())
     }
 
+    /// To put off many numbers that have one time, start from the highest. The earliest entry then changes only once.
     #[inline]
     pub fn set(&mut self, number: u32, time: Time) {
         if number as usize >= self.nodes.len() / 2 {

@@ -99,9 +99,11 @@ impl Engine {
                 self.put_to_rest(island.members[place].number, group, now);
             } else if !(group.members == 1 && self.release(island, place, now)) {
                 self.keep_sampling(island, place, until, now);
+                island.members[place].stays = true;
             }
         }
-        for member in &island.members {
+        // Backwards is quicker: see `Schedule::set`.
+        for member in island.members.iter().rev() {
             if self.state.bodies[member.number].mode.is_covered() {
                 self.plan_covered(member.number, until, &island.near[member.near.clone()], now);
             }

@@ -6,7 +6,7 @@ use glam::DVec2;
 use super::{Island, Member, Obstacle, Pair};
 use crate::parts::space::engine::Engine;
 use crate::parts::space::engine::rules::{LEAST_BOUNCE, MOST_IN_SMALL_ISLAND};
-use crate::parts::space::engine::state::{Link, Mode, Mover};
+use crate::parts::space::engine::state::{LargeIsland, Link, Mode, Mover};
 use crate::parts::space::engine::touch::separation;
 use crate::parts::space::geometry::{Bounds, Path};
 use crate::parts::space::tables::Key;
@@ -15,7 +15,8 @@ use crate::parts::space::tables::Key;
 const MARGIN: f64 = 0.2;
 
 impl Island {
-    fn clear(&mut self, bodies: usize) {
+    fn clear(&mut self, bodies: usize, is_covered: bool) {
+        self.is_covered = is_covered;
         for member in self.members.drain(..) {
             self.places[member.number as usize] = None;
         }
@@ -25,7 +26,7 @@ impl Island {
     }
 
     /// Gives the new member's place.
-    fn add(&mut self, number: u32, body: &Mover, now: Time) -> u32 {
+    pub(super) fn add(&mut self, number: u32, body: &Mover, now: Time) -> u32 {
         let Path { at, velocity, .. } = body.moment(now);
         let place = self.members.len() as u32;
         self.places[number as usize] = Some(place);
@@ -38,9 +39,15 @@ impl Island {
             near: 0..0,
             bounds: Bounds::default(),
             is_uncovered: false,
+            stays: false,
         });
         place
     }
+}
+
+/// How far from a member's centre its neighbours are sought.
+fn search_extent(body: &Mover) -> DVec2 {
+    body.shape.extent() + MARGIN * body.size() + body.slop()
 }
 
 /// Whether something is near enough, and closing or parting slowly enough, for an exact island to solve it. A
@@ -51,20 +58,37 @@ fn is_lasting(body: &Mover, gap: f64, parting: f64, restitution: f64) -> bool {
 }
 
 impl Engine {
-    /// Searches outward from `seed`. Says whether it succeeded, which it does not if the island has to be covered
-    /// and `is_covered` is false.
-    pub(super) fn gather(&mut self, island: &mut Island, seed: u32, is_covered: bool, now: Time) -> bool {
-        island.clear(self.state.bodies.end());
-        island.is_covered = is_covered;
+    /// Says whether it succeeded, which it does not if the island has to be covered.
+    pub(super) fn gather_exact(&mut self, island: &mut Island, seed: u32, now: Time) -> bool {
+        island.clear(self.state.bodies.end(), false);
         island.add(seed, &self.state.bodies[seed], now);
+        self.search_outward(island, 0, now)
+    }
+
+    pub(super) fn gather_covered(&mut self, island: &mut Island, seed: u32, note: Option<&LargeIsland>, now: Time) {
+        island.clear(self.state.bodies.end(), true);
+        if note.is_some_and(|note| self.gather_noted(island, note, now).is_none()) {
+            island.clear(self.state.bodies.end(), true);
+        }
+        let noted = island.members.len() as u32;
+        if island.places[seed as usize].is_none() {
+            island.add(seed, &self.state.bodies[seed], now);
+        }
+        self.search_outward(island, noted, now);
+    }
+
+    /// Adds all that belongs with the members so far. The first `noted` of them already know what is near them.
+    fn search_outward(&mut self, island: &mut Island, noted: u32, now: Time) -> bool {
         let mut place = 0;
         while let Some(member) = island.members.get(place as usize) {
             let is_too_much =
-                island.members.len() > MOST_IN_SMALL_ISLAND || self.state.bodies[member.number].needs_cover;
-            if is_too_much && !is_covered {
+                || island.members.len() > MOST_IN_SMALL_ISLAND || self.state.bodies[member.number].needs_cover;
+            if !island.is_covered && is_too_much() {
                 return false;
             }
-            self.find_near(island, place);
+            if place >= noted {
+                self.find_near(island, place);
+            }
             for near in island.members[place as usize].near.clone() {
                 if let Key::Body(other) = island.near[near] {
                     self.consider_body(island, place, other, now);
@@ -79,17 +103,26 @@ impl Engine {
         true
     }
 
-    fn find_near(&mut self, island: &mut Island, place: u32) {
+    /// Gives a member a box that holds it until the next sample.
+    #[inline]
+    pub(super) fn cover(&mut self, island: &mut Island, place: u32) {
         let member = &mut island.members[place as usize];
         let body = &mut self.state.bodies[member.number];
-        let extent = body.shape.extent() + MARGIN * body.size() + body.slop();
-        member.bounds = Bounds::around(member.at, extent);
+        // A wish to fall or to be driven is part of where it may go.
+        let path = Path { at: member.at, velocity: member.before, acceleration: body.pull, ..body.path };
+        member.bounds = path.sweep(island.step).grown(search_extent(body));
+        body.bounds = member.bounds;
+        self.index.set(body.node, body.bounds);
+    }
+
+    fn find_near(&mut self, island: &mut Island, place: u32) {
         if island.is_covered {
-            // A wish to fall or to be driven is part of where it may go.
-            let path = Path { at: member.at, velocity: member.before, acceleration: body.pull, ..body.path };
-            member.bounds = path.sweep(island.step).grown(extent);
-            body.bounds = member.bounds;
-            self.index.set(body.node, body.bounds);
+            self.cover(island, place);
+        }
+        let member = &mut island.members[place as usize];
+        let body = &self.state.bodies[member.number];
+        if !island.is_covered {
+            member.bounds = Bounds::around(member.at, search_extent(body));
         }
         self.index.find(&member.bounds, body.filter.mask, usize::MAX, &mut self.found);
         self.pairs_examined += self.found.len() as u64;
@@ -145,15 +178,15 @@ impl Engine {
         }
     }
 
-    #[inline]
-    fn pair_members(&self, island: &mut Island, one: u32, another: u32) {
+    #[inline(always)]
+    pub(super) fn pair_members(&self, island: &mut Island, one: u32, another: u32) {
         let is_lower = island.members[one as usize].number < island.members[another as usize].number;
         let (holder, other) = if is_lower { (one, another) } else { (another, one) };
         let Member { number, at, .. } = island.members[other as usize];
         island.pairs.push(self.pair_with_body(island, holder, number, Obstacle::Member(other), at));
     }
 
-    #[inline]
+    #[inline(always)]
     fn pair_with_body(
         &self,
         island: &Island,
@@ -167,6 +200,7 @@ impl Engine {
         let its = &self.state.bodies[other];
         let apart = separation(body, member.at, its, its_at);
         let link = body.link(Key::Body(other));
+        let material = body.material_against(its);
         Pair {
             member: place,
             other: obstacle,
@@ -176,7 +210,8 @@ impl Engine {
             size: body.size().min(its.size()),
             reach: (body.shape.is_disc() && its.shape.is_disc())
                 .then_some(body.shape.radius + its.shape.radius),
-            material: body.material_against(its),
+            restitution: material.restitution,
+            friction: material.friction,
             was_linked: link.is_some(),
             is_row: false,
             is_struck: false,
@@ -188,6 +223,9 @@ impl Engine {
 
     fn consider_faces(&self, island: &mut Island, place: u32, now: Time) {
         let member = &island.members[place as usize];
+        if member.near.is_empty() {
+            return;
+        }
         let body = &self.state.bodies[member.number];
         let reach = if island.is_covered { f64::INFINITY } else { MARGIN * body.size() };
         self.state.exposed_faces(body, &island.near[member.near.clone()], reach, now, &mut island.touches);
@@ -214,7 +252,8 @@ impl Engine {
                     normal: touch.normal,
                     size: body.size(),
                     reach: None,
-                    material,
+                    restitution: material.restitution,
+                    friction: material.friction,
                     was_linked: link.is_some(),
                     is_row: false,
                     is_struck: false,

@@ -12,12 +12,13 @@
 //! Invariant: every impulse acts equally and oppositely on two things, so momentum is kept even where the solver
 //! stops short of the exact answer.
 //!
-//! The steps of a sample are in `gather`, `stages` and `finish`.
+//! The steps of a sample are in `gather` (with `large`), `stages` and `finish`.
 
 mod between;
 mod cholesky;
 mod finish;
 mod gather;
+mod large;
 mod newton;
 mod solver;
 mod stages;
@@ -31,7 +32,6 @@ use self::solver::Solver;
 use super::Engine;
 use super::state::State;
 use super::touch::Touch;
-use crate::parts::space::describe::Material;
 use crate::parts::space::geometry::{Bounds, no_earlier, seconds};
 use crate::parts::space::tables::Key;
 
@@ -51,6 +51,8 @@ struct Member {
     bounds: Bounds,
     /// Whether the solver has left one of its contacts out.
     is_uncovered: bool,
+    /// Whether it is still in the island after the sample.
+    stays: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -73,7 +75,8 @@ struct Pair {
     size: f64,
     /// For two discs, the sum of their radii.
     reach: Option<f64>,
-    material: Material,
+    restitution: f64,
+    friction: f64,
     was_linked: bool,
     /// Whether the solver takes it into account.
     is_row: bool,
@@ -129,9 +132,11 @@ impl Engine {
         let until = self.state.next_sample(now);
         island.step = seconds(now, until).max(1e-9);
         self.state.samples += 1;
+        let mut note = None;
         loop {
-            if !self.gather(&mut island, seed, false, now) {
-                self.gather(&mut island, seed, true, now);
+            if !self.gather_exact(&mut island, seed, now) {
+                note = note.or_else(|| self.take_note(&island, now));
+                self.gather_covered(&mut island, seed, note.as_ref(), now);
             }
             // Each crush takes one face out of the island, so this ends.
             match self.solve_impacts(&mut island) {
@@ -141,6 +146,7 @@ impl Engine {
         }
         self.solve_forces(&mut island);
         self.finish(&mut island, until, now);
+        self.leave_note(&island, note, until);
         self.island.0 = Some(island);
     }
 

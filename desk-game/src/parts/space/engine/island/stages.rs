@@ -5,7 +5,7 @@ use glam::DVec2;
 
 use super::solver::{Effort, Row};
 use super::{Island, Obstacle, Pair};
-use crate::parts::space::Ground;
+use crate::parts::space::{Ground, Material};
 use crate::parts::space::engine::Engine;
 use crate::parts::space::engine::contact::rebound;
 use crate::parts::space::engine::rules::{LEAST_BOUNCE, NEAR};
@@ -91,7 +91,7 @@ impl Island {
             Obstacle::Fixed { velocity } => self.solver.add_body(velocity, 0.0),
         };
         let mut row = Row::new(pair.member, other, pair.normal, number);
-        row.friction = pair.material.friction;
+        row.friction = pair.friction;
         row.least = pair.least_parting(self.step);
         row.accepted = if self.is_large { pair.least_accepted(self.step) } else { row.least - tolerance };
         if self.is_large {
@@ -293,7 +293,7 @@ impl Engine {
     fn bounce_ahead(&self, island: &mut Island) {
         for pair in island.pairs.iter_mut().filter(|pair| !pair.was_linked) {
             let velocity = pair.relative(|member| island.solver.velocity(member));
-            let rebound_speed = -velocity.dot(pair.normal) * pair.material.restitution;
+            let rebound_speed = -velocity.dot(pair.normal) * pair.restitution;
             if rebound_speed <= 0.0 || !pair.would_overlap(velocity, island.step) {
                 continue;
             }
@@ -303,7 +303,7 @@ impl Engine {
                 island.solver.change_relative_velocity(
                     pair.member,
                     other,
-                    rebound(velocity, pair.normal, &pair.material, 0.0),
+                    rebound(velocity, pair.normal, &Material::new(pair.restitution, pair.friction), 0.0),
                 );
                 pair.is_struck = true;
             }
