@@ -271,7 +271,7 @@ impl Body {
         self.mover(world).filter(|mover| mover.orders == self.orders)
     }
 
-    #[inline]
+    #[inline(always)]
     fn motion(&self, world: &impl Reader) -> Path {
         if let Some(mover) = self.current_mover(world) {
             return mover.motion(world.time());

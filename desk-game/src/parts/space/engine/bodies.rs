@@ -11,6 +11,26 @@ use crate::parts::space::describe::Disc;
 use crate::parts::space::geometry::{Bounds, Path};
 use crate::parts::space::tables::Key;
 
+/// Guesses when a body's next order will come. A crowd asks the same question many times, so the last answer is kept.
+#[derive(Clone, Default)]
+pub struct Forecast(Option<(Time, Steering)>);
+
+impl Forecast {
+    /// For a body that had an order at `previous`, and has one `now`.
+    #[inline]
+    fn after(&mut self, previous: Time, now: Time) -> Steering {
+        if let Some((asked, answer)) = self.0
+            && (asked, answer.last) == (previous, now)
+        {
+            return answer;
+        }
+        let interval = (now - previous).max(Duration::from_millis(1));
+        let answer = Steering { last: now, expected: now + interval.mul_f32(1.05) };
+        self.0 = Some((previous, answer));
+        answer
+    }
+}
+
 impl Engine {
     /// A body that replaces another takes over its zones, so a zone that holds both is told nothing.
     pub fn add_body(&mut self, owner: Id, disc: &Disc, orders: u32, now: Time) {
@@ -61,19 +81,20 @@ impl Engine {
     }
 
     /// A crowd is sampled in the order in which it entered, so the next few are fetched ahead.
-    #[inline]
+    #[inline(always)]
     pub fn find_body(&self, owner: Id) -> Option<u32> {
         let number = *self.body_of.get(&owner)?;
-        if let Some(soon) = self.state.bodies.get(number + 4) {
-            soon.prefetch();
+        if let Some(soon) = self.state.bodies.get(number + 8) {
+            soon.prefetch_motion();
         }
         Some(number)
     }
 
     /// Finds the body that an order is for, and counts the order.
-    #[inline]
+    #[inline(always)]
     pub fn take_order(&mut self, owner: Id, now: Time) -> Option<u32> {
-        let number = self.find_body(owner)?;
+        let number = *self.body_of.get(&owner)?;
+        self.state.prefetch_after(number);
         let body = &mut self.state.bodies[number];
         body.orders = body.orders.wrapping_add(1);
         self.answer_contacts(number, now);
@@ -99,8 +120,7 @@ impl Engine {
             body.pull = body.gravity + new.acceleration;
         }
         if now > body.steering.last {
-            let interval = (now - body.steering.last).max(Duration::from_millis(1));
-            body.steering = Steering { last: now, expected: now + interval.mul_f32(1.05) };
+            body.steering = self.forecast.after(body.steering.last, now);
         }
         if new.at != old.at {
             self.detach(number);

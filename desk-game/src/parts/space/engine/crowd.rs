@@ -115,6 +115,7 @@ impl Engine {
         let mut surrounded = Vec::new();
         // Backwards is quicker: see `Schedule::set`.
         for (candidate, outlook) in crowd.iter().rev().zip(outlooks.into_iter().flatten().rev()) {
+            self.state.prefetch(candidate.lease.body.saturating_sub(8));
             if outlook.as_ref().is_some_and(|outlook| outlook.is_surrounded) {
                 surrounded.push(candidate.lease.body);
             }

@@ -82,6 +82,7 @@ pub struct Engine {
     body_times: Schedule,
     wall_times: Schedule,
     giants: Giants,
+    forecast: bodies::Forecast,
     /// The order that is being carried out.
     pub cause: Option<Cause>,
     pub notices: Vec<Notice>,

@@ -174,7 +174,7 @@ impl Engine {
     }
 
     /// A body with no outlook stays dirty, and tries again with less reach.
-    #[inline]
+    #[inline(always)]
     pub(super) fn adopt(&mut self, number: u32, outlook: Option<Outlook>, now: Time) {
         let body = &mut self.state.bodies[number];
         let Some(Outlook { next, boxes_seen, neighbours, is_surrounded }) = outlook else {
@@ -205,7 +205,7 @@ impl Engine {
         self.schedule(number, next, now);
     }
 
-    #[inline]
+    #[inline(always)]
     fn schedule(&mut self, number: u32, next: Event, now: Time) {
         let body = &mut self.state.bodies[number];
         body.due = next.due;
@@ -239,7 +239,12 @@ impl Mover {
 impl State {
     #[inline]
     pub(super) fn prefetch_after(&self, number: u32) {
-        if let Some(soon) = self.bodies.get(number + 4) {
+        self.prefetch(number + 8);
+    }
+
+    #[inline]
+    pub(super) fn prefetch(&self, number: u32) {
+        if let Some(soon) = self.bodies.get(number) {
             soon.prefetch();
         }
     }

@@ -335,7 +335,7 @@ impl Mover {
     }
 
     /// As its owner sees it: by the owner's clock, and with its own acceleration in place of its path's.
-    #[inline]
+    #[inline(always)]
     pub fn motion(&self, now: Time) -> Path {
         let path = Path { acceleration: self.pull - self.gravity, ..self.moment(now) };
         if self.is_paced { path.at_pace(1.0 / self.pace) } else { path }
@@ -395,19 +395,27 @@ impl Mover {
         self.looks.first().map_or(self.due, |look| look.time.min(self.due))
     }
 
-    /// Starts to bring from memory what a plan needs.
+    /// Starts to bring from memory what [`motion`](Self::motion) needs.
+    #[inline]
+    pub fn prefetch_motion(&self) {
+        fetch(&self.path);
+        fetch(&self.mode);
+    }
+
+    /// The same for an order or a plan.
     #[inline]
     pub fn prefetch(&self) {
-        fn fetch<T>(field: &T) {
-            prefetch_index::prefetch_index(std::slice::from_ref(field), 0);
-        }
-        fetch(&self.path);
+        self.prefetch_motion();
         fetch(&self.shape);
-        fetch(&self.mode);
         fetch(&self.steering);
         fetch(&self.plan);
         fetch(&self.cause);
     }
+}
+
+#[inline]
+fn fetch<T>(field: &T) {
+    prefetch_index::prefetch_index(std::slice::from_ref(field), 0);
 }
 
 /// A wall.

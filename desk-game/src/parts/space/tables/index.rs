@@ -13,6 +13,10 @@ use serde::{Deserialize, Serialize};
 use crate::parts::space::geometry::Bounds;
 
 const NONE: u32 = u32::MAX;
+/// Boxes that are even further out share the last cell. Rounding errors there are as large as a cell.
+const FURTHEST_CELL: f64 = (1_u64 << 50) as f64;
+/// Adding this to a float leaves the nearest whole number in its low bits. That is quicker than a cast.
+const ROUNDER: f64 = (3_u64 << 51) as f64;
 
 /// One thing in the space.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -111,12 +115,10 @@ fn level_of(bounds: &Bounds) -> i32 {
 #[inline]
 fn cell_of(point: DVec2, level: i32) -> I64Vec2 {
     let cells_per_unit = f64::from_bits(((1023 - level) as u64) << 52);
-    let floor = |value: f64| {
-        let scaled = (value * cells_per_unit).clamp(-4e18, 4e18);
-        let truncated = scaled as i64;
-        truncated - i64::from(scaled < truncated as f64)
-    };
-    I64Vec2::new(floor(point.x), floor(point.y))
+    let scaled = (point * cells_per_unit).max(DVec2::splat(-FURTHEST_CELL)).min(DVec2::splat(FURTHEST_CELL));
+    let shifted = scaled + ROUNDER;
+    let nearest = I64Vec2::from_array(shifted.to_array().map(|part| part.to_bits() as i64 - ROUNDER.to_bits() as i64));
+    nearest - I64Vec2::from((shifted - ROUNDER).cmpgt(scaled))
 }
 
 #[derive(Clone, Default)]

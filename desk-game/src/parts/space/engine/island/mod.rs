@@ -22,6 +22,7 @@ mod large;
 mod newton;
 mod solver;
 mod stages;
+mod sweeps;
 
 use std::ops::Range;
 

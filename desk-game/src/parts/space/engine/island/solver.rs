@@ -1,18 +1,19 @@
 //! Finds the impulses with which a set of contacts holds.
 //!
-//! Projected Gauss-Seidel relaxes one contact after another. Between sweeps the impulses go further along a
-//! conjugate direction, so that a pile needs about as many sweeps as it is deep, and not the square of that.
-//! Where sweeps are too slow, as under a body that is far heavier than its support, `newton` takes over.
+//! `sweeps` relaxes one contact after another. Where that is too slow, as under a body that is far heavier than its support, `newton` takes over.
 
 use std::ops::RangeInclusive;
 
 use glam::DVec2;
 
 use super::newton;
+use super::sweeps::{Push, converge};
 
 /// The sweeps that a small island gets before Newton's method takes over.
 const EXACT_SWEEPS: usize = 40;
+/// The sweeps with friction that a large island gets at first, and again whenever a few rows have been added.
 const SWEEPS_WITH_FRICTION: usize = 20;
+const LATER_SWEEPS_WITH_FRICTION: usize = 4;
 const MOST_SWEEPS: usize = 600;
 /// Sweeps slow down as the ratio of the masses grows.
 const WIDE_RATIO: f64 = 8.0;
@@ -46,10 +47,10 @@ pub struct Row {
     /// The caller's name for it.
     pub pair: usize,
     /// The sum of both bodies' eases, and its inverse.
-    ease: f64,
-    mass: f64,
+    pub(super) ease: f64,
+    pub(super) mass: f64,
     /// The conjugate direction of `push` and `grip`.
-    direction: DVec2,
+    pub(super) direction: DVec2,
 }
 
 impl Row {
@@ -79,36 +80,6 @@ impl Row {
     pub fn impulse(&self, push: f64, grip: f64) -> DVec2 {
         self.normal * push + self.normal.perp() * grip
     }
-
-    /// Takes a `share` of the conjugate direction, whose effect on the bodies has been applied already. Then makes
-    /// this row hold, whatever that does to the others. Gives the energy of that correction.
-    #[inline(always)]
-    fn relax<const WITH_FRICTION: bool>(&mut self, bodies: &mut [Particle], share: f64) -> f64 {
-        let step = self.direction * share;
-        let velocity = bodies[self.first as usize].velocity - bodies[self.second as usize].velocity;
-        let old_push = self.push + step.x;
-        self.push = greater(old_push + self.mass * (self.least - velocity.dot(self.normal)), 0.0);
-        let push = self.push - old_push;
-        self.direction.x = step.x + push;
-        if !WITH_FRICTION {
-            apply(bodies, self, self.normal * push);
-            return push * push * self.ease;
-        }
-        let old_grip = self.grip + step.y;
-        let most = self.friction * self.push + self.hold;
-        let wanted = old_grip + self.mass * (self.slip - velocity.dot(self.normal.perp()));
-        self.grip = greater(-most, -greater(-most, -wanted));
-        let grip = self.grip - old_grip;
-        self.direction.y = step.y + grip;
-        apply(bodies, self, self.impulse(push, grip));
-        (push * push + grip * grip) * self.ease
-    }
-}
-
-/// `f64::max` without its care for NaN, which costs several instructions.
-#[inline]
-fn greater(a: f64, b: f64) -> f64 {
-    if a > b { a } else { b }
 }
 
 #[derive(Clone, Copy)]
@@ -135,14 +106,6 @@ pub enum Effort {
     },
 }
 
-/// What one sweep changed.
-struct Progress {
-    /// The changes are weighted so that light and heavy rows count by their energy.
-    energy: f64,
-    /// The square of the greatest change in a row's speeds.
-    worst: f64,
-}
-
 /// The bodies that can move must be added first.
 #[derive(Default)]
 pub struct Solver {
@@ -150,7 +113,10 @@ pub struct Solver {
     /// Each body's velocity before any row acted on it.
     free: Vec<DVec2>,
     previous: Vec<DVec2>,
+    pushes: Vec<Push>,
     pub rows: Vec<Row>,
+    /// Whether it has been solved since it was cleared.
+    has_answer: bool,
     /// Whether the last answer is the best there is, even though it may leave rows that cannot hold.
     pub is_exact: bool,
 }
@@ -160,6 +126,7 @@ impl Solver {
         self.bodies.clear();
         self.free.clear();
         self.rows.clear();
+        self.has_answer = false;
     }
 
     pub fn add_body(&mut self, velocity: DVec2, ease: f64) -> u32 {
@@ -204,17 +171,19 @@ impl Solver {
         self.is_exact = false;
         let has_friction = self.rows.iter().any(|row| row.friction > 0.0 || row.hold > 0.0);
         let mass_ratio = self.mass_ratio();
+        let friction_sweeps = if self.has_answer { LATER_SWEEPS_WITH_FRICTION } else { SWEEPS_WITH_FRICTION };
+        self.has_answer = true;
         let is_solved = match effort {
-            Effort::Exact => self.converge::<true>(1..=EXACT_SWEEPS, tolerance),
+            Effort::Exact => self.relax_rows(1..=EXACT_SWEEPS, tolerance),
             // A heavy body that is badly held by light ones changes its speed by little in each sweep. Stopping at
             // the usual error, or leaving friction as it is, would let the last sample's forces go on driving it.
             Effort::Enough { error } if mass_ratio > EXTREME_RATIO => {
-                self.converge::<true>(3..=MOST_SWEEPS, FINER_ERROR * error)
+                self.relax_rows(3..=MOST_SWEEPS, FINER_ERROR * error)
             }
             // Friction can keep a large island from ever converging, so from some point on it is left as it is.
             Effort::Enough { error } => {
-                (has_friction && self.converge::<true>(3..=SWEEPS_WITH_FRICTION, error))
-                    || self.converge::<false>(2..=MOST_SWEEPS, error)
+                (has_friction && self.relax_rows(3..=friction_sweeps, error))
+                    || self.relax_pushes(error)
             }
         };
         if is_solved {
@@ -247,45 +216,19 @@ impl Solver {
     }
 
     /// Sweeps until no row changes its speeds by more than `error`, and all accept the answer.
-    fn converge<const WITH_FRICTION: bool>(&mut self, sweeps: RangeInclusive<usize>, error: f64) -> bool {
-        // Each body's velocity after the last sweep. The conjugate direction leads from there to its present one.
-        self.previous.clear();
-        self.previous.extend(self.bodies.iter().map(|body| body.velocity));
-        let mut last_energy = 0.0;
-        let mut share = 0.0;
-        for sweep in 1..=*sweeps.end() {
-            for (body, previous) in self.bodies.iter_mut().zip(&mut self.previous) {
-                let step = (body.velocity - *previous) * share;
-                *previous = body.velocity;
-                body.velocity += step;
-            }
-            let Progress { energy, worst } = self.sweep::<WITH_FRICTION>(share);
-            let is_settled = energy == 0.0 || (sweep >= *sweeps.start() && worst <= error * error);
-            if is_settled && self.is_accepted() {
-                return true;
-            }
-            // A share of zero starts a new direction.
-            share = if energy < last_energy { energy / last_energy } else { 0.0 };
-            last_energy = energy;
-        }
-        false
+    fn relax_rows(&mut self, sweeps: RangeInclusive<usize>, error: f64) -> bool {
+        converge(&mut self.bodies, &mut self.previous, &mut self.rows, sweeps, error)
     }
 
-    /// Neighbouring rows share bodies, so each would wait for the one before. Taking the four quarters of the rows
-    /// in turn gives the processor four to work on at once.
-    fn sweep<const WITH_FRICTION: bool>(&mut self, share: f64) -> Progress {
-        let mut progress = Progress { energy: 0.0, worst: 0.0 };
-        let quarter = self.rows.len().div_ceil(4);
-        let bodies = &mut self.bodies[..];
-        for first in 0..quarter {
-            for part in 0..4 {
-                let Some(row) = self.rows.get_mut(first + part * quarter) else { break };
-                let energy = row.relax::<WITH_FRICTION>(bodies, share);
-                progress.energy += energy;
-                progress.worst = greater(progress.worst, energy * row.ease);
-            }
+    /// The same, but leaves friction as it is.
+    fn relax_pushes(&mut self, error: f64) -> bool {
+        self.pushes.clear();
+        self.pushes.extend(self.rows.iter().map(Push::of));
+        let is_solved = converge(&mut self.bodies, &mut self.previous, &mut self.pushes, 2..=MOST_SWEEPS, error);
+        for (row, push) in self.rows.iter_mut().zip(&self.pushes) {
+            row.push = push.push;
         }
-        progress
+        is_solved
     }
 
     /// Adds the multiple of a guess at the pushes that does the most good. A poor guess therefore does no harm.
