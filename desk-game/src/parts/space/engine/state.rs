@@ -25,6 +25,7 @@ pub struct State {
     pub dirty: Vec<u32>,
     /// Bodies whose islands are to be sampled in this instant.
     pub to_sample: Vec<u32>,
+    pub large_islands: Vec<LargeIsland>,
     /// Characters that may have landed or left the ground in this instant.
     pub to_report: Vec<u32>,
     /// The contacts that objects were told of at the time `told_at`, by the body and what it met.
@@ -48,6 +49,7 @@ impl Default for State {
             zones: Slab::default(),
             dirty: Vec::new(),
             to_sample: Vec::new(),
+            large_islands: Vec::new(),
             to_report: Vec::new(),
             told: BTreeMap::new(),
             told_at: Time::ZERO,
@@ -189,6 +191,16 @@ impl Mode {
     }
 }
 
+/// Where a large island is, until its next sample.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct LargeIsland {
+    pub until: Time,
+    pub bounds: Bounds,
+    pub members: usize,
+    /// How many samples in a row have started from such a note.
+    pub age: u32,
+}
+
 /// A lasting contact.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Link {
@@ -323,7 +335,7 @@ impl Mover {
     }
 
     /// As its owner sees it: by the owner's clock, and with its own acceleration in place of its path's.
-    #[inline]
+    #[inline(always)]
     pub fn motion(&self, now: Time) -> Path {
         let path = Path { acceleration: self.pull - self.gravity, ..self.moment(now) };
         if self.is_paced { path.at_pace(1.0 / self.pace) } else { path }
@@ -383,19 +395,27 @@ impl Mover {
         self.looks.first().map_or(self.due, |look| look.time.min(self.due))
     }
 
-    /// Starts to bring from memory what a plan needs.
+    /// Starts to bring from memory what [`motion`](Self::motion) needs.
+    #[inline]
+    pub fn prefetch_motion(&self) {
+        fetch(&self.path);
+        fetch(&self.mode);
+    }
+
+    /// The same for an order or a plan.
     #[inline]
     pub fn prefetch(&self) {
-        fn fetch<T>(field: &T) {
-            prefetch_index::prefetch_index(std::slice::from_ref(field), 0);
-        }
-        fetch(&self.path);
+        self.prefetch_motion();
         fetch(&self.shape);
-        fetch(&self.mode);
         fetch(&self.steering);
         fetch(&self.plan);
         fetch(&self.cause);
     }
+}
+
+#[inline]
+fn fetch<T>(field: &T) {
+    prefetch_index::prefetch_index(std::slice::from_ref(field), 0);
 }
 
 /// A wall.
