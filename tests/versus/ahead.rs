@@ -20,7 +20,10 @@ pub const PAIRS: &[Pair] = &[
     pair("ahead-1e5", "one-thread", || against_one_thread(100_000, seconds(5))),
     pair("ahead-1e6", "one-thread", || against_one_thread(MILLION, seconds(1))),
     pair("ahead-1e6", "calendar-queue", || {
-        duel(phold_ahead(MILLION, 2)?, calendar::Phold::new(MILLION), seconds(1))
+        duel(phold_ahead(MILLION, 2)?, calendar::Phold::<false>::new(MILLION), seconds(1))
+    }),
+    pair("ahead-1e6", "calendar-prefetch", || {
+        duel(phold_ahead(MILLION, 2)?, calendar::Phold::<true>::new(MILLION), seconds(1))
     }),
     pair("ahead-1e7", "binary-heap", ten_million),
 ];

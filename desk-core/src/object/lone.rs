@@ -8,8 +8,8 @@
 //! runs past the earliest message that is held back.
 
 use super::run::Rows;
-use super::{Object, Part, WorldView};
-use crate::base::{Id, Time};
+use super::{Object, Part, Whereabouts, WorldView};
+use crate::base::Time;
 use crate::storage::{Agenda, Event, Ring, RoundOutput, Tag};
 
 /// With fewer messages pending, a new message is too often the next one for holding it back to pay.
@@ -51,8 +51,8 @@ pub(crate) struct LoneRun<'a> {
     pub agenda: &'a mut Agenda,
     /// The kind's count of events, by handler.
     pub handled: &'a mut [u64],
-    /// Prefetches an object of another kind.
-    pub prefetch_other: &'a dyn Fn(Id),
+    /// Indexed by kind.
+    pub whereabouts: &'a mut [Whereabouts],
 }
 
 /// Why the loop ended.
@@ -72,16 +72,17 @@ impl<T: Object> Rows<'_, T> {
         view: &mut WorldView,
         output: &mut RoundOutput,
     ) -> LoneEnd {
-        let LoneRun { event, clock, agenda, handled, prefetch_other } = run;
+        let LoneRun { event, clock, agenda, handled, whereabouts } = run;
         let kind = view.kind;
         let max_pending = view.round_state.settings.max_pending;
         let prefetches = agenda.is_worth_prefetching();
         let holds_back = agenda.messages.len() >= FEWEST_TO_HOLD_BACK;
+        if prefetches {
+            whereabouts[kind] = Whereabouts::of(self);
+        }
         loop {
             if prefetches {
-                agenda.prefetch_upcoming(|id| {
-                    if id.kind() == kind { self.prefetch(id.slot()) } else { prefetch_other(id) }
-                });
+                agenda.prefetch_upcoming(|id| whereabouts[id.kind()].prefetch(id.slot()));
             }
             if event.payload.is_some() || self.timer_fires(event, agenda, view, output) {
                 clock.begin_round(event.time);
@@ -92,8 +93,10 @@ impl<T: Object> Rows<'_, T> {
                 if event.tag.has(Tag::HANDLED) {
                     handled[event.tag.handler()] += 1;
                 }
-                for sent in &output.sends[held..] {
-                    clock.earliest_held = clock.earliest_held.min(sent.time);
+                if holds_back {
+                    for sent in &output.sends[held..] {
+                        clock.earliest_held = clock.earliest_held.min(sent.time);
+                    }
                 }
                 if !holds_back || clock.earliest_held == clock.now {
                     agenda.queue_sends(output, clock.now);
@@ -116,14 +119,26 @@ impl<T: Object> Rows<'_, T> {
         }
     }
 
+    /// Answers a timer's alarm. If the timer ends with it, as most do, `alarm` gets the timer's message.
     #[inline(always)]
     fn timer_fires(
         &mut self,
-        alarm: &Event,
+        alarm: &mut Event,
         agenda: &mut Agenda,
         view: &WorldView,
         output: &mut RoundOutput,
     ) -> bool {
+        // No other handler runs in this round, so nothing can cancel the timer before it is delivered.
+        let owner = alarm.target;
+        if self.id_at(view.kind, owner.slot()) == Some(owner)
+            && let Some(timers) = self.columns.timers.get_mut(owner.slot() as usize - self.base)
+            && let Some(record) = timers.remove_if(alarm.tag.count(), |record| record.ends_at(alarm.time))
+        {
+            output.event_counts.timers -= 1;
+            alarm.tag = record.tag.with(Tag::TIMER, true);
+            alarm.payload = Some(record.payload);
+            return true;
+        }
         match self.ring(alarm, view, output) {
             Ring::Stale => false,
             Ring::Fires => true,

@@ -12,6 +12,7 @@ mod run;
 mod sampling;
 mod sequence;
 mod view;
+mod whereabouts;
 mod work;
 
 pub(crate) use arena::{Arena, Store, objects};
@@ -23,6 +24,7 @@ pub(crate) use run::Part;
 pub(crate) use sequence::Unclaimed;
 pub use sequence::{Sequence, Steps};
 pub(crate) use view::{Columns, Others, WorldView};
+pub(crate) use whereabouts::Whereabouts;
 pub(crate) use work::Work;
 
 use crate::storage::Message;

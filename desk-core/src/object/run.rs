@@ -31,6 +31,9 @@ pub(crate) trait Part: Send {
     /// The handler for `event`. A timer's event does not name its handler, so the timer is looked up.
     fn handler_of(&mut self, event: &Event, view: &WorldView, output: &mut RoundOutput) -> u16;
 
+    /// How many timers the object in `slot` has.
+    fn timer_count(&mut self, slot: u32, view: &WorldView, output: &mut RoundOutput) -> usize;
+
     /// Prefetches everything that a call on the object in `slot` needs.
     fn prefetch(&self, slot: u32);
 }
@@ -211,6 +214,11 @@ impl<T: Object> Part for Rows<'_, T> {
             tag = record.tag;
         }
         tag.handler() as u16
+    }
+
+    fn timer_count(&mut self, slot: u32, view: &WorldView, output: &mut RoundOutput) -> usize {
+        let Some((_, mut cx)) = self.open(slot, view, output) else { return 0 };
+        cx.existing_timers_mut().map_or(0, |timers| timers.iter().count())
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 //! Messages carry their payload through one wheel. Timers and cohorts keep their state with their
 //! objects, and put only a small alarm in another.
 
-use super::queue::Wheel;
+use super::queue::{Timed, Wheel};
 use super::{Alarm, Event, KindTables, LifeEvent, RoundOutput, RoundState, SPARE_ROOM, Wake};
 use crate::base::{Fault, Id, Time};
 
@@ -59,10 +59,30 @@ impl Agenda {
 
     /// Queues the messages and alarms in `output`. Fails if that makes too many pending.
     pub fn take_from(&mut self, output: &mut RoundOutput, round_state: &RoundState) -> Result<(), Fault> {
+        self.take_up_to(round_state.settings.max_pending, output, round_state)
+    }
+
+    /// As [`Agenda::take_from`], while the round has more handlers to run.
+    pub fn take_mid_round(
+        &mut self,
+        output: &mut RoundOutput,
+        round_state: &RoundState,
+    ) -> Result<(), Fault> {
+        self.take_up_to(round_state.settings.runaway_pending(), output, round_state)
+    }
+
+    fn take_up_to(
+        &mut self,
+        most: usize,
+        output: &mut RoundOutput,
+        round_state: &RoundState,
+    ) -> Result<(), Fault> {
         self.queue_sends(output, round_state.now);
         self.queue_alarms(output);
-        let limit = round_state.settings.max_pending;
-        if self.is_over(limit, output) { Err(Fault::too_many_events(limit)) } else { Ok(()) }
+        if self.is_over(most, output) {
+            return Err(Fault::too_many_events(round_state.settings.max_pending));
+        }
+        Ok(())
     }
 
     /// Whether more than `limit` messages, timers and effects are waiting.
@@ -74,11 +94,11 @@ impl Agenda {
     /// Queues the messages in `output`. Those for `now` go to the next microstep.
     #[inline(always)]
     pub fn queue_sends(&mut self, output: &mut RoundOutput, now: Time) {
-        if output.sends.len() > 1 {
-            self.take_many_sends(output, now);
-        } else if let Some(event) = output.sends.pop() {
-            self.queue(event, now);
+        // The order is kept, because a crowd's messages to one object are then sorted already.
+        for event in &mut output.sends {
+            if event.time == now { self.immediate.push(event.take()) } else { self.messages.push_from(event) }
         }
+        output.sends.clear();
     }
 
     #[inline(always)]
@@ -86,19 +106,6 @@ impl Agenda {
         while let Some(alarm) = output.alarms.pop() {
             self.set_alarm(alarm);
         }
-    }
-
-    /// Keeps the order of the sends, because a crowd's messages to one object are then sorted already.
-    #[inline(never)]
-    fn take_many_sends(&mut self, output: &mut RoundOutput, now: Time) {
-        for event in output.sends.drain(..) {
-            self.queue(event, now);
-        }
-    }
-
-    #[inline(always)]
-    fn queue(&mut self, event: Event, now: Time) {
-        if event.time == now { self.immediate.push(event) } else { self.messages.push(event) }
     }
 
     /// Messages and timers that are waiting.
@@ -166,11 +173,13 @@ impl Agenda {
     /// Calls `prefetch` on the targets of the next few events, once for each event.
     #[inline(always)]
     pub fn prefetch_upcoming(&mut self, prefetch: impl Fn(Id)) {
-        for event in self.messages.upcoming() {
-            event.prefetch_payload();
-            prefetch(event.target);
+        if self.messages.needs_prefetching() {
+            for event in self.messages.upcoming() {
+                event.prefetch_payload();
+                prefetch(event.target);
+            }
         }
-        if self.alarms.len() > 0 {
+        if self.alarms.needs_prefetching() {
             for alarm in self.alarms.upcoming() {
                 if let Wake::Timer { owner, .. } = alarm.wake {
                     prefetch(owner);

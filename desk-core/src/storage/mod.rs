@@ -10,6 +10,7 @@ mod call_record;
 mod catalog;
 mod cohorts;
 mod event;
+mod in_place;
 mod output;
 pub(crate) mod prefetch;
 pub(crate) mod queue;
@@ -26,6 +27,7 @@ pub(crate) use catalog::{Access, Catalog, HandlerCache, KindInfo, Lookahead, Mes
 pub(crate) use cohorts::{Cohorts, DueCohort};
 pub(crate) use event::{Alarm, Event, LifeEvent, Payload, Tag, Wake, payload, unpack};
 pub use event::{Effect, Gone, Message, Paced};
+pub(crate) use in_place::push_with;
 pub(crate) use output::{Change, EventCounts, Handling, RoundOutput};
 pub(crate) use relations::{Relations, watchers};
 pub(crate) use round_state::{RoundState, Settings};

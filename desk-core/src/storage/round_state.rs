@@ -18,6 +18,15 @@ pub(crate) struct Settings {
     pub max_objects: usize,
 }
 
+impl Settings {
+    /// `max_pending` is checked when a round's handlers have run. A round that gets to this many pending events is
+    /// certain to fail that check, and is stopped at once so that it does not fill the memory.
+    #[inline]
+    pub fn runaway_pending(&self) -> usize {
+        self.max_pending.saturating_mul(2)
+    }
+}
+
 pub(crate) struct RoundState {
     pub now: Time,
     pub microstep: u32,

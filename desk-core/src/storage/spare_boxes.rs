@@ -4,32 +4,41 @@
 //! can hold the next message of that type, and is still in the cache.
 
 use std::any::TypeId;
+use std::hash::{BuildHasher, BuildHasherDefault};
 
-use super::{Message, Payload, payload, unpack};
+use super::{Message, Payload, payload, push_with, unpack};
+use crate::base::hash::Identity;
 
-/// Messages of up to so many bytes are stored in the event itself.
-const INLINE_BYTES: usize = 16;
-const MOST_SPARES: usize = 32;
+/// The space for a message in the event itself.
+type Inline = [usize; 2];
+const SHELVES: usize = 8;
+const SPARES_PER_SHELF: usize = 32;
 
-/// Boxes that still hold a message that has been handled, each with that message's type.
+/// Boxes that still hold a message that has been handled. A box's shelf follows from its type of message.
 #[derive(Default)]
-pub(crate) struct SpareBoxes(Vec<(TypeId, Payload)>);
+pub(crate) struct SpareBoxes([Vec<Payload>; SHELVES]);
+
+const fn is_inline<M>() -> bool {
+    size_of::<M>() <= size_of::<Inline>() && align_of::<M>() <= align_of::<Inline>()
+}
 
 /// A message is copied out of a box that is kept. That is cheap only if the message owns no other memory.
 const fn is_worth_reusing<M>() -> bool {
-    size_of::<M>() > INLINE_BYTES && !std::mem::needs_drop::<M>()
+    !is_inline::<M>() && !std::mem::needs_drop::<M>()
 }
 
 impl SpareBoxes {
     /// As [`payload`], in a spare box if there is one.
     #[inline(always)]
     pub fn pack<M: Message>(&mut self, message: M) -> Payload {
-        if is_worth_reusing::<M>()
-            && let Some(mut spare) = self.take(TypeId::of::<M>())
-            && let Some(place) = spare.downcast_mut()
-        {
-            *place = message;
-            return spare;
+        if is_worth_reusing::<M>() {
+            let shelf = self.shelf::<M>();
+            if let Some(place) = shelf.last_mut().and_then(|spare| spare.downcast_mut()) {
+                *place = message;
+                return shelf.pop().expect("the spare is still there");
+            }
+            // A type that is no longer sent must not take up the shelf for good.
+            shelf.pop();
         }
         payload(message)
     }
@@ -43,28 +52,20 @@ impl SpareBoxes {
         // A copy from where the message lies is quicker than moving the payload first.
         let message = payload.as_ref().and_then(|payload| payload.downcast_ref::<M>());
         let message = message.expect("handlers are found by their message's type").clone();
-        match payload.take() {
-            Some(spare) if is_worth_reusing::<M>() => self.keep(TypeId::of::<M>(), spare),
+        if is_inline::<M>() {
             // There is nothing to drop, and finding that out at run time is not free.
-            Some(inline) if !inline.is_heap() => std::mem::forget(inline),
-            _ => {}
+            std::mem::forget(payload.take());
+        } else if self.shelf::<M>().len() < SPARES_PER_SHELF {
+            push_with(self.shelf::<M>(), || payload.take().expect("the message was read above"));
+        } else {
+            *payload = None;
         }
         message
     }
 
-    #[inline]
-    fn take(&mut self, type_id: TypeId) -> Option<Payload> {
-        let index = self.0.iter().rposition(|(its_type, _)| *its_type == type_id)?;
-        let (_, spare) = self.0.swap_remove(index);
-        Some(spare)
-    }
-
-    #[inline]
-    fn keep(&mut self, type_id: TypeId, spare: Payload) {
-        if self.0.len() == MOST_SPARES {
-            // Boxes of a type that is no longer sent must not take up the room for good.
-            self.0.drain(..MOST_SPARES / 2);
-        }
-        self.0.push((type_id, spare));
+    #[inline(always)]
+    fn shelf<M: Message>(&mut self) -> &mut Vec<Payload> {
+        let hash = BuildHasherDefault::<Identity>::default().hash_one(TypeId::of::<M>());
+        &mut self.0[hash as usize % SHELVES]
     }
 }

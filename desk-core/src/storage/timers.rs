@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Alarm, MessageInfo, Payload, Tag, Wake};
+use super::{Alarm, MessageInfo, Payload, Tag, Wake, push_with};
 use crate::base::time::{Pace, time_left};
 use crate::base::{Id, Time};
 
@@ -53,6 +53,12 @@ impl TimerRecord {
         if self.is_paused() { time_left(Time::ZERO, self.due, None) } else { time_left(now, self.due, pace) }
     }
 
+    /// Whether an alarm at `time` makes the timer fire for the last time.
+    #[inline]
+    pub fn ends_at(&self, time: Time) -> bool {
+        self.queued == time && self.due == time && self.period == 0 && !self.is_paused()
+    }
+
     /// Answers an alarm that has come up at `time`.
     #[inline]
     pub fn ring(&mut self, owner: Id, time: Time) -> Ring {
@@ -92,6 +98,7 @@ pub(crate) struct ListedTimer {
 }
 
 impl ListedTimer {
+    #[inline(always)]
     fn new(record: TimerRecord) -> Self {
         Self { count: record.tag.count(), record: Some(record) }
     }
@@ -119,28 +126,35 @@ impl Default for Timers {
 
 impl Timers {
     /// Adds a timer whose send count is the highest so far.
-    #[inline(always)]
     pub fn insert(&mut self, record: TimerRecord) {
+        self.insert_with(|| record);
+    }
+
+    /// As [`Timers::insert`], and builds the record in its place.
+    #[inline(always)]
+    pub fn insert_with(&mut self, record: impl FnOnce() -> TimerRecord) {
+        let has_room = matches!(self, Self::Many { records, live } if records.len() <= 2 * *live);
+        if !has_room {
+            self.make_room();
+        }
         match self {
-            Self::Many { records, .. } if records.capacity() == 0 => *self = Self::One(record),
-            Self::Many { records, live } if records.len() <= 2 * *live => {
-                records.push(ListedTimer::new(record));
+            Self::Many { records, live } if records.capacity() > 0 => {
+                push_with(records, || ListedTimer::new(record()));
                 *live += 1;
             }
-            _ => self.make_room_and_insert(record),
+            _ => *self = Self::One(record()),
         }
     }
 
-    /// Turns a single timer into a list, or closes the gaps of a list, and adds a timer to it.
+    /// Turns a single timer into a list, or closes the gaps of a list.
     #[inline(never)]
-    fn make_room_and_insert(&mut self, record: TimerRecord) {
+    fn make_room(&mut self) {
         let mut records = match std::mem::take(self) {
             Self::One(first) => Vec::from([ListedTimer::new(first)]),
             Self::Many { records, .. } => records,
         };
         records.retain(|listed| listed.record.is_some());
         records.reserve_exact(1);
-        records.push(ListedTimer::new(record));
         *self = Self::Many { live: records.len(), records };
     }
 
@@ -162,19 +176,28 @@ impl Timers {
 
     #[inline(always)]
     pub fn remove(&mut self, count: u64) -> Option<TimerRecord> {
+        self.remove_if(count, |_| true)
+    }
+
+    #[inline(always)]
+    pub fn remove_if(&mut self, count: u64, is_wanted: impl Fn(&TimerRecord) -> bool) -> Option<TimerRecord> {
         match self {
-            Self::One(record) if record.tag.count() == count => match std::mem::take(self) {
-                Self::One(record) => Some(record),
-                _ => unreachable!(),
-            },
+            Self::One(record) if record.tag.count() == count && is_wanted(record) => {
+                match std::mem::take(self) {
+                    Self::One(record) => Some(record),
+                    _ => unreachable!(),
+                }
+            }
             Self::One(_) => None,
             Self::Many { records, live } => {
                 let at = position(records, count)?;
-                let record = records[at].record.take()?;
+                let record = records[at].record.take_if(|record| is_wanted(record))?;
                 *live -= 1;
                 // Either of the last two can be removed without disturbing the order.
-                if at + 2 >= records.len() {
-                    records.swap_remove(at);
+                if at + 1 == records.len() {
+                    records.truncate(at);
+                } else if at + 2 == records.len() {
+                    records[at] = records.pop()?;
                 }
                 Some(record)
             }

@@ -51,7 +51,7 @@ struct Resource {
 /// A thread that is taking tasks.
 pub(super) struct Taker<'a> {
     is_caller: bool,
-    /// Which of the schedule's lists the thread follows.
+    /// Which of the run's lists the thread follows.
     list_number: Option<usize>,
     /// What is left of that list.
     list: &'a [usize],
@@ -65,6 +65,8 @@ pub(super) struct Rules<'a> {
     pub specs: &'a [Spec],
     pub order: Order,
     pub schedule: Option<&'a Schedule>,
+    /// For each thread, the tasks that it prefers, in order. They are the schedule's if there is one.
+    pub lists: &'a [Vec<usize>],
     pub began: Instant,
 }
 
@@ -85,7 +87,7 @@ pub(super) struct Board {
     parked: Vec<u32>,
     for_gpu: Vec<u32>,
     resources: Vec<Resource>,
-    /// For each of the schedule's lists, whether a thread is following it.
+    /// For each of the run's lists, whether a thread is following it.
     is_list_followed: Vec<bool>,
     unfinished: usize,
     /// How many tasks have become ready in this run.
@@ -109,7 +111,7 @@ impl Board {
         self.pinned.clear();
         self.resources.resize_with(resources, Resource::default);
         self.is_list_followed.clear();
-        self.is_list_followed.resize(rules.schedule.map_or(0, |schedule| schedule.lists().len()), false);
+        self.is_list_followed.resize(rules.lists.len(), false);
         self.unfinished = tasks;
         self.readied = 0;
         for (task, spec) in (0..).zip(rules.specs) {
@@ -200,13 +202,14 @@ impl Board {
         self.parked.iter().position(|&task| rules.spec(task).is_due(rules.began))
     }
 
-    /// Gives a thread the first of the schedule's lists that no thread is following.
-    pub fn arrive<'a>(&mut self, is_caller: bool, rules: Rules<'a>) -> Taker<'a> {
-        let list_number = self.is_list_followed.iter().position(|is_followed| !is_followed);
+    /// Gives a thread the list with its own number, or else the first list that no thread is following.
+    pub fn arrive<'a>(&mut self, is_caller: bool, worker: usize, rules: Rules<'a>) -> Taker<'a> {
+        let is_free = |number: &usize| self.is_list_followed.get(*number) == Some(&false);
+        let list_number = [worker].into_iter().chain(0..rules.lists.len()).find(is_free);
         let mut taker = Taker { is_caller, list_number, list: &[], successor: None };
-        if let (Some(number), Some(schedule)) = (list_number, rules.schedule) {
+        if let Some(number) = list_number {
             self.is_list_followed[number] = true;
-            taker.list = &schedule.lists()[number];
+            taker.list = &rules.lists[number];
         }
         taker
     }

@@ -225,7 +225,7 @@ impl<'r> Run<'r> {
     pub(super) fn take_tasks(&self) {
         let is_caller = std::thread::current().id() == self.caller;
         let mut progress = lock(&self.progress);
-        let mut taker = progress.board.arrive(is_caller, self.rules);
+        let mut taker = progress.board.arrive(is_caller, Pool::worker(), self.rules);
         progress.takers += 1;
         while let Some((task, turn)) = self.next_turn(&mut progress, &mut taker) {
             self.call_for_help(&progress, progress.board.ready_count() + progress.children.len());

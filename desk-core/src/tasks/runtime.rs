@@ -31,6 +31,8 @@ pub(crate) struct Runtime {
     pub order: Order,
     /// Nanoseconds of work that are worth waking a worker for.
     pub threshold: u64,
+    /// For each thread, the tasks that it takes first while there is no schedule.
+    home_lists: Vec<Vec<usize>>,
     /// The names of the resources, by number.
     pub(super) resources: Vec<Cow<'static, str>>,
     pub(super) plan: Plan,
@@ -66,6 +68,7 @@ impl Default for Runtime {
             specs: Vec::new(),
             order: Order::default(),
             threshold: DEFAULT_THRESHOLD,
+            home_lists: Vec::new(),
             resources: Vec::new(),
             plan: Plan::default(),
             timings: Vec::new(),
@@ -102,6 +105,17 @@ impl Runtime {
         self.plan.forget();
         self.specs[from as usize].successors.push(to);
         self.specs[to as usize].predecessors += 1;
+    }
+
+    /// Gives each of `threads` threads an equal run of consecutive tasks to take first. A task then stays on one
+    /// thread from run to run, with its data in that thread's cache. It suits tasks of about equal cost.
+    pub fn keep_neighbours_together(&mut self, threads: usize) {
+        let tasks = self.specs.len();
+        self.home_lists.resize_with(threads, Vec::new);
+        for (thread, list) in self.home_lists.iter_mut().enumerate() {
+            list.clear();
+            list.extend(tasks * thread / threads..tasks * (thread + 1) / threads);
+        }
     }
 
     /// How many times the genetic scheduler has been started for this graph.
@@ -168,7 +182,8 @@ impl Runtime {
     }
 
     fn run_tasks(&mut self, pool: &Pool, work: Work, schedule: Option<&Schedule>, mode: Mode) -> Progress {
-        let rules = Rules { specs: &self.specs, order: self.order, schedule, began: Instant::now() };
+        let lists = schedule.map_or(&self.home_lists[..], Schedule::lists);
+        let rules = Rules { specs: &self.specs, order: self.order, schedule, lists, began: Instant::now() };
         self.board.reset(rules, self.resources.len());
         if mode.is_timed {
             self.timings.clear();

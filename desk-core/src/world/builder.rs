@@ -140,7 +140,7 @@ impl WorldBuilder {
     }
 
     /// How many messages, timers and untaken effects may wait at once. The default is 2^22, at which a
-    /// game that sends without end is stopped within about 1.5 GB.
+    /// game that sends without end is stopped within a few gigabytes.
     pub fn max_pending(mut self, limit: usize) -> Self {
         self.settings.max_pending = limit;
         self

@@ -8,7 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
 use super::World;
-use crate::base::{Error, Fault, Id, Time};
+use crate::base::{Error, Fault, Time};
 use crate::object::{Columns, LoneClock, LoneEnd, LoneRun, Others, WorldView};
 use crate::storage::{Event, Handling, KindTables, RoundOutput, RoundState, Tag};
 use crate::world::executor::Runner;
@@ -26,7 +26,7 @@ impl World {
         let rounds_before = self.rounds;
         while let Some(time) = self.agenda.next_time(self.round_state.now, self.inbox.next, limit) {
             let tries_windows = !once && !is_traced && self.windows.is_worth_trying(self.rounds);
-            if tries_windows && self.try_window(time, limit)? {
+            if tries_windows && self.try_windows(time, limit)? {
                 continue;
             }
             let most_lone_events = if once || tries_windows { 1 } else { LONE_EVENTS_PER_TURN };
@@ -93,25 +93,14 @@ impl World {
         let (before, [store, after @ ..]) = self.stores.split_at_mut(kind) else {
             unreachable!("kinds are checked")
         };
-        let (tables_before, [tables, tables_after @ ..]) = self.tables.split_at_mut(kind) else {
-            unreachable!("each kind has tables")
-        };
-        let prefetch_other = |id: Id| {
-            let (store, tables) = match id.kind().checked_sub(kind + 1) {
-                Some(index) => (&after[index], &tables_after[index]),
-                None => (&before[id.kind()], &tables_before[id.kind()]),
-            };
-            store.prefetch(id.slot() as usize);
-            tables.prefetch(id.slot() as usize);
-        };
-        let KindTables { counters, timers, cohorts, handled, .. } = tables;
+        let KindTables { counters, timers, cohorts, handled, .. } = &mut self.tables[kind];
         let mut view = WorldView::new(&self.round_state, kind, Others::Around { before, after }, cohorts);
 
         let meter = &mut self.executor.meters[kind].events;
         let started = meter.is_due().then(Instant::now);
         let rounds_left = clock.rounds_left;
-        let run =
-            LoneRun { event, clock, agenda: &mut self.agenda, handled, prefetch_other: &prefetch_other };
+        let whereabouts = &mut self.executor.whereabouts;
+        let run = LoneRun { event, clock, agenda: &mut self.agenda, handled, whereabouts };
         let end = store.run_lone_events(run, Columns { counters, timers }, &mut view, &mut self.output);
         meter.count((rounds_left - clock.rounds_left) as usize, started);
         end
@@ -128,10 +117,13 @@ impl World {
         let _span = tracing::trace_span!("round", time = time.as_nanos(), round_state.microstep).entered();
         round.sort(tables);
         round_state.is_shared = round.events.len() > 1;
-        let flush = |output: &mut RoundOutput| agenda.take_from(output, round_state);
+        let flush = |output: &mut RoundOutput| agenda.take_mid_round(output, round_state);
         let outcome = executor.run(round, stores, tables, round_state, output, flush);
         round_state.is_shared = false;
         outcome?;
+        if agenda.is_over(round_state.settings.max_pending, output) {
+            return Err(self.too_many_pending());
+        }
         round.clear(tables);
         Ok(())
     }
@@ -166,6 +158,16 @@ impl World {
         }
         self.agenda.tidy(self.round_state.now, &mut self.output, &mut self.tables);
         Ok(())
+    }
+
+    /// The error for a round that has left too many events pending. It names the round's last call.
+    #[cold]
+    fn too_many_pending(&self) -> Error {
+        let fault = Fault::too_many_events(self.round_state.settings.max_pending);
+        match self.round.last_call(&self.stores) {
+            Some((id, handling)) => self.round_state.blame(id, handling, fault),
+            None => Error::new(fault, self.round_state.now, None),
+        }
     }
 
     /// The error for a round that has passed the limit of microsteps. It names the round's first call.

@@ -7,6 +7,7 @@ use desk_core::{
     Chance, Context, Error, Fault, Gone, Group, Id, Ids, Kind, Object, Rate, Time, WindowCut, World,
     WorldBuilder,
 };
+use desk_tests::workloads::messages::{phold, phold_ahead};
 use serde::{Deserialize, Serialize};
 
 use crate::support::puppet::ms;
@@ -241,6 +242,25 @@ fn despawns_paces_watchers_and_measures_give_the_results_of_the_undeclared_progr
             assert!(windows.calls > 500, "{windows:?}");
             assert!(windows.cuts.iter().any(|&(cut, _)| cut == WindowCut::Linked("node")), "{windows:?}");
         }
+    }
+}
+
+/// Such windows follow each other directly, and several threads deal their events.
+#[test]
+fn windows_of_thousands_of_events_give_the_results_of_the_undeclared_program() {
+    const OBJECTS: usize = 60_000;
+    let states = |mut world: World| {
+        let states = [450, 700].map(|millis| {
+            world.advance_to(Time::from_millis(millis)).unwrap();
+            (world.digest(), world.rounds(), world.next_deadline())
+        });
+        (states, world.stats().windows.calls)
+    };
+    let (expected, _) = states(phold(OBJECTS, 1).unwrap());
+    for threads in [2, 7] {
+        let (actual, calls_in_windows) = states(phold_ahead(OBJECTS, threads).unwrap());
+        assert_eq!(actual, expected, "{threads} threads");
+        assert!(calls_in_windows > 4000);
     }
 }
 

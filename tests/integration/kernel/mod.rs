@@ -7,6 +7,7 @@ mod lookahead_game;
 mod mistakes;
 mod outside;
 mod pace;
+mod pending_limit;
 mod random_games;
 mod relations;
 mod time;

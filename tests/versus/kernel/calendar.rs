@@ -2,17 +2,23 @@
 //!
 //! The queue is a ring of buckets, each for a few milliseconds. A bucket is sorted when its turn comes. No
 //! event is ever added to the bucket that is being handled, because PHOLD's shortest delay is far longer.
+//!
+//! `calendar-queue` is that loop alone. `calendar-prefetch` also prefetches the targets of coming events, as DESK does.
 
 use std::hint::black_box;
 
 use desk_core::{Random, Time};
 use desk_tests::workloads::messages::touch;
+use prefetch_index::prefetch_index;
 
 use super::{Simulator, delay};
 use crate::Result;
 
 /// The ring spans 2^32 ns, or 4.3 s. The 1% of events that are further ahead wait in it for another lap.
 const RING_BITS: u32 = 32;
+
+/// How many events ahead `calendar-prefetch` fetches a target.
+const AHEAD: usize = 8;
 
 /// 24 bytes.
 #[derive(Clone, Copy)]
@@ -22,7 +28,7 @@ struct Event {
     target: u32,
 }
 
-pub struct Phold {
+pub struct Phold<const PREFETCHES: bool> {
     /// A bucket spans 2^`bucket_bits` ns.
     bucket_bits: u32,
     ring: Vec<Vec<Event>>,
@@ -37,7 +43,7 @@ pub struct Phold {
     handled: u64,
 }
 
-impl Phold {
+impl<const PREFETCHES: bool> Phold<PREFETCHES> {
     pub fn new(objects: usize) -> Self {
         // Buckets of 4 ms are fastest at 10^5 objects, and buckets of 2 ms at 10^6.
         let bucket_bits = if objects < 1_000_000 { 22 } else { 21 };
@@ -79,7 +85,7 @@ impl Phold {
     }
 }
 
-impl Simulator for Phold {
+impl<const PREFETCHES: bool> Simulator for Phold<PREFETCHES> {
     fn run_until(&mut self, end: Time) -> Result<u64> {
         loop {
             while let Some(&event) = self.current.get(self.done) {
@@ -88,6 +94,12 @@ impl Simulator for Phold {
                     return Ok(self.handled);
                 }
                 self.done += 1;
+                if PREFETCHES && let Some(soon) = self.current.get(self.done + AHEAD) {
+                    // A state may span two cache lines.
+                    let state = &self.states[soon.target as usize];
+                    prefetch_index(state, 0);
+                    prefetch_index(state, state.len() - 1);
+                }
                 self.handled += 1;
                 touch(&mut self.states[event.target as usize], event.word);
                 self.send_on(event.time);

@@ -31,7 +31,12 @@ pub const PAIRS: &[Pair] = &[
     pair("mm1", "binary-heap", || duel(queue()?, heap::Queue::new(), seconds(200_000))),
     pair("mm1-timers", "binary-heap", || duel(queue_on_timers()?, heap::Queue::new(), seconds(200_000))),
     pair("phold-1e3", "binary-heap", || duel(phold(SMALL, 1)?, heap::Phold::<1>::new(SMALL), seconds(200))),
-    pair("phold-1e5", "calendar-queue", || duel(phold(MEDIUM, 1)?, calendar::Phold::new(MEDIUM), seconds(5))),
+    pair("phold-1e5", "calendar-queue", || {
+        duel(phold(MEDIUM, 1)?, calendar::Phold::<false>::new(MEDIUM), seconds(5))
+    }),
+    pair("phold-1e5", "calendar-prefetch", || {
+        duel(phold(MEDIUM, 1)?, calendar::Phold::<true>::new(MEDIUM), seconds(5))
+    }),
     pair("phold-1e5", "binary-heap", || duel(phold(MEDIUM, 1)?, heap::Phold::<1>::new(MEDIUM), seconds(5))),
     pair("phold-1e5", "simcore", || duel(phold(MEDIUM, 1)?, simulators::simcore(MEDIUM as u32), seconds(3))),
     pair("phold-1e5", "nexosim", || duel(phold(MEDIUM, 1)?, simulators::nexosim(MEDIUM as u64)?, seconds(2))),

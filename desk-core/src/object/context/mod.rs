@@ -99,9 +99,9 @@ impl<T: Object> Context<'_, T> {
     /// Stops a handler that would fill memory before the round could end.
     #[inline]
     fn check_room(&self, waiting: usize) {
-        let limit = self.view.round_state.settings.max_pending;
-        if waiting >= limit {
-            Fault::too_many_events(limit).raise();
+        let settings = &self.view.round_state.settings;
+        if waiting >= settings.max_pending && waiting >= settings.runaway_pending() {
+            Fault::too_many_events(settings.max_pending).raise();
         }
     }
 

@@ -1,13 +1,12 @@
 //! Sending messages and emitting effects.
 
 use std::any::{Any, TypeId, type_name};
-use std::iter::once_with;
 use std::time::Duration;
 
 use super::Context;
 use crate::base::{Fault, Group, Id, Time};
 use crate::object::Object;
-use crate::storage::{Effect, Event, Message, RoundOutput, Tag, payload};
+use crate::storage::{Effect, Event, Message, RoundOutput, Tag, payload, push_with};
 
 impl<T: Object> Context<'_, T> {
     /// Sends a message that arrives in the next microstep, with no time passed.
@@ -41,14 +40,7 @@ impl<T: Object> Context<'_, T> {
         let sender = self.me;
         let tag = Tag::new(count, handler);
         let RoundOutput { sends, spare_boxes, .. } = self.output;
-        // Unlike `push`, this builds the event in place.
-        sends.extend(once_with(|| Event {
-            time,
-            target,
-            sender,
-            tag,
-            payload: Some(spare_boxes.pack(message)),
-        }));
+        push_with(sends, || Event { time, target, sender, tag, payload: Some(spare_boxes.pack(message)) });
     }
 
     /// Sends to the [sender](Self::sender) of the message being handled.

@@ -7,7 +7,7 @@ use super::Context;
 use crate::base::time::nanos;
 use crate::base::{Fault, Time};
 use crate::object::Object;
-use crate::storage::{Message, Tag, Timer, TimerRecord, Timers, Wake};
+use crate::storage::{Alarm, Message, RoundOutput, Tag, Timer, TimerRecord, Timers, Wake};
 
 impl<T: Object> Context<'_, T> {
     /// Sets a timer that hands `message` to this object after `delay`. Timers end with their object.
@@ -96,12 +96,18 @@ impl<T: Object> Context<'_, T> {
         };
         let count = self.count();
         let tag = Tag::new(count, handler);
-        let payload = self.output.spare_boxes.pack(message);
-        let mut record = TimerRecord { tag, due, queued: Time::NEVER, period, payload };
         self.check_room(self.output.alarms.len());
-        self.output.alarms.extend(record.run_until(self.me, due));
+        self.output.alarms.push(Alarm { time: due, wake: Wake::Timer { owner: self.me, count } });
         self.output.event_counts.timers += 1;
-        self.own_timers().insert(record);
+        let RoundOutput { first_timers, spare_boxes, .. } = self.output;
+        let timers = timers_in(&mut self.timers, first_timers, self.me.slot());
+        timers.insert_with(|| TimerRecord {
+            tag,
+            due,
+            queued: due,
+            period,
+            payload: spare_boxes.pack(message),
+        });
         Timer { owner: Some(self.me), count }
     }
 
@@ -143,18 +149,26 @@ impl<T: Object> Context<'_, T> {
         (*slot == self.me.slot()).then_some(timers)
     }
 
-    /// This object's timers. The timer column cannot grow while it is borrowed, so a slot past its end keeps
-    /// its timers in the output. One object's calls are consecutive, so its entry there is the last.
     #[inline]
     fn own_timers(&mut self) -> &mut Timers {
-        if let Some(timers) = &mut self.timers {
-            return timers;
-        }
-        let first = &mut self.output.first_timers;
-        if first.last().is_none_or(|(slot, _)| *slot != self.me.slot()) {
-            first.push((self.me.slot(), Timers::default()));
-        }
-        let (_, timers) = first.last_mut().expect("the entry was found or added above");
-        timers
+        timers_in(&mut self.timers, &mut self.output.first_timers, self.me.slot())
     }
+}
+
+/// The timers of the running object. The timer column cannot grow while it is borrowed, so a slot past its end
+/// keeps its timers in the output's `first_timers`. One object's calls are consecutive, so its entry there is the last.
+#[inline]
+fn timers_in<'a>(
+    column: &'a mut Option<&mut Timers>,
+    first_timers: &'a mut Vec<(u32, Timers)>,
+    slot: u32,
+) -> &'a mut Timers {
+    if let Some(timers) = column {
+        return timers;
+    }
+    if first_timers.last().is_none_or(|(last_slot, _)| *last_slot != slot) {
+        first_timers.push((slot, Timers::default()));
+    }
+    let (_, timers) = first_timers.last_mut().expect("the entry was found or added above");
+    timers
 }

@@ -1,101 +1,80 @@
 //! Moves many entries out of a wheel and into it at once, for look-ahead windows.
 //!
-//! Entries move a chunk at a time: only the chunk's buffer changes hands. The work for each entry, which is
+//! Entries move a chunk at a time: only the chunk itself changes hands. The work for each entry, which is
 //! to find its bucket and copy it, is done by the threads that fill [`Outbox`]es. So the part that only one
 //! thread can do stays small.
 
 use std::sync::Mutex;
 
-use super::chunks::{CHUNK, Home};
-use super::level::{BUCKETS, LEVELS, shift};
+use super::bucket::{CHUNK, Chunk};
+use super::levels::{Home, LEVELS, Levels, shift};
 use super::{Timed, Wheel};
 use crate::base::lock::lock;
-use crate::storage::prefetch::{prefetch_all, prefetch_item};
+use crate::storage::prefetch::prefetch_all;
 
-/// How many buffers an outbox takes from the shared spares at once.
-const BUFFERS_PER_REFILL: usize = 16;
-/// An outbox's buffer with at least so many entries becomes a chunk. From a smaller one the entries are copied,
-/// which keeps the chunks well filled.
+/// How many chunks an outbox takes from the shared spares at once.
+const CHUNKS_PER_REFILL: usize = 32;
+/// An outbox's chunk with at least so many entries joins its bucket as it is. From an emptier one the entries are
+/// copied, which keeps the wheel's chunks well filled.
 const FEWEST_TO_ATTACH: usize = CHUNK / 2;
 
-/// A wheel's empty buffers, while several outboxes share them.
-pub(crate) struct SpareChunks<E>(Mutex<Vec<Vec<E>>>);
+/// A wheel's empty chunks, while several outboxes share them.
+pub(crate) struct SpareChunks<E>(Mutex<Vec<Chunk<E>>>);
 
 /// Entries that one thread has sorted into the buckets of a wheel, and that the wheel has yet to
 /// [absorb](Wheel::absorb). The wheel's cursor must not move in between.
 pub(crate) struct Outbox<E> {
     cursor: u64,
-    /// For each bucket of each level, the buffer that is being filled.
-    open: Vec<Vec<E>>,
-    /// The buckets whose open buffers have been used.
-    used: Vec<Home>,
-    full: Vec<(Home, Vec<E>)>,
+    levels: Levels<E>,
     /// Entries before the cursor, which belong in no bucket.
     behind: Vec<E>,
-    spare: Vec<Vec<E>>,
-    /// The earliest time in any bucket.
-    earliest: u64,
+    /// Buffers for [`Wheel::absorb`].
+    taken: Vec<Chunk<E>>,
+    nearly_empty: Vec<(Home, Chunk<E>)>,
 }
 
-impl<E> Default for Outbox<E> {
+impl<E: Timed> Default for Outbox<E> {
     fn default() -> Self {
         Self {
             cursor: 0,
-            open: Vec::new(),
-            used: Vec::new(),
-            full: Vec::new(),
+            levels: Levels::new(),
             behind: Vec::new(),
-            spare: Vec::new(),
-            earliest: u64::MAX,
+            taken: Vec::new(),
+            nearly_empty: Vec::new(),
         }
     }
-}
-
-fn place(home: Home) -> usize {
-    usize::from(home.level) * BUCKETS as usize + usize::from(home.bucket)
 }
 
 impl<E: Timed> Outbox<E> {
     /// Gets ready to file for a wheel whose [cursor](Wheel::cursor) is `cursor`.
     pub fn prepare(&mut self, cursor: u64) {
         self.cursor = cursor;
-        self.open.resize_with(LEVELS * BUCKETS as usize, Vec::new);
     }
 
+    /// Gives the outbox empty chunks to fill first. The wheel gets those that are left over.
+    pub fn add_spares(&mut self, chunks: impl Iterator<Item = Chunk<E>>) {
+        self.levels.spares.chunks.extend(chunks);
+    }
+
+    /// [Takes](Timed::take) `entry` into the outbox.
     #[inline(always)]
-    pub fn push(&mut self, entry: E, spares: &SpareChunks<E>) {
-        let time = entry.time();
-        if time < self.cursor {
-            return self.behind.push(entry);
+    pub fn push(&mut self, entry: &mut E, spares: &SpareChunks<E>) {
+        if entry.time() < self.cursor {
+            return self.behind.push(entry.take());
         }
-        self.earliest = self.earliest.min(time);
-        let home = Home::of(time, self.cursor);
-        let buffer = &self.open[place(home)];
-        if buffer.len() == buffer.capacity() {
-            self.renew_buffer(home, spares);
+        if self.levels.spares.chunks.is_empty() {
+            self.refill(spares);
         }
-        let buffer = &mut self.open[place(home)];
-        buffer.push(entry);
-        prefetch_item(buffer, buffer.len());
+        self.levels.push(Home::of(entry.time(), self.cursor), entry);
     }
 
     #[inline(never)]
-    fn renew_buffer(&mut self, home: Home, spares: &SpareChunks<E>) {
-        if self.spare.is_empty() {
-            let mut shared = lock(&spares.0);
-            let kept = shared.len().saturating_sub(BUFFERS_PER_REFILL);
-            self.spare.extend(shared.drain(kept..));
-        }
-        let fresh = self.spare.pop().unwrap_or_else(|| Vec::with_capacity(CHUNK));
-        if let Some(next) = self.spare.last() {
-            prefetch_item(next, 0);
-        }
-        let old = std::mem::replace(&mut self.open[place(home)], fresh);
-        if old.is_empty() {
-            self.used.push(home);
-        } else {
-            self.full.push((home, old));
-        }
+    fn refill(&mut self, spares: &SpareChunks<E>) {
+        let mut shared = lock(&spares.0);
+        let kept = shared.len().saturating_sub(CHUNKS_PER_REFILL);
+        self.add_spares(shared.drain(kept..));
+        drop(shared);
+        self.levels.spares.chunks.resize_with(CHUNKS_PER_REFILL, || Vec::with_capacity(CHUNK));
     }
 }
 
@@ -111,17 +90,17 @@ impl<E: Timed> Wheel<E> {
         self.cursor
     }
 
-    /// Takes out every entry before `end`, in no order, and adds them to `taken` in buffers. The caller
-    /// [recycles](Wheel::recycle) the buffers.
-    pub fn take_before(&mut self, end: u64, taken: &mut Vec<Vec<E>>) {
+    /// Takes out every entry before `end`, in no order, and adds them to `taken` in chunks. The caller
+    /// [recycles](Wheel::recycle) the chunks.
+    pub fn take_before(&mut self, end: u64, taken: &mut Vec<Chunk<E>>) {
         loop {
             self.take_loaded_before(end, taken);
-            let Some((level, bucket)) = self.first_bucket() else { break };
-            if (bucket << shift(level)).max(self.cursor) >= end {
+            let Some(home) = self.first_bucket() else { break };
+            if home.start().max(self.cursor) >= end {
                 break;
             }
-            if (bucket + 1) << shift(level) <= end {
-                self.take_bucket(level, bucket, taken);
+            if home.end() <= end {
+                self.take_bucket(home, taken);
             } else {
                 // The bucket holds later entries too, so it has to be lowered or sorted.
                 self.find_bound();
@@ -135,15 +114,15 @@ impl<E: Timed> Wheel<E> {
         self.find_bound();
     }
 
-    /// Takes the entries before `end` from the front and the side heap.
-    fn take_loaded_before(&mut self, end: u64, taken: &mut Vec<Vec<E>>) {
+    /// Takes the entries before `end` from the front and the side list.
+    fn take_loaded_before(&mut self, end: u64, taken: &mut Vec<Chunk<E>>) {
         while let Some(entry) = self.pop_loaded_before(end) {
             match taken.last_mut() {
-                Some(buffer) if buffer.len() < buffer.capacity() => buffer.push(entry),
+                Some(chunk) if chunk.len() < chunk.capacity() => chunk.push(entry),
                 _ => {
-                    let mut buffer = self.chunks.spare.pop().unwrap_or_else(|| Vec::with_capacity(CHUNK));
-                    buffer.push(entry);
-                    taken.push(buffer);
+                    let mut chunk = self.levels.spares.take_chunk();
+                    chunk.push(entry);
+                    taken.push(chunk);
                 }
             }
             self.len -= 1;
@@ -157,59 +136,58 @@ impl<E: Timed> Wheel<E> {
         if self.side.earliest() < end { self.side.pop() } else { None }
     }
 
-    fn take_bucket(&mut self, level: usize, bucket: u64, taken: &mut Vec<Vec<E>>) {
-        let mut list = self.levels[level].list(bucket);
-        while list.chunks > 0 {
-            let buffer = self.chunks.detach(&mut list);
-            self.len -= buffer.len();
-            taken.push(buffer);
-        }
-        self.levels[level].leave(bucket, list);
+    fn take_bucket(&mut self, home: Home, taken: &mut Vec<Chunk<E>>) {
+        let first = taken.len();
+        self.levels.take_all(home, taken);
+        self.len -= taken[first..].iter().map(Vec::len).sum::<usize>();
     }
 
-    /// Takes back the buffers from [`Wheel::take_before`], which must be empty by now.
-    pub fn recycle(&mut self, buffers: &mut Vec<Vec<E>>) {
-        self.chunks.spare.append(buffers);
+    /// Takes back the chunks from [`Wheel::take_before`], which must be empty by now.
+    pub fn recycle(&mut self, chunks: &mut Vec<Chunk<E>>) {
+        self.levels.spares.chunks.append(chunks);
     }
 
     pub fn lend_spare_chunks(&mut self) -> SpareChunks<E> {
-        SpareChunks(Mutex::new(std::mem::take(&mut self.chunks.spare)))
+        SpareChunks(Mutex::new(std::mem::take(&mut self.levels.spares.chunks)))
     }
 
     pub fn return_spare_chunks(&mut self, spares: SpareChunks<E>) {
-        self.chunks.spare = std::mem::take(&mut lock(&spares.0));
+        self.levels.spares.chunks = std::mem::take(&mut lock(&spares.0));
     }
 
     /// Moves in everything that `outbox` holds.
     pub fn absorb(&mut self, outbox: &mut Outbox<E>) {
-        self.bound = self.bound.min(std::mem::replace(&mut outbox.earliest, u64::MAX));
-        // The entries are in another core's cache, so all that will be copied are asked for at once.
-        for &home in &outbox.used {
-            let buffer = &outbox.open[place(home)];
-            if buffer.len() < FEWEST_TO_ATTACH {
-                prefetch_all(buffer);
+        for level in 0..LEVELS {
+            let mut from = Home::on(level, self.cursor);
+            while let Some(home) = outbox.levels.first_from(from) {
+                self.absorb_bucket(home, outbox);
+                from = home;
             }
         }
-        // Nearly empty buffers go first, while the bucket's own last chunk is still at its head.
-        for home in outbox.used.drain(..) {
-            let mut buffer = std::mem::take(&mut outbox.open[place(home)]);
-            if buffer.len() >= FEWEST_TO_ATTACH {
-                outbox.full.push((home, buffer));
-                continue;
+        for (home, mut chunk) in outbox.nearly_empty.drain(..) {
+            for entry in &mut chunk {
+                self.levels.push(home, entry);
             }
-            self.len += buffer.len();
-            for entry in buffer.drain(..) {
-                self.file(entry);
-            }
-            outbox.spare.push(buffer);
+            outbox.levels.recycle(chunk);
         }
-        for (home, buffer) in outbox.full.drain(..) {
-            self.len += buffer.len();
-            let list = self.levels[usize::from(home.level)].filling(home.bucket.into());
-            self.chunks.attach(list, home, buffer);
-        }
+        self.recycle(&mut outbox.levels.spares.chunks);
+        self.find_bound();
         for entry in outbox.behind.drain(..) {
             self.push(entry);
+        }
+    }
+
+    fn absorb_bucket(&mut self, home: Home, outbox: &mut Outbox<E>) {
+        outbox.levels.take_all(home, &mut outbox.taken);
+        for chunk in outbox.taken.drain(..) {
+            self.len += chunk.len();
+            if chunk.len() >= FEWEST_TO_ATTACH {
+                self.levels.attach(home, chunk);
+            } else {
+                // The entries are in another core's cache, so they are copied only after all have been asked for.
+                prefetch_all(&chunk);
+                outbox.nearly_empty.push((home, chunk));
+            }
         }
     }
 }

@@ -3,7 +3,7 @@
 //! The entries stay where they were loaded. Only their one-word keys are sorted, which is much quicker.
 
 use super::Timed;
-use super::level::shift;
+use super::levels::shift;
 
 /// The entries of one load lie within one bucket of level 1, so their offsets have so many bits.
 const OFFSET_BITS: u32 = shift(1);
@@ -80,6 +80,12 @@ impl<E: Timed> Front<E> {
         }
         self.keys.pop();
         Some(entry.take())
+    }
+
+    /// Whether fewer than `count` of the next entries have been returned by [`Front::upcoming`], and more could be.
+    #[inline]
+    pub fn needs_prefetching(&self, count: usize) -> bool {
+        self.prefetched > self.keys.len().saturating_sub(count)
     }
 
     /// Those of the next `count` entries that no earlier call has returned.

@@ -3,15 +3,16 @@
 //! Invariant: entries leave earliest first. The queue knows only their times, so the caller must order
 //! entries that have the same time.
 
+mod bucket;
 mod bulk;
-mod chunks;
 mod front;
-mod level;
+mod levels;
 mod side;
 mod wheel;
 
 use std::cmp::Ordering;
 
+pub(crate) use bucket::Chunk;
 pub(crate) use bulk::{Outbox, SpareChunks, round_down};
 pub(crate) use wheel::Wheel;
 
@@ -108,7 +109,7 @@ mod tests {
                 outbox.prepare(wheel.cursor());
                 for number in numbers.by_ref().take(random.draw(0..300)) {
                     let entry = Entry { time: now + delay(scale, &mut random), number };
-                    outbox.push(entry, &spares);
+                    outbox.push(&mut entry.clone(), &spares);
                     model.insert(entry);
                 }
                 wheel.return_spare_chunks(spares);

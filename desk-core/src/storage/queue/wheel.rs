@@ -8,19 +8,19 @@
 //! therefore move down a little at a time, and no single call pays for all of it.
 
 use super::Timed;
-use super::chunks::{CHUNK, Chunks, Home};
+use super::bucket::CHUNK;
 use super::front::Front;
-use super::level::{BUCKETS, LEVELS, Level, shift};
+use super::levels::{BUCKETS, Home, LEVELS, Levels, shift};
 use super::side::Side;
 
 /// How many entries are sorted at once: enough for their targets to be fetched from memory together.
 const BATCH: usize = 48;
-/// How many entries ahead a target is fetched.
+/// Targets are fetched at least so many entries ahead, and so many at a time.
 const AHEAD: usize = 8;
 /// A bucket of this many chunks is cheaper to sort whole than to spread over the level below.
-const SMALL: u32 = (BATCH / CHUNK) as u32 + 1;
-/// So few entries are cheaper to keep in the side heap than to move down through the levels.
-const FEW: usize = 16;
+const SMALL: usize = BATCH / CHUNK + 1;
+/// So few entries are cheaper to keep in the side list than to move down through the levels.
+pub(super) const FEW: usize = 64;
 /// How many nanoseconds the cursor may trail the clock.
 const TRAIL: u64 = 1 << 20;
 
@@ -30,13 +30,27 @@ pub(crate) struct Wheel<E> {
     pub(super) front: Front<E>,
     /// Entries that were pushed behind the cursor, or while the wheel was nearly empty.
     pub(super) side: Side<E>,
-    pub(super) levels: Box<[Level; LEVELS]>,
-    pub(super) chunks: Chunks<E>,
-    scratch: Vec<E>,
+    pub(super) levels: Levels<E>,
     pub(super) len: usize,
     moved: u64,
-    /// The chunk that [`Wheel::sweep`] looks at next.
-    swept: usize,
+    sweeping: SweepPosition,
+}
+
+/// How far [`Wheel::sweep`] has got.
+#[derive(Clone, Copy)]
+struct SweepPosition {
+    /// The bucket that is being swept, from its last chunk to its first.
+    home: Home,
+    chunks_left: usize,
+    /// Where to look for the next bucket. Its number is a place in its ring.
+    next: Home,
+}
+
+impl SweepPosition {
+    const START: Self = {
+        let first = Home { level: 0, number: 0 };
+        Self { home: first, chunks_left: 0, next: first }
+    };
 }
 
 impl<E: Timed> Wheel<E> {
@@ -46,20 +60,18 @@ impl<E: Timed> Wheel<E> {
             bound: u64::MAX,
             front: Front::new(),
             side: Side::new(),
-            levels: Box::new([Level::EMPTY; LEVELS]),
-            chunks: Chunks::new(),
-            scratch: Vec::new(),
+            levels: Levels::new(),
             len: 0,
             moved: 0,
-            swept: 0,
+            sweeping: SweepPosition::START,
         }
     }
 
     /// Empties the wheel and moves it to `start`, keeping its memory.
     pub fn clear(&mut self, start: u64) {
         let mut old = std::mem::replace(self, Self::new(start));
-        old.chunks.clear();
-        self.chunks = old.chunks;
+        old.levels.clear();
+        self.levels = old.levels;
         self.moved = old.moved;
     }
 
@@ -73,21 +85,20 @@ impl<E: Timed> Wheel<E> {
     }
 
     #[inline(always)]
-    pub fn push(&mut self, entry: E) {
+    pub fn push(&mut self, mut entry: E) {
+        self.push_from(&mut entry);
+    }
+
+    /// As [`Wheel::push`], and [takes](Timed::take) the entry from where it lies, which saves a copy.
+    #[inline(always)]
+    pub fn push_from(&mut self, entry: &mut E) {
         self.len += 1;
         if entry.time() < self.cursor || self.len <= FEW {
             self.side.push(entry);
         } else {
             self.bound = self.bound.min(entry.time());
-            self.file(entry);
+            self.levels.push(Home::of(entry.time(), self.cursor), entry);
         }
-    }
-
-    #[inline(always)]
-    pub(super) fn file(&mut self, entry: E) {
-        let home = Home::of(entry.time(), self.cursor);
-        let list = self.levels[usize::from(home.level)].filling(home.bucket.into());
-        self.chunks.push(list, home, entry);
     }
 
     /// No entry is earlier than this. `u64::MAX` when there is none.
@@ -133,33 +144,37 @@ impl<E: Timed> Wheel<E> {
         Some(entry)
     }
 
+    /// Whether it is time to ask for the [upcoming](Wheel::upcoming) entries again.
+    #[inline]
+    pub fn needs_prefetching(&self) -> bool {
+        self.front.needs_prefetching(AHEAD)
+    }
+
     /// The next few entries, each once, for the caller to fetch their targets from memory.
     #[inline]
     pub fn upcoming(&mut self) -> impl Iterator<Item = &E> {
-        self.front.upcoming(AHEAD)
+        self.front.upcoming(2 * AHEAD)
     }
 
     /// Makes the wheel exact or raises its bound. Call it only when the bound is the earliest time in
-    /// any queue; otherwise the cursor would run ahead and send later pushes to the side heap.
+    /// any queue; otherwise the cursor would run ahead and send later pushes to the side list.
     pub fn refine(&mut self) {
         debug_assert!(!self.is_exact());
         self.front.entries.clear();
-        if let Some((level, bucket)) = self.first_bucket() {
-            let start = bucket << shift(level);
-            let end = (bucket + 1) << shift(level);
-            if level == 0 {
-                self.load_run(bucket);
-            } else if level == 1
-                && self.levels[1].list(bucket).chunks <= SMALL
-                && !self.has_fine_entries_before(end)
+        if let Some(home) = self.first_bucket() {
+            if home.level == 0 {
+                self.load_run(home);
+            } else if home.level == 1
+                && self.levels.chunk_count(home) <= SMALL
+                && !self.has_fine_entries_before(home.end())
             {
-                self.load(1, bucket);
-                self.move_cursor(end);
+                self.load(home);
+                self.move_cursor(home.end());
             } else {
-                self.move_cursor(start.max(self.cursor));
-                self.lower(level, bucket, u32::MAX);
+                self.move_cursor(home.start().max(self.cursor));
+                self.lower(home, usize::MAX);
             }
-            self.front.sort(start);
+            self.front.sort(home.start());
         }
         self.find_bound();
     }
@@ -178,106 +193,117 @@ impl<E: Timed> Wheel<E> {
     }
 
     fn has_fine_entries_before(&self, end: u64) -> bool {
-        self.levels[0].first(self.cursor >> shift(0)).is_some_and(|bucket| bucket << shift(0) < end)
+        self.levels.first_from(Home::on(0, self.cursor)).is_some_and(|home| home.start() < end)
     }
 
     pub(super) fn find_bound(&mut self) {
-        self.bound = match self.first_bucket() {
-            Some((level, bucket)) => (bucket << shift(level)).max(self.cursor),
-            None => u64::MAX,
-        };
+        self.bound = self.first_bucket().map_or(u64::MAX, |home| home.start().max(self.cursor));
     }
 
-    /// The level and number of the bucket that starts first. A higher level wins a tie, because it may
-    /// hold the earlier entry.
-    pub(super) fn first_bucket(&self) -> Option<(usize, u64)> {
+    /// The bucket that starts first. A higher level wins a tie, because it may hold the earlier entry.
+    pub(super) fn first_bucket(&self) -> Option<Home> {
         let mut earliest_start = u64::MAX;
         let mut first = None;
-        for (level, ring) in self.levels.iter().enumerate() {
-            if let Some(bucket) = ring.first(self.cursor >> shift(level))
-                && bucket << shift(level) <= earliest_start
+        for level in 0..LEVELS {
+            if let Some(home) = self.levels.first_from(Home::on(level, self.cursor))
+                && home.start() <= earliest_start
             {
-                earliest_start = bucket << shift(level);
-                first = Some((level, bucket));
+                earliest_start = home.start();
+                first = Some(home);
             }
         }
         first
     }
 
-    /// Loads buckets of level 0 into the front, from `bucket` on, until the front has a batch of entries
+    /// Loads buckets of level 0 into the front, from `home` on, until the front has a batch of entries
     /// or the bucket of level 1 ends.
-    fn load_run(&mut self, mut bucket: u64) {
-        let period = bucket >> 8;
+    fn load_run(&mut self, mut home: Home) {
+        let end = Home::on(1, home.start()).end();
         loop {
-            self.load(0, bucket);
-            match self.levels[0].first(bucket) {
-                Some(next) if self.front.entries.len() < BATCH && next >> 8 == period => bucket = next,
+            self.load(home);
+            match self.levels.first_from(home) {
+                Some(next) if self.front.entries.len() < BATCH && next.start() < end => home = next,
                 _ => break,
             }
         }
-        self.move_cursor((bucket + 1) << shift(0));
-        for soon in bucket + 1..bucket + 5 {
-            self.chunks.prefetch(self.levels[0].list(soon));
+        self.move_cursor(home.end());
+        for _ in 0..4 {
+            home = home.next();
+            self.levels.prefetch(home);
         }
     }
 
-    fn load(&mut self, level: usize, bucket: u64) {
-        let mut list = self.levels[level].list(bucket);
-        while list.chunks > 0 {
-            self.chunks.pop(&mut list, &mut self.front.entries);
+    #[inline]
+    fn load(&mut self, home: Home) {
+        while let Some(mut chunk) = self.levels.pop_chunk(home) {
+            self.front.entries.append(&mut chunk);
+            self.levels.recycle(chunk);
         }
-        self.levels[level].leave(bucket, list);
     }
 
     /// Moves the cursor on, and moves a matching share of each level's next bucket down.
     pub(super) fn move_cursor(&mut self, to: u64) {
         let from = std::mem::replace(&mut self.cursor, to);
         for level in 1..LEVELS {
-            let next = (to >> shift(level)) + 1;
-            let chunks = self.levels[level].list(next).chunks;
+            let present = Home::on(level, to);
+            let chunks = self.levels.chunk_count(present.next());
             if chunks > SMALL && to > from {
-                let passed = to - from.max((next - 1) << shift(level));
-                let left = (next << shift(level)) - to;
-                let share = (f64::from(chunks) * passed as f64 / (passed + left) as f64) as u32;
-                self.lower(level, next, share + 1);
+                let passed = to - from.max(present.start());
+                let left = present.end() - to;
+                let share = (chunks as f64 * passed as f64 / (passed + left) as f64) as usize;
+                self.lower(present.next(), share + 1);
             }
         }
     }
 
     /// Refiles up to `chunks` chunks of a bucket that the level below now covers.
-    fn lower(&mut self, level: usize, bucket: u64, chunks: u32) {
-        let mut list = self.levels[level].list(bucket);
-        let mut entries = std::mem::take(&mut self.scratch);
-        for _ in 0..chunks.min(list.chunks) {
-            self.chunks.pop(&mut list, &mut entries);
-            self.moved += entries.len() as u64;
-            for entry in entries.drain(..) {
-                self.file(entry);
+    fn lower(&mut self, home: Home, chunks: usize) {
+        for _ in 0..chunks {
+            let Some(mut chunk) = self.levels.pop_chunk(home) else { break };
+            self.moved += chunk.len() as u64;
+            for entry in &mut chunk {
+                self.levels.push(Home::on(home.level - 1, entry.time()), entry);
             }
+            self.levels.recycle(chunk);
         }
-        self.scratch = entries;
-        self.levels[level].leave(bucket, list);
     }
 
     /// Drops the entries that `keep` refuses from the next `chunks` chunks. Successive calls go through
-    /// all chunks and the side heap, and then start again.
+    /// all chunks and the side list, and then start again.
     pub fn sweep(&mut self, chunks: usize, mut keep: impl FnMut(&E) -> bool) {
         for _ in 0..chunks {
-            if self.swept >= self.chunks.count() {
-                self.swept = 0;
+            if self.sweeping.chunks_left == 0 && !self.sweep_next_bucket() {
                 self.len -= self.side.len();
                 self.side.retain(keep);
                 self.len += self.side.len();
                 return;
             }
-            if let Some(Home { level, bucket }) = self.chunks.home(self.swept) {
-                let ring = &mut self.levels[usize::from(level)];
-                let mut list = ring.list(bucket.into());
-                self.len -= self.chunks.retain(self.swept, &mut list, &mut keep);
-                ring.leave(bucket.into(), list);
+            self.sweeping.chunks_left -= 1;
+            let SweepPosition { home, chunks_left, .. } = self.sweeping;
+            let Some(mut chunk) = self.levels.take_chunk(home, chunks_left) else {
+                self.sweeping.chunks_left = 0;
+                continue;
+            };
+            for entry in &mut chunk {
+                if keep(entry) { self.levels.push(home, entry) } else { self.len -= 1 }
             }
-            self.swept += 1;
+            self.levels.recycle(chunk);
         }
+    }
+
+    /// Moves the sweep on to the next bucket that has entries. After the last, it returns `false` and starts again.
+    fn sweep_next_bucket(&mut self) -> bool {
+        let mut from = self.sweeping.next;
+        while from.level < LEVELS {
+            if let Some(home) = self.levels.first_from(from).filter(|home| home.number < BUCKETS) {
+                self.sweeping =
+                    SweepPosition { home, chunks_left: self.levels.chunk_count(home), next: home.next() };
+                return true;
+            }
+            from = Home { level: from.level + 1, number: 0 };
+        }
+        self.sweeping = SweepPosition::START;
+        false
     }
 
     /// The least `due` of any entry, where an entry is never due before its own time.
@@ -298,15 +324,12 @@ impl<E: Timed> Wheel<E> {
         for entry in self.front.iter().chain(self.side.iter()) {
             visit(&mut best, entry);
         }
-        for (level, ring) in self.levels.iter().enumerate() {
-            let start = self.cursor >> shift(level);
-            let mut from = start;
-            while let Some(bucket) = ring.first(from)
-                && bucket < start + BUCKETS
-                && bucket << shift(level) < best
-            {
-                self.chunks.of(ring.list(bucket)).for_each(|entry| visit(&mut best, entry));
-                from = bucket + 1;
+        for level in 0..LEVELS {
+            for home in self.levels.occupied_from(Home::on(level, self.cursor)) {
+                if home.start() >= best {
+                    break;
+                }
+                self.levels.entries_of(home).for_each(|entry| visit(&mut best, entry));
             }
         }
         best
@@ -314,6 +337,6 @@ impl<E: Timed> Wheel<E> {
 
     /// Every entry, in no particular order.
     pub fn iter(&self) -> impl Iterator<Item = &E> {
-        self.front.iter().chain(self.side.iter()).chain(self.chunks.iter())
+        self.front.iter().chain(self.side.iter()).chain(self.levels.iter())
     }
 }

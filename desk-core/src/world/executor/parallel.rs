@@ -11,13 +11,14 @@ use super::planner::Planner;
 use super::round::{Batch, Round};
 use crate::base::lock::lock;
 use crate::base::{Error, Fault};
-use crate::object::{Others, Store};
+use crate::object::{Others, Store, Whereabouts};
 use crate::storage::{KindTables, RoundOutput, RoundState};
 use crate::tasks::pool::Pool;
 
 pub(crate) struct Executor {
     pub pool: Pool,
     pub meters: Vec<Meters>,
+    pub whereabouts: Vec<Whereabouts>,
     pub parallel_rounds: u64,
     /// Nanoseconds of work that are worth waking a worker for.
     pub threshold: u64,
@@ -48,6 +49,7 @@ impl Executor {
         Self {
             pool,
             meters: vec![Meters::default(); kinds],
+            whereabouts: vec![Whereabouts::default(); kinds],
             parallel_rounds: 0,
             threshold,
             splits: true,

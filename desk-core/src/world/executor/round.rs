@@ -1,6 +1,8 @@
 //! All events of one time and microstep, in event order.
 
-use crate::storage::{DueCohort, Event, KindTables, LifeEvent, SPARE_ROOM};
+use crate::base::Id;
+use crate::object::Store;
+use crate::storage::{DueCohort, Event, Handling, KindTables, LifeEvent, SPARE_ROOM, Tag};
 
 #[derive(Default)]
 pub(crate) struct Round {
@@ -59,6 +61,20 @@ impl Round {
                 events: events.split_off_mut(..event_count)?,
             })
         })
+    }
+
+    /// The last call of a round that has run.
+    pub fn last_call(&self, stores: &[Box<dyn Store>]) -> Option<(Id, Handling)> {
+        let sampled =
+            self.cohorts.iter().rev().find_map(|(kind, cohort)| stores[*kind].id_at(*cohort.members.last()?));
+        let handled = self.events.iter().rfind(|event| event.tag.has(Tag::HANDLED));
+        let last_of_each_sort = [
+            sampled.map(|id| (id, Handling::Sample)),
+            self.births.last().map(|birth| (birth.id, Handling::Spawned)),
+            handled.map(|event| (event.target, Handling::Message(event.tag.handler() as u16))),
+        ];
+        // Among calls of one kind, this takes the last in the list.
+        last_of_each_sort.into_iter().flatten().max_by_key(|(id, _)| id.kind())
     }
 
     /// Empties the round, and gives back the memory of a burst.

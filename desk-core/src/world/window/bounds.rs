@@ -27,6 +27,11 @@ pub(super) struct Bounds {
 }
 
 impl Bounds {
+    /// Whether the window ends because it may be no longer, and not because something is due at its end.
+    pub fn is_full_length(&self) -> bool {
+        matches!(self.cut, WindowCut::Lookahead(_) | WindowCut::Memory)
+    }
+
     fn cut_at(&mut self, time: Time, cut: WindowCut) {
         if time < self.end {
             self.end = time;
@@ -66,7 +71,7 @@ impl World {
         }
 
         let mut bounds = scan.bounds;
-        if matches!(bounds.cut, WindowCut::Lookahead(_) | WindowCut::Memory) {
+        if bounds.is_full_length() {
             bounds.end = Time::from_nanos(round_down(start.as_nanos(), bounds.end.as_nanos()));
         }
         bounds

@@ -2,10 +2,13 @@
 //!
 //! Messages, timers' alarms and samples are all dealt as [`Event`]s, so that a range has one list to sort.
 
+use prefetch_index::prefetch_index;
+
 use super::ranges::{Directory, Ranges};
 use crate::base::{Id, Time};
 use crate::storage::prefetch::prefetch_all;
-use crate::storage::{Agenda, Alarm, Event, SPARE_ROOM, Tag, Wake};
+use crate::storage::queue::{Chunk, Timed};
+use crate::storage::{Agenda, Alarm, Event, SPARE_ROOM, Tag, Wake, push_with};
 use crate::world::World;
 
 /// In place of a timer's send count: the event stands for an object's first sample in the window.
@@ -16,6 +19,9 @@ const CHUNKS_PER_HAND: usize = 128;
 pub(super) const MOST_HANDS: usize = 64;
 /// How many chunks ahead of the one being dealt are prefetched.
 const CHUNKS_AHEAD: usize = 2;
+const PAGES_AT_ONCE: usize = 16;
+/// How far past the end of a range's list its memory is prefetched.
+const EVENTS_AHEAD: usize = 2;
 
 #[inline]
 pub(super) fn is_sample(event: &Event) -> bool {
@@ -33,23 +39,32 @@ struct Hand {
 
 impl Hand {
     #[inline(always)]
-    fn add(&mut self, event: Event, directory: &Directory) {
-        self.events[directory.index_of(event.target)].push(event);
+    fn add(&mut self, event: &mut Event, directory: &Directory) {
+        let events = &mut self.events[directory.index_of(event.target)];
+        push_with(events, || event.take());
+        prefetch_index(&**events, events.len() + EVENTS_AHEAD);
     }
 
-    fn deal(&mut self, messages: &mut [Vec<Event>], alarms: &mut [Vec<Alarm>], directory: &Directory) {
+    fn deal(&mut self, messages: &mut [Chunk<Event>], alarms: &mut [Chunk<Alarm>], directory: &Directory) {
         for index in 0..messages.len() {
+            // Each chunk is on a page of its own. Asking for many at once lets the look-ups of the pages overlap.
+            if index.is_multiple_of(PAGES_AT_ONCE) {
+                for later in messages.iter().skip(index + PAGES_AT_ONCE).take(PAGES_AT_ONCE) {
+                    prefetch_index(later, 0);
+                }
+            }
             if let Some(soon) = messages.get(index + CHUNKS_AHEAD) {
                 prefetch_all(soon);
             }
-            for event in messages[index].drain(..) {
+            for event in &mut messages[index] {
                 self.add(event, directory);
             }
+            messages[index].clear();
         }
         for alarm in alarms.iter_mut().flat_map(|chunk| chunk.drain(..)) {
             match alarm.wake {
                 Wake::Timer { owner, count } => {
-                    self.add(Event::for_timer(alarm.time, owner, count), directory)
+                    self.add(&mut Event::for_timer(alarm.time, owner, count), directory)
                 }
                 Wake::Cohort { .. } => self.cohort_alarms.push(alarm),
             }
@@ -60,8 +75,8 @@ impl Hand {
 #[derive(Default)]
 pub(super) struct Dealer {
     /// The window's entries, in the queues' own chunks.
-    messages: Vec<Vec<Event>>,
-    alarms: Vec<Vec<Alarm>>,
+    messages: Vec<Chunk<Event>>,
+    alarms: Vec<Chunk<Alarm>>,
     hands: Vec<Hand>,
 }
 
@@ -120,7 +135,7 @@ impl World {
         self.executor.pool.for_each(dealer.hands.iter_mut().zip(entries), |(hand, (messages, alarms))| {
             hand.deal(messages, alarms, &ranges.directory);
         });
-        self.agenda.messages.recycle(&mut dealer.messages);
+        self.windows.scheduler.hand_out_chunks(&mut dealer.messages, count);
         self.agenda.alarms.recycle(&mut dealer.alarms);
 
         for number in 0..count {
@@ -141,7 +156,7 @@ impl World {
         }
         let store = &self.stores[usize::from(kind)];
         for member in cohorts.members(index).filter_map(|slot| store.id_at(slot)) {
-            self.windows.dealer.hands[0].add(sample(alarm.time, member), &self.windows.ranges.directory);
+            self.windows.dealer.hands[0].add(&mut sample(alarm.time, member), &self.windows.ranges.directory);
         }
         self.agenda.set_alarm(cohorts.schedule(index, last_instant(end)));
     }

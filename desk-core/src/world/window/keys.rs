@@ -2,7 +2,6 @@
 
 use super::deal::MOST_HANDS;
 use crate::storage::Event;
-use crate::storage::prefetch::prefetch_item;
 
 /// For fewer keys, a comparison sort is quicker than a radix sort.
 const FEWEST_FOR_RADIX: usize = 64;
@@ -28,11 +27,6 @@ impl Key {
     #[inline]
     pub fn event(self, lists: &mut [Vec<Event>]) -> &mut Event {
         &mut lists[self.list()][self.index()]
-    }
-
-    #[inline]
-    pub fn prefetch(self, lists: &[Vec<Event>]) {
-        prefetch_item(&lists[self.list()], self.index());
     }
 
     #[inline]

@@ -2,16 +2,30 @@
 
 use std::time::Duration;
 
+use super::growth::Growth;
 use crate::base::measures::Observation;
 use crate::base::time::Grid;
 use crate::base::{Error, Id, Time};
-use crate::storage::{Effect, EventCounts, Handling, Timers};
+use crate::storage::{Effect, EventCounts, Timers};
 
 /// The name of a round.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
 pub(super) struct Moment {
     pub time: Time,
     pub microstep: u32,
+}
+
+impl Moment {
+    /// The first round at `time`.
+    #[inline]
+    pub fn first_at(time: Time) -> Self {
+        Self { time, microstep: 0 }
+    }
+
+    /// The earliest round that can follow this one.
+    pub fn next(self) -> Self {
+        Self { microstep: self.microstep.saturating_add(1), ..self }
+    }
 }
 
 /// Where a call stands in the order of all calls. One object's messages of one round share a place, and keep
@@ -31,8 +45,12 @@ pub(super) enum Stage {
     /// The limit of microsteps is checked.
     Start,
     Handlers,
+    /// The limit of pending events is checked.
+    Count,
     /// `despawned` hooks run in the order of the calls that asked for the despawns.
     Hooks,
+    /// Despawned objects are removed, with their timers.
+    Removal,
 }
 
 /// The order of rule 3 within one kind.
@@ -48,14 +66,13 @@ pub(super) struct Placed<T> {
     pub value: T,
 }
 
-/// A round in which one object changed the number of pending messages, timers and effects.
+/// The last call of an object's round that needs no [`Growth`]: it handled a message or a timer in microstep 0,
+/// and the round left as many events pending as it found.
 #[derive(Clone, Copy)]
-pub(super) struct Growth {
-    pub moment: Moment,
-    pub kind: u16,
+pub(super) struct PlainCall {
+    pub time: Time,
     pub slot: u32,
-    pub handling: Handling,
-    pub change: i64,
+    pub handler: u16,
 }
 
 /// How an object is sampled when the window ends.
@@ -79,9 +96,11 @@ pub(super) struct RangeLog {
     /// The same for later microsteps, which are much rarer.
     pub later_rounds: Vec<Moment>,
     pub last_round: Option<Moment>,
+    pub plain_calls: Vec<PlainCall>,
+    /// The growth that has not been moved to the window's ledger.
     pub growth: Vec<Growth>,
-    /// The sum of the changes in `growth` that are positive.
-    pub total_increase: i64,
+    /// The sum of all the range's changes that are positive.
+    pub total_increase: usize,
     /// Events handled, by handler.
     pub handled: Vec<u64>,
     pub samples: u64,
@@ -96,6 +115,7 @@ impl RangeLog {
         self.instants.clear();
         self.later_rounds.clear();
         self.last_round = None;
+        self.plain_calls.clear();
         self.growth.clear();
         self.total_increase = 0;
         self.handled.clear();
@@ -125,7 +145,7 @@ impl RangeLog {
         self.effects.sort_by_key(|effect| effect.place);
         self.observations.sort_by_key(|observation| observation.place);
         let last_instant = self.instants.iter().max();
-        let last_instant = last_instant.map(|&nanos| Moment { time: Time::from_nanos(nanos), microstep: 0 });
+        let last_instant = last_instant.map(|&nanos| Moment::first_at(Time::from_nanos(nanos)));
         self.last_round = last_instant.max(self.later_rounds.iter().copied().max());
     }
 }

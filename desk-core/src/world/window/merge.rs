@@ -2,9 +2,11 @@
 
 use super::bounds::Bounds;
 use super::deal::last_instant;
-use super::log::{FinalSampling, Growth, Moment, Placed, RangeLog};
+use super::growth::Ledger;
+use super::log::{Call, FinalSampling, Moment, Place, Placed, PlainCall, RangeLog, Stage};
 use super::ranges::Range;
-use crate::base::{Error, Fault, Id, Time};
+use crate::base::{Error, Fault, Time};
+use crate::storage::Handling;
 use crate::world::World;
 
 /// Takes one list from the log of every range, and returns its values in event order.
@@ -23,7 +25,12 @@ fn in_event_order<T>(
 impl World {
     /// Returns how many calls the window had. `pending_before` counts the messages, timers and effects that
     /// were waiting when it began.
-    pub(super) fn merge_window(&mut self, bounds: &Bounds, pending_before: usize) -> Result<u64, Error> {
+    pub(super) fn merge_window(
+        &mut self,
+        bounds: &Bounds,
+        ledger: Ledger,
+        pending_before: usize,
+    ) -> Result<u64, Error> {
         let mut ranges = std::mem::take(&mut self.windows.ranges.all);
         let mut calls = 0;
         for range in &mut ranges {
@@ -31,21 +38,18 @@ impl World {
             self.merge_tables(range, bounds.end);
             range.record_cost();
         }
-        self.rounds += self.windows.round_counter.count(&ranges);
 
         let mut effects = in_event_order(&mut ranges, |log| &mut log.effects);
         let mut observations = in_event_order(&mut ranges, |log| &mut log.observations);
         let mut despawns = in_event_order(&mut ranges, |log| &mut log.despawns);
+        let excess = self.find_excess(&ranges, ledger, pending_before);
         let failures = ranges.iter_mut().filter_map(|range| range.log.failure.take());
-        let failure = failures.min_by_key(|failure| failure.place);
+        let failure = failures.chain(excess).min_by_key(|failure| failure.place);
         if let Some(failure) = &failure {
             effects.retain(|effect| effect.place <= failure.place);
             observations.retain(|observation| observation.place <= failure.place);
             despawns.retain(|despawn| despawn.place.moment < failure.place.moment);
         }
-        let excess = self.find_excess(&ranges, &despawns, pending_before);
-        let failure = failure.map(|failure| (failure.place.moment, failure.value));
-        let first_failure = failure.into_iter().chain(excess).min_by_key(|(moment, _)| *moment);
         let last_round = ranges.iter().filter_map(|range| range.log.last_round).max();
         self.windows.ranges.all = ranges;
 
@@ -54,9 +58,9 @@ impl World {
         for despawn in despawns {
             self.remove(despawn.value);
         }
-        if let Some((moment, error)) = first_failure {
-            self.set_clock(moment);
-            return Err(error);
+        if let Some(failure) = failure {
+            self.set_clock(failure.place.moment);
+            return Err(failure.value);
         }
         if let Some(moment) = last_round {
             self.set_clock(moment);
@@ -106,40 +110,44 @@ impl World {
         }
     }
 
-    /// The first round after which more events and effects were pending than the world allows, with its error.
+    /// The error for the first time that more events and effects were pending than the world allows. Like the event
+    /// loop's, it names the last call before the check.
     fn find_excess(
         &self,
         ranges: &[Range],
-        despawns: &[Placed<Id>],
+        mut ledger: Ledger,
         pending_before: usize,
-    ) -> Option<(Moment, Error)> {
+    ) -> Option<Placed<Error>> {
         let limit = self.round_state.settings.max_pending;
-        let increase: i64 = ranges.iter().map(|range| range.log.total_increase).sum();
-        if pending_before.saturating_add(increase as usize) <= limit {
+        let increase: usize = ranges.iter().map(|range| range.log.total_increase).sum();
+        if pending_before.saturating_add(increase) <= limit {
             return None;
         }
-        let mut growth: Vec<Growth> = ranges.iter().flat_map(|range| &range.log.growth).copied().collect();
-        growth.sort_unstable_by_key(|growth| (growth.moment, growth.kind, growth.slot));
-
-        let mut pending = pending_before as i64;
-        let mut despawns = despawns.iter().peekable();
-        for round in growth.chunk_by(|a, b| a.moment == b.moment) {
-            let moment = round[0].moment;
-            while let Some(despawn) = despawns.next_if(|despawn| despawn.place.moment < moment) {
-                pending -= self.timer_count(despawn.value) as i64;
-            }
-            pending += round.iter().map(|growth| growth.change).sum::<i64>();
-            if pending > limit as i64 {
-                let Growth { kind, slot, handling, .. } = *round.iter().rfind(|growth| growth.change > 0)?;
-                let object = self.stores[usize::from(kind)].id_at(slot)?;
-                let fault = Fault::too_many_events(limit);
-                return Some((moment, self.round_state.blame_at(moment.time, object, handling, fault)));
-            }
+        for range in ranges {
+            ledger.complete(&range.log.growth);
         }
-        None
-    }
+        let last_growth = ledger.first_excess(pending_before, limit)?.place;
+        let check = match last_growth.stage {
+            Stage::Handlers => Place { stage: Stage::Count, ..last_growth },
+            _ => last_growth,
+        };
 
-    fn timer_count(&self, owner: Id) -> usize {
-        self.tables[owner.kind()].timers.get(owner.slot() as usize).map_or(0, |timers| timers.iter().count())
+        let logged_calls =
+            ledger.entries().iter().filter_map(|growth| Some((growth.place, growth.handling?)));
+        let calls = logged_calls.chain(ranges.iter().flat_map(plain_calls));
+        let (place, handling) = calls.filter(|(place, _)| *place <= check).max_by_key(|(place, _)| *place)?;
+        let object = self.stores[usize::from(place.kind)].id_at(place.slot)?;
+        let error =
+            self.round_state.blame_at(check.moment.time, object, handling, Fault::too_many_events(limit));
+        Some(Placed { place: check, value: error })
     }
+}
+
+fn plain_calls(range: &Range) -> impl Iterator<Item = (Place, Handling)> {
+    range.log.plain_calls.iter().map(|&PlainCall { time, slot, handler }| {
+        let moment = Moment::first_at(time);
+        let place =
+            Place { moment, stage: Stage::Handlers, kind: range.kind as u16, call: Call::Message, slot };
+        (place, Handling::Message(handler))
+    })
 }

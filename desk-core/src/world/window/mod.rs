@@ -17,6 +17,7 @@
 
 mod bounds;
 mod deal;
+mod growth;
 mod keys;
 mod log;
 mod merge;
@@ -82,13 +83,34 @@ impl Windows {
 }
 
 impl World {
-    /// Runs a window from `start`, the time of the next event, to no later than `limit`. Returns `false`
+    /// Runs windows from `start`, the time of the next event, to no later than `limit`. Returns `false`
     /// if the next round cannot be part of a window.
     #[inline(never)]
-    pub(super) fn try_window(&mut self, start: Time, limit: Time) -> Result<bool, Error> {
+    pub(super) fn try_windows(&mut self, start: Time, limit: Time) -> Result<bool, Error> {
+        let Some(mut last) = self.try_window(start, limit)? else { return Ok(false) };
+        while self.can_go_straight_on(&last, limit)
+            && let Some(next) = self.try_window(last.end, limit)?
+        {
+            last = next;
+        }
+        Ok(true)
+    }
+
+    /// Whether the next window should start where the `last` one ended. In a busy world that loses next to nothing,
+    /// and finding the exact time of the next event would make the agenda sort a part of the window in vain.
+    fn can_go_straight_on(&self, last: &Bounds, limit: Time) -> bool {
+        last.is_full_length()
+            && last.end <= limit
+            && self.agenda.messages.earliest() <= last.end.as_nanos()
+            && self.windows.policy.last_was_busy()
+            && self.windows.is_worth_trying(self.rounds)
+    }
+
+    /// Runs a window from `start` if there can be one, and returns its bounds. No event is before `start`.
+    fn try_window(&mut self, start: Time, limit: Time) -> Result<Option<Bounds>, Error> {
         let is_between_instants = start >= self.open && self.agenda.births.is_empty();
         if !is_between_instants {
-            return Ok(false);
+            return Ok(None);
         }
         let began = Instant::now();
         let bounds = self.find_bounds(start, limit);
@@ -104,7 +126,7 @@ impl World {
         if rests && has_window {
             self.windows.stats.count_cut(WindowCut::TooLittleWork);
         }
-        Ok(has_window)
+        Ok(has_window.then_some(bounds))
     }
 
     fn run_window(&mut self, bounds: &Bounds) -> Result<Outcome, Error> {
@@ -118,11 +140,11 @@ impl World {
         let threads = if estimate >= self.executor.threshold { self.pool().active() } else { 1 };
         self.windows.ranges.prepare(&self.round_state.catalog, &self.tables, entries, &self.executor);
         self.deal_events(bounds.end, threads);
-        self.run_ranges(bounds.end, threads);
+        let ledger = self.run_ranges(bounds.end, threads);
 
         let busy = self.windows.ranges.busy();
         let slots = self.windows.ranges.slots();
-        let calls = self.merge_window(bounds, pending_before)?;
+        let calls = self.merge_window(bounds, ledger, pending_before)?;
         self.windows.policy.record(bounds.end - bounds.start, entries, calls, busy);
 
         let stats = &mut self.windows.stats;

@@ -27,6 +27,8 @@ const SWEEP_SAVING: i64 = 100;
 const WINDOW_OVERHEAD: i64 = 15;
 /// A window may have this many calls, or one for every eight pending events if that is more.
 const CALLS_ALWAYS_ALLOWED: u64 = 1 << 16;
+/// A window with so many calls is busy.
+const MANY_CALLS: u64 = 1024;
 /// The longest span of the first window. Later windows may be sixteen times as long as the one before.
 const FIRST_SPAN: Duration = Duration::from_millis(1);
 const SPAN_GROWTH: f64 = 16.0;
@@ -52,6 +54,7 @@ pub(super) struct Policy {
     /// The span and the calls of the last window.
     last_span: Duration,
     last_calls: u64,
+    last_was_busy: bool,
     /// How long a window may be, however few calls the last one had.
     longest_span: Duration,
 }
@@ -66,6 +69,7 @@ impl Policy {
             nanos_per_entry: None,
             last_span: Duration::ZERO,
             last_calls: 0,
+            last_was_busy: false,
             longest_span: FIRST_SPAN,
         }
     }
@@ -74,6 +78,10 @@ impl Policy {
     #[inline]
     pub fn is_worth_trying(&self, rounds: u64) -> bool {
         rounds.wrapping_sub(self.rest_began) >= self.rest
+    }
+
+    pub fn last_was_busy(&self) -> bool {
+        self.last_was_busy
     }
 
     /// How many nanoseconds a window with so many entries is likely to take on one thread.
@@ -97,6 +105,7 @@ impl Policy {
         let reading = nanos(busy) as f64 / entries.max(1) as f64;
         self.nanos_per_entry = Some(AVERAGE.update(self.nanos_per_entry, reading));
         self.longest_span = self.longest_span.max(scaled(span, SPAN_GROWTH));
+        self.last_was_busy = calls >= MANY_CALLS;
         // A few calls, or a short span, say little about how dense the events are.
         let is_telling = calls >= CALLS_ALWAYS_ALLOWED / 16 || span >= self.last_span;
         if is_telling {

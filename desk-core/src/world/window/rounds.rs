@@ -25,7 +25,7 @@ pub(super) struct RoundCounter {
 }
 
 impl RoundCounter {
-    pub fn count(&mut self, ranges: &[Range]) -> u64 {
+    pub fn count(&mut self, ranges: &mut [Range]) -> u64 {
         self.later_rounds.clear();
         self.later_rounds.extend(ranges.iter().flat_map(|range| &range.log.later_rounds));
         self.later_rounds.sort_unstable();

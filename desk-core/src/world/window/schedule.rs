@@ -4,14 +4,16 @@
 //! before that. So such a kind's slots are split among its ranges, and all other kinds are shared for reading.
 
 use std::sync::Mutex;
-use std::sync::atomic::AtomicI64;
 
+use super::growth::Ledger;
+use super::log::Moment;
 use super::ranges::Range;
 use super::sweep::{Shared, Workspace, sweep};
 use crate::base::Time;
 use crate::base::lock::lock;
 use crate::object::{Columns, Others, Part, Store, WorldView};
-use crate::storage::{Catalog, Cohorts, KindTables};
+use crate::storage::queue::Chunk;
+use crate::storage::{Catalog, Cohorts, Event, KindTables};
 use crate::tasks::pool::Pool;
 use crate::tasks::{Order, Runtime};
 use crate::world::World;
@@ -32,9 +34,20 @@ impl Scheduler {
         self.earlier_searches + self.graph.searches()
     }
 
+    /// Gives the chunks that `hands` threads have emptied to the same threads, in whose caches they are, to fill again.
+    pub fn hand_out_chunks(&mut self, chunks: &mut Vec<Chunk<Event>>, hands: usize) {
+        if self.workspaces.len() < hands {
+            self.workspaces.resize_with(hands, Mutex::default);
+        }
+        for (number, workspace) in self.workspaces[..hands].iter().enumerate().rev() {
+            let kept = chunks.len() * number / (number + 1);
+            lock(workspace).get_or_insert_default().messages.add_spares(chunks.drain(kept..));
+        }
+    }
+
     /// Gives the graph a task for each range, with its measured cost. The graph keeps its plan for as long as
     /// the ranges keep their kinds.
-    fn update_graph(&mut self, ranges: &[Range], catalog: &Catalog, order: Order) {
+    fn update_graph(&mut self, ranges: &[Range], catalog: &Catalog, order: Order, threads: usize) {
         if !ranges.iter().map(|range| &range.kind).eq(&self.kinds) {
             self.earlier_searches = self.searches();
             self.kinds = ranges.iter().map(|range| range.kind).collect();
@@ -49,6 +62,7 @@ impl Scheduler {
         for (spec, range) in self.graph.specs.iter_mut().zip(ranges) {
             spec.cost = Some(range.cost as u64);
         }
+        self.graph.keep_neighbours_together(threads);
     }
 }
 
@@ -94,9 +108,9 @@ fn divide<'a>(
 }
 
 impl World {
-    /// Runs every range to `end`, and then queues what the ranges have sent.
-    pub(super) fn run_ranges(&mut self, end: Time, threads: usize) {
-        let Self { round_state, stores, tables, agenda, executor, windows, .. } = self;
+    /// Runs every range to `end`, and then queues what the ranges have sent and counts their rounds.
+    pub(super) fn run_ranges(&mut self, end: Time, threads: usize) -> Ledger {
+        let Self { round_state, stores, tables, agenda, executor, windows, rounds, .. } = self;
         let scheduler = &mut windows.scheduler;
         let ranges = &mut windows.ranges.all;
         for range in ranges.iter_mut() {
@@ -104,7 +118,7 @@ impl World {
         }
         scheduler.workspaces.resize_with(executor.pool.threads(), Mutex::default);
         if threads > 1 {
-            scheduler.update_graph(ranges, &round_state.catalog, executor.planner.order);
+            scheduler.update_graph(ranges, &round_state.catalog, executor.planner.order, threads);
         }
 
         let shared = Shared {
@@ -113,7 +127,7 @@ impl World {
             alarm_cursor: agenda.alarms.cursor(),
             message_chunks: agenda.messages.lend_spare_chunks(),
             alarm_chunks: agenda.alarms.lend_spare_chunks(),
-            growth: AtomicI64::new(0),
+            ledger: Mutex::new(Ledger::new(Moment::first_at(end))),
         };
         let Division { tasks, readable } = divide(ranges, stores, tables);
         let workspaces = &scheduler.workspaces;
@@ -137,12 +151,29 @@ impl World {
 
         agenda.messages.return_spare_chunks(shared.message_chunks);
         agenda.alarms.return_spare_chunks(shared.alarm_chunks);
-        for workspace in &scheduler.workspaces {
-            if let Some(workspace) = lock(workspace).as_mut() {
-                agenda.messages.absorb(&mut workspace.messages);
-                agenda.alarms.absorb(&mut workspace.alarms);
+        let absorb = || {
+            for workspace in &scheduler.workspaces {
+                if let Some(workspace) = lock(workspace).as_mut() {
+                    agenda.messages.absorb(&mut workspace.messages);
+                    agenda.alarms.absorb(&mut workspace.alarms);
+                }
             }
-        }
+        };
+        drop(tasks);
+        let count_rounds = || *rounds += windows.round_counter.count(ranges);
+        run_both(&executor.pool, threads, absorb, count_rounds);
+        shared.ledger.into_inner().expect("no handler runs while the ledger is locked")
+    }
+}
+
+/// Runs two jobs, side by side if there are `threads` for that.
+fn run_both(pool: &Pool, threads: usize, mut first: impl FnMut() + Send, mut second: impl FnMut() + Send) {
+    if threads > 1 {
+        let jobs: [&mut (dyn FnMut() + Send); 2] = [&mut first, &mut second];
+        pool.for_each(jobs, |job| job());
+    } else {
+        first();
+        second();
     }
 }
 

@@ -3,26 +3,31 @@
 //! An object's rounds are the same as in the event loop, because only the object itself can add to them: with
 //! its timers, its samples and its messages to itself.
 
+mod growth;
 mod output;
 mod sampling;
 
 use std::collections::BinaryHeap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::AtomicI64;
+use std::sync::Mutex;
 use std::time::Instant;
 
 use super::deal::{self, is_sample};
+use super::growth::Ledger;
 use super::keys::{Key, KeySorter};
-use super::log::{Call, FinalSampling, Moment, Place, Placed, RangeLog, Stage};
+use super::log::{Call, FinalSampling, Moment, Place, Placed, PlainCall, RangeLog, Stage};
 use super::ranges::Range;
+use crate::base::lock::lock;
 use crate::base::time::Grid;
 use crate::base::{Fault, Id, Time};
 use crate::object::{Part, Work, WorldView};
-use crate::storage::queue::{Earliest, Outbox, SpareChunks};
+use crate::storage::queue::{Earliest, Outbox, SpareChunks, Timed};
 use crate::storage::{Alarm, Event, Handling, LifeEvent, Ring, RoundOutput, Tag};
 
-/// How many events ahead an object is prefetched.
-const EVENTS_AHEAD: usize = 12;
+/// Objects are prefetched at least so many events ahead.
+const EVENTS_AHEAD: usize = 6;
+/// They are prefetched so many at a time, so that the look-ups of their pages overlap.
+const PREFETCHED_AT_ONCE: usize = 16;
 /// Messages are filed so many at a time, so that their cache misses overlap and do not hold up the handlers.
 const SENDS_PER_BATCH: usize = 128;
 
@@ -33,8 +38,7 @@ pub(super) struct Shared {
     pub alarm_cursor: u64,
     pub message_chunks: SpareChunks<Event>,
     pub alarm_chunks: SpareChunks<Alarm>,
-    /// How many more messages, timers and effects there are than before the window, roughly.
-    pub growth: AtomicI64,
+    pub ledger: Mutex<Ledger>,
 }
 
 /// One thread's outboxes, and the buffers that it reuses from range to range.
@@ -91,10 +95,10 @@ struct Sweep<'a> {
     shared: &'a Shared,
     workspace: &'a mut Workspace,
     log: &'a mut RangeLog,
-    /// No round from this time on is run. It is the window's end until a handler fails.
-    horizon: Time,
-    /// Growth that has not been added to the window's total yet.
-    unreported_growth: i64,
+    /// No round from this moment on is run. It is the window's end until the window is known to fail.
+    horizon: Moment,
+    /// How much of the log's total increase is in the window's ledger.
+    reported_increase: usize,
     /// How many messages for later windows are held back in the output, and how many may be.
     held_sends: usize,
     most_held_sends: usize,
@@ -110,6 +114,8 @@ struct Sweep<'a> {
     /// A despawn that the object has asked for in this round, and the call that asked first.
     despawn: Option<(LifeEvent, Call)>,
     is_removed: bool,
+    /// How many more events are pending because of the object.
+    object_growth: i64,
 }
 
 impl<'a> Sweep<'a> {
@@ -126,10 +132,10 @@ impl<'a> Sweep<'a> {
             shared,
             workspace,
             log,
-            horizon: shared.end,
-            unreported_growth: 0,
+            horizon: lock(&shared.ledger).horizon,
+            reported_increase: 0,
             held_sends: 0,
-            // A handler fails if it finds as many messages in its output as may be pending.
+            // A handler is stopped if it finds far more messages in its output than may be pending.
             most_held_sends: SENDS_PER_BATCH.min(view.round_state.settings.max_pending / 4),
             slot: 0,
             stage: Stage::Handlers,
@@ -138,6 +144,7 @@ impl<'a> Sweep<'a> {
             tracks_sampling: false,
             despawn: None,
             is_removed: false,
+            object_growth: 0,
         }
     }
 
@@ -146,14 +153,10 @@ impl<'a> Sweep<'a> {
         let mut prefetched = 0;
         for object_keys in keys.chunk_by(|a, b| a.slot() == b.slot()) {
             done += object_keys.len();
-            while prefetched < keys.len().min(done + EVENTS_AHEAD) {
-                self.part.prefetch(keys[prefetched].slot());
-                keys[prefetched].prefetch(lists);
-                prefetched += 1;
-            }
-            // This event was prefetched a while ago, so it can now tell where its message is.
-            if let Some(key) = keys.get(done + EVENTS_AHEAD / 2) {
-                key.event(lists).prefetch_payload();
+            if done + EVENTS_AHEAD > prefetched {
+                let from = keys.len().min(prefetched.max(done - object_keys.len()));
+                prefetched = from + PREFETCHED_AT_ONCE;
+                self.prefetch(&keys[from..keys.len().min(prefetched)], lists);
             }
             self.slot = object_keys[0].slot();
             if let Err(panic) = catch_unwind(AssertUnwindSafe(|| self.run_object(object_keys, lists))) {
@@ -166,6 +169,15 @@ impl<'a> Sweep<'a> {
         self.route_sends();
     }
 
+    fn prefetch(&self, keys: &[Key], lists: &mut [Vec<Event>]) {
+        for key in keys {
+            self.part.prefetch(key.slot());
+        }
+        for key in keys {
+            key.event(lists).prefetch_payload();
+        }
+    }
+
     /// Runs all rounds of one object. `keys` names the events that it had when the window began.
     #[inline(always)]
     fn run_object(&mut self, keys: &[Key], lists: &mut [Vec<Event>]) {
@@ -175,8 +187,8 @@ impl<'a> Sweep<'a> {
             && !is_sample(event)
         {
             // Most objects have one event, which can be handled where it lies.
-            let moment = Moment { time: event.time, microstep: 0 };
-            if moment.time < self.horizon && self.is_due(event) {
+            let moment = Moment::first_at(event.time);
+            if moment < self.horizon && self.is_due(event) {
                 self.run_round(moment, false, std::slice::from_mut(event));
                 last_round = Some(moment);
             }
@@ -196,7 +208,7 @@ impl<'a> Sweep<'a> {
             let ticks = self.view.cohorts.of(self.slot);
             self.sampling = ticks.map(|(grid, last)| Sampling { grid, last, next: event.time });
         } else {
-            self.workspace.queue.push(Earliest(Event { payload: event.payload.take(), ..*event }));
+            self.workspace.queue.push(Earliest(event.take()));
         }
     }
 
@@ -207,7 +219,9 @@ impl<'a> Sweep<'a> {
             let next_event = self.workspace.queue.peek().map_or(Time::NEVER, |Earliest(event)| event.time);
             let next_sample = self.sampling.map_or(Time::NEVER, |sampling| sampling.next);
             let time = next_event.min(next_sample);
-            if time >= self.horizon {
+            let moment =
+                last_round.filter(|last| last.time == time).map_or(Moment::first_at(time), Moment::next);
+            if moment >= self.horizon {
                 break;
             }
             round.clear();
@@ -219,8 +233,6 @@ impl<'a> Sweep<'a> {
             if round.is_empty() && !has_sample {
                 continue;
             }
-            let microstep = last_round.filter(|last| last.time == time).map_or(0, |last| last.microstep + 1);
-            let moment = Moment { time, microstep };
             round.sort_unstable_by_key(Event::key);
             self.run_round(moment, has_sample, &mut round);
             last_round = Some(moment);
@@ -258,51 +270,70 @@ impl<'a> Sweep<'a> {
         self.log.add_round(moment);
         let timers_before = self.workspace.output.event_counts.timers;
         let mut growth = 0;
-        if has_sample {
+        let mut last_call = None;
+        if let Some(sampling) = self.sampling.as_ref().filter(|_| has_sample) {
+            last_call = Some((Call::Sample(sampling.grid), Handling::Sample));
             growth += self.sample();
         }
+        let mut last_handler = None;
         for event in events {
             growth -= i64::from(event.payload.is_some());
-            self.deliver(event);
+            last_handler = self.deliver(event).or(last_handler);
             growth += self.collect_output();
         }
-        if self.despawn.is_some() {
-            growth += self.remove_object();
-        }
         growth += self.workspace.output.event_counts.timers - timers_before;
-        if growth != 0 {
-            self.record_growth(moment, growth);
+        match last_handler {
+            Some(handler) if growth == 0 && moment.microstep == 0 => {
+                self.log.plain_calls.push(PlainCall { time: moment.time, slot: self.slot, handler });
+            }
+            Some(handler) => self.record_growth(Call::Message, Some(Handling::Message(handler)), growth),
+            None => {
+                let (call, handling) = last_call.unzip();
+                self.record_growth(call.unwrap_or(Call::Message), handling, growth);
+            }
+        }
+        if self.despawn.is_some() {
+            self.remove_object();
         }
     }
 
+    /// Returns the handler that was called, if any.
     #[inline(always)]
-    fn deliver(&mut self, event: &mut Event) {
+    fn deliver(&mut self, event: &mut Event) -> Option<u16> {
         if self.is_removed {
             self.workspace.output.event_counts.undeliverable += 1;
-            return;
+            return None;
         }
         self.part.deliver(event, &self.view, &mut self.workspace.output);
-        if event.tag.has(Tag::HANDLED) {
-            self.log.handled[event.tag.handler()] += 1;
+        if !event.tag.has(Tag::HANDLED) {
+            return None;
         }
+        self.log.handled[event.tag.handler()] += 1;
+        Some(event.tag.handler() as u16)
     }
 
-    /// Runs the `despawned` hook. The world removes the object after the window. Returns the growth.
+    /// Runs the `despawned` hook. The world removes the object after the window.
     #[cold]
-    fn remove_object(&mut self) -> i64 {
-        let Some((despawn, call)) = self.despawn else { return 0 };
+    fn remove_object(&mut self) {
+        let Some((despawn, call)) = self.despawn else { return };
         self.stage = Stage::Hooks;
         self.call = call;
+        let timers_before = self.workspace.output.event_counts.timers;
         self.part.run(Work::Despawn(despawn), &self.view, &mut self.workspace.output);
-        let growth = self.collect_output();
+        let growth = self.collect_output() + self.workspace.output.event_counts.timers - timers_before;
+        self.record_growth(call, Some(Handling::Despawned), growth);
         self.log.despawns.push(Placed { place: self.place(), value: despawn.id });
+
+        self.stage = Stage::Removal;
+        let timers = self.part.timer_count(self.slot, &self.view, &mut self.workspace.output);
+        self.record_growth(call, None, -(timers as i64));
+
         self.stage = Stage::Handlers;
         self.call = Call::Message;
         self.despawn = None;
         self.sampling = None;
         self.workspace.output.rates.clear();
         self.is_removed = true;
-        growth
     }
 
     fn place(&self) -> Place {
@@ -320,14 +351,14 @@ impl<'a> Sweep<'a> {
         self.fail(first.target, Fault::EndlessInstant { other, limit: round_state.settings.max_microsteps });
     }
 
-    /// Logs the failure of the running call. Other objects still run up to its time, since one of them may
+    /// Logs the failure of the running call. Other objects still run up to its round, since one of them may
     /// fail earlier.
     #[cold]
     fn fail(&mut self, object: Id, fault: Fault) {
         let error =
             self.view.round_state.blame_at(self.view.now, object, self.workspace.output.handling, fault);
         self.log.add_failure(self.place(), error);
-        self.horizon = self.horizon.min(Time::from_nanos(self.view.now.as_nanos() + 1));
+        self.horizon = self.horizon.min(self.place().moment.next());
         self.collect_output();
         self.stage = Stage::Handlers;
         self.call = Call::Message;
@@ -337,6 +368,7 @@ impl<'a> Sweep<'a> {
     #[inline(always)]
     fn finish_object(&mut self) {
         self.is_removed = false;
+        self.report_growth();
         // Only a failure leaves events in the queue.
         if !self.workspace.queue.is_empty() {
             self.workspace.queue.clear();

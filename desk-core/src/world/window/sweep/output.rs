@@ -1,15 +1,10 @@
 //! Takes what a call has produced to where it belongs: the object's own queue, an outbox or the range's log.
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use super::{Sweep, Workspace};
-use crate::base::{Fault, Time};
-use crate::storage::queue::Earliest;
+use crate::base::Time;
+use crate::storage::queue::{Earliest, Timed};
 use crate::storage::{Alarm, Change, Event, Wake};
-use crate::world::window::log::{Growth, Moment, Placed};
-
-/// A range adds to the window's total growth in steps of at least this much.
-const GROWTH_STEP: i64 = 4096;
+use crate::world::window::log::Placed;
 
 impl Sweep<'_> {
     /// Sends the output of one call on its way. Returns how many messages and effects the call made.
@@ -39,26 +34,27 @@ impl Sweep<'_> {
     #[inline(never)]
     pub(super) fn route_sends(&mut self) {
         let Workspace { output, queue, messages, .. } = &mut *self.workspace;
-        for event in output.sends.drain(..) {
+        for event in &mut output.sends {
             // The promise has been checked, so a message that arrives in the window is for the object itself.
             if event.time < self.shared.end {
-                queue.push(Earliest(event));
+                queue.push(Earliest(event.take()));
             } else {
                 messages.push(event, &self.shared.message_chunks);
             }
         }
+        output.sends.clear();
         self.held_sends = 0;
     }
 
     #[inline]
-    pub(super) fn route_alarm(&mut self, alarm: Alarm) {
+    pub(super) fn route_alarm(&mut self, mut alarm: Alarm) {
         match alarm.wake {
             Wake::Timer { owner, count } if alarm.time < self.shared.end => {
                 self.workspace.queue.push(Earliest(Event::for_timer(alarm.time, owner, count)));
             }
             _ if alarm.time > Time::MAX => {}
             _ => {
-                self.workspace.alarms.push(alarm, &self.shared.alarm_chunks);
+                self.workspace.alarms.push(&mut alarm, &self.shared.alarm_chunks);
                 self.log.alarms_set += 1;
             }
         }
@@ -76,31 +72,6 @@ impl Sweep<'_> {
         }
         if !output.rates.is_empty() {
             self.follow_rate_changes();
-        }
-    }
-
-    /// Logs a change in the number of pending events. A window that has grown by more than the world's limit
-    /// must fail, so it stops before it fills the memory.
-    #[inline]
-    pub(super) fn record_growth(&mut self, moment: Moment, change: i64) {
-        let handling = self.workspace.output.handling;
-        self.log.growth.push(Growth {
-            moment,
-            kind: self.view.kind as u16,
-            slot: self.slot,
-            handling,
-            change,
-        });
-        self.log.total_increase += change.max(0);
-        self.unreported_growth += change;
-        if self.unreported_growth >= GROWTH_STEP {
-            let step = std::mem::take(&mut self.unreported_growth);
-            let total = self.shared.growth.fetch_add(step, Relaxed) + step;
-            let limit = self.view.round_state.settings.max_pending;
-            if total as usize > limit {
-                self.horizon = Time::ZERO;
-                Fault::too_many_events(limit).raise();
-            }
         }
     }
 }
