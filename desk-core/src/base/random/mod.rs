@@ -180,6 +180,10 @@ impl Distribution<Duration> for Exponential<Duration> {
         let factor = ziggurat::exponential(random);
         let mean_nanos = time::nanos(mean);
         let nanos = mean_nanos as f64 * factor;
+        // A signed conversion is quicker, and lets a send turn the duration back into nanoseconds for free.
+        if mean_nanos < u64::MAX && nanos < i64::MAX as f64 {
+            return Some(Duration::from_nanos(nanos as i64 as u64 & i64::MAX as u64));
+        }
         if mean_nanos == u64::MAX || nanos >= u64::MAX as f64 {
             return Some(long_duration(mean.as_secs_f64() * factor));
         }
