@@ -9,6 +9,8 @@ use crate::stats::sharing::claims::Outcome;
 
 /// A log may have this many entries, which take 24 MB.
 pub(super) const MOST_ENTRIES: usize = 1 << 20;
+/// Enough for the whole life of a typical customer, so that its log is allocated once.
+pub(super) const FIRST_CAPACITY: usize = 12;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Log {

@@ -35,7 +35,8 @@
 //! Invariant: what the code does depends only on its fields and on the answers that it gets from [`Proc`].
 
 // `running` is the object, and `state` and `log` are its plain data. `turn` is what the code can reach while
-// it is polled, through `scope`. The other files hold the methods of `Proc`.
+// it is polled, through `scope`. `visits` spares it most messages to parts. The other files
+// hold the methods of `Proc`.
 mod choice;
 mod log;
 mod running;
@@ -44,6 +45,7 @@ mod sharing;
 mod state;
 mod steps;
 mod turn;
+mod visits;
 mod waits;
 
 use std::fmt;

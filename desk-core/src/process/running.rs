@@ -11,30 +11,30 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::log::{Entry, Step};
-use super::state::{Awaited, Letter, PendingInterrupt, State};
+use super::state::{Awaited, BoxedState, Letter, OpenWait, PendingInterrupt};
 use super::turn::{Cursor, Scratch, Turn};
-use super::{Proc, Process, scope};
+use super::{Proc, Process, scope, visits};
 use crate::base::error::short_name;
 use crate::base::{Error, Id, Time};
 use crate::format;
 use crate::object::{Context, Kind, Object};
-use crate::stats::sharing::claims::{Answer, Delivery, Outcome};
-use crate::storage::{Gone, Message};
+use crate::stats::Resource;
+use crate::stats::sharing::claims::{Answer, Delivery, GiveUp, Outcome};
+use crate::stats::sharing::visit::Pass;
+use crate::storage::{Gone, Message, Timer};
 use crate::world::{World, WorldBuilder};
 
 /// The most messages, and the most interrupts, that may wait for one process to take them.
 const MOST_UNREAD: usize = 1 << 20;
 /// Code that starts from the top this often without waiting is treated as an endless loop.
 const MOST_RESTARTS: usize = 1 << 20;
-/// Enough for the whole life of a typical customer, so that its log is allocated once.
-const FIRST_LOG_CAPACITY: usize = 12;
 
 /// A [`Process`] as an object in a world. Name this type wherever a kind or an object is wanted:
 /// `world.all::<Running<Customer>>()`, `cx.spawn_child(Running::new(Customer))`.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Running<P> {
     fields: P,
-    state: State,
+    state: BoxedState,
     #[serde(skip)]
     code: Code,
 }
@@ -89,6 +89,7 @@ async fn live<P: Process>(mut fields: P) {
 }
 
 /// Makes the present fields the point to start from, if the code has asked to run again.
+#[inline]
 fn restart<P: Process>(turn: &mut Turn<'_, '_, P>, fields: &P) -> bool {
     if turn.replay.is_some() {
         turn.take_entry();
@@ -108,6 +109,7 @@ fn restart<P: Process>(turn: &mut Turn<'_, '_, P>, fields: &P) -> bool {
     true
 }
 
+#[inline]
 fn poll<P: Process>(future: &mut BoxedFuture, turn: &mut Turn<'_, '_, P>) -> Poll<()> {
     turn.is_waiting = false;
     let polled = scope::lend(turn, || future.as_mut().poll(&mut task::Context::from_waker(Waker::noop())));
@@ -142,7 +144,7 @@ fn rebuild<P: Process>(turn: &mut Turn<'_, '_, P>) -> BoxedFuture {
 impl<P: Process> Running<P> {
     /// A process that will start when it is spawned.
     pub fn new(fields: P) -> Self {
-        Self { fields, state: State::default(), code: Code::default() }
+        Self { fields, state: BoxedState::new(), code: Code::default() }
     }
 
     /// The fields as they were when the code last started from the top.
@@ -151,7 +153,7 @@ impl<P: Process> Running<P> {
     }
 
     /// Polls the code. `cause` is the ticket and the outcome that it is woken for, or `None` at its start.
-    fn resume(&mut self, cause: Option<(u64, Outcome)>, cx: &mut Context<Self>) {
+    fn resume(&mut self, cause: Option<(u64, Outcome)>, pass: Option<Pass>, cx: &mut Context<Self>) {
         let cached = self.code.future().take();
         let mut turn = Turn {
             fields: &mut self.fields,
@@ -159,6 +161,7 @@ impl<P: Process> Running<P> {
             scratch: &mut self.code.scratch,
             now: cx.now(),
             cx,
+            pass,
             replay: None,
             is_waiting: false,
             restarts: 0,
@@ -182,9 +185,29 @@ impl<P: Process> Running<P> {
             turn.state.log.entries.pop();
         }
         *self.code.future() = Some(future);
+        if cx.may_lose_objects() {
+            self.watch_parts(cx);
+        }
     }
 
+    /// A part that is despawned tells those in its queue. It cannot tell one whose request is still on its way.
+    fn watch_parts(&self, cx: &mut Context<Self>) {
+        for wait in &self.state.waits {
+            if let Awaited::Queue(part, _) = wait.on {
+                cx.watch(part);
+            }
+        }
+    }
+
+    #[inline]
     fn wake(&mut self, ticket: u64, outcome: Outcome, cx: &mut Context<Self>) {
+        if !self.state.interrupts.is_empty() {
+            self.check_preemptions(cx);
+        }
+        self.resume(Some((ticket, outcome)), visits::pass(cx), cx);
+    }
+
+    fn check_preemptions(&self, cx: &Context<Self>) {
         let is_overlooked =
             |interrupt: &&PendingInterrupt| interrupt.lost.is_some() && interrupt.at < cx.now();
         if let Some(preemption) = self.state.interrupts.iter().find(is_overlooked) {
@@ -194,7 +217,6 @@ impl<P: Process> Running<P> {
                 preemption.at
             ));
         }
-        self.resume(Some((ticket, outcome)), cx);
     }
 
     /// Has the waits for messages, interrupts and conditions look again.
@@ -203,20 +225,42 @@ impl<P: Process> Running<P> {
     }
 
     fn on_time_is_up(&mut self, TimeIsUp(ticket): TimeIsUp, cx: &mut Context<Self>) {
-        self.state.remove_wait(ticket);
-        self.wake(ticket, Outcome::Done, cx);
+        match self.state.remove_wait(ticket) {
+            Some(Awaited::Queue(resource, _)) => self.give_up(resource, ticket, cx),
+            _ => self.wake(ticket, Outcome::Done, cx),
+        }
+    }
+
+    /// The patience for a claim has run out.
+    fn give_up(&mut self, resource: Id, ticket: u64, cx: &mut Context<Self>) {
+        if visits::pass(cx).is_some_and(|mut pass| Resource::cancel_directly(&mut pass, resource, ticket, cx))
+        {
+            return self.wake(ticket, Outcome::GaveUp, cx);
+        }
+        // The units may be granted in this very round, so the resource must decide.
+        cx.send(resource, GiveUp(ticket));
+        self.state.waits.push(OpenWait { ticket, on: Awaited::Queue(resource, Timer::default()) });
     }
 
     fn on_answer(&mut self, Answer { ticket, outcome }: Answer, cx: &mut Context<Self>) {
         // The wait may have been withdrawn while the answer was on its way.
         let Some(awaited) = self.state.wait_mut(ticket) else { return };
+        // The sender may be a process that was visiting the part.
+        let part = match *awaited {
+            Awaited::Queue(part, patience) => {
+                cx.cancel(patience);
+                part
+            }
+            Awaited::Granted(part) => part,
+            _ => cx.sender(),
+        };
         match outcome {
-            Outcome::Done => *awaited = Awaited::Granted(cx.sender()),
+            Outcome::Done => *awaited = Awaited::Granted(part),
             Outcome::Changed => {}
             Outcome::GaveUp | Outcome::Refused => drop(self.state.remove_wait(ticket)),
             Outcome::Preempted => {
                 self.state.remove_wait(ticket);
-                return self.on_interrupt(Some(ticket), cx);
+                return self.on_interrupt(part, Some(ticket), cx);
             }
             Outcome::Gone => return self.on_gone(Gone, cx),
         }
@@ -230,11 +274,11 @@ impl<P: Process> Running<P> {
         }
     }
 
-    fn on_interrupt(&mut self, lost: Option<u64>, cx: &mut Context<Self>) {
+    fn on_interrupt(&mut self, by: Id, lost: Option<u64>, cx: &mut Context<Self>) {
         if self.state.interrupts.len() >= MOST_UNREAD {
             cx.fail(format!("it has {MOST_UNREAD} interrupts that it has not noticed; wait with `p.work`"));
         }
-        self.state.interrupts.push_back(PendingInterrupt { by: cx.sender(), at: cx.now(), lost });
+        self.state.interrupts.push_back(PendingInterrupt { by, at: cx.now(), lost });
         self.nudge(cx);
     }
 
@@ -263,10 +307,12 @@ impl<P: Process> Running<P> {
         {
             let ticket = wait.ticket;
             self.state.remove_wait(ticket);
-            self.wake(ticket, Outcome::Done, cx);
+            self.check_preemptions(cx);
+            // It has no pass, because an earlier turn of this loop may have sent something to a part.
+            self.resume(Some((ticket, Outcome::Done)), None, cx);
         }
         let is_stranded =
-            |on: &Awaited| matches!(*on, Awaited::Condition(id) | Awaited::Queue(id) if id == gone);
+            |on: &Awaited| matches!(*on, Awaited::Condition(id) | Awaited::Queue(id, _) if id == gone);
         if self.state.waits.iter().any(|wait| is_stranded(&wait.on)) {
             cx.fail(format!(
                 "it waits on {gone}, which has been despawned, so it would never wake; race the wait against \
@@ -287,7 +333,7 @@ impl<P: Process> Object for Running<P> {
         kind.on("time is up", Self::on_time_is_up);
         kind.on("answer", Self::on_answer);
         kind.on("delivery", Self::on_delivery);
-        kind.on("interrupt", |process, Interrupt, cx| process.on_interrupt(None, cx));
+        kind.on("interrupt", |process, Interrupt, cx| process.on_interrupt(cx.sender(), None, cx));
         kind.on("gone", Self::on_gone);
         P::define(kind);
     }
@@ -304,13 +350,13 @@ impl<P: Process> Object for Running<P> {
         seniority.spawner = cx.sender().bits();
         seniority.position += cx.event_number();
         self.state.began = cx.now();
-        self.state.log.entries.reserve_exact(FIRST_LOG_CAPACITY);
-        self.resume(None, cx);
+        let pass = if cx.is_birth_of(self) { visits::pass(cx) } else { None };
+        self.resume(None, pass, cx);
     }
 
     fn despawned(&mut self, cx: &mut Context<Self>) {
         for wait in &self.state.waits {
-            wait.on.withdraw(wait.ticket, cx);
+            wait.on.withdraw(wait.ticket, &mut None, cx);
         }
     }
 }

@@ -1,21 +1,28 @@
 //! Waits for the units of a resource, the items of a store and the contents of a container.
 
-use std::any::type_name;
+use std::any::{Any, type_name};
 use std::fmt;
 use std::pin::Pin;
 use std::task::{self, Poll, ready};
 use std::time::Duration;
 
 use super::log::Step;
-use super::state::Awaited;
-use super::turn::check_of;
+use super::running::TimeIsUp;
+use super::state::{Awaited, OpenWait};
+use super::turn::{Turn, check_of};
 use super::waits::Wait;
-use super::{Proc, Process};
+use super::{Proc, Process, Running};
 use crate::base::error::short_name;
 use crate::base::{Id, Time};
+use crate::object::Context;
+use crate::stats::sharing::Admission;
 use crate::stats::sharing::claims::{Claim, Confirm, Outcome};
-use crate::stats::{Acquire, Container, Put, Take};
-use crate::storage::Message;
+use crate::stats::sharing::visit::Pass;
+use crate::stats::{Acquire, Container, Put, Resource, Take};
+use crate::storage::{Message, Timer};
+
+/// A bit in the logged answer of a request: it was served in a visit, so no wake follows. The rest is its ticket.
+const AT_ONCE: u64 = 1 << 63;
 
 /// A request to a [`Resource`](crate::stats::Resource). Awaiting it gives the [`Held`] units.
 #[must_use = "nothing is requested until it is awaited"]
@@ -61,7 +68,7 @@ impl<P: Process> Acquiring<P> {
         Self { request: self.request.without_preempting(), ..self }
     }
 
-    /// Gives up after waiting this long, or at once if the queue is full.
+    /// Gives up after waiting this long on the process's own clock, or at once if the queue is full.
     pub async fn within(self, patience: Duration) -> Result<Held<P>, NotServed> {
         Self { request: self.request.patience(patience), ..self }.unless_full().await
     }
@@ -71,11 +78,24 @@ impl<P: Process> Acquiring<P> {
         std::future::poll_fn(|context| self.poll_answer(context)).await
     }
 
+    #[inline]
     fn poll_answer(&mut self, context: &mut task::Context) -> Poll<Result<Held<P>, NotServed>> {
         let p = self.p;
-        let (wait, _) = self.sent.get_or_insert_with(|| {
-            (p.claim(Step::Acquire, self.resource, self.request, "a `Resource`"), p.now())
-        });
+        let Some((wait, _)) = &mut self.sent else {
+            let check = self.request.check() ^ self.resource.bits();
+            let request = |turn: &mut Turn<P>| request_units(turn, self.resource, self.request);
+            let (answer, now) = p.turn(|turn| {
+                let answer = turn.step(Step::Acquire, check, request);
+                turn.is_waiting = answer & AT_ONCE == 0;
+                (answer, turn.now)
+            });
+            let wait = Wait { p, ticket: answer & !AT_ONCE };
+            if answer & AT_ONCE != 0 {
+                return Poll::Ready(Ok(Held { wait, waited: Duration::ZERO }));
+            }
+            self.sent = Some((wait, now));
+            return Poll::Pending;
+        };
         let outcome = ready!(Pin::new(wait).poll(context));
         let (wait, since) = self.sent.take().expect("the request was sent above");
         if outcome == Outcome::Done {
@@ -151,9 +171,15 @@ impl<P: Process> Proc<P> {
 
     /// As [`put`](Self::put) or [`fill`](Self::fill), with a priority.
     pub async fn put_with<T: Message>(self, part: Id, put: Put<T>) {
-        let mut wait = self.claim(Step::Put, part, put, "a store or a container of that type");
-        (&mut wait).await;
-        self.confirm(part, wait);
+        let at_once = |pass: &mut Pass, put: &Put<T>, cx: &mut Context<Running<P>>| {
+            (put as &dyn Any).downcast_ref().is_some_and(|put| Container::put_directly(pass, part, put, cx))
+        };
+        if let Some(mut wait) =
+            self.claim(Step::Put, part, put, "a store or a container of that type", at_once)
+        {
+            (&mut wait).await;
+            self.confirm(part, wait);
+        }
     }
 
     /// As [`drain`](Self::drain), with a priority.
@@ -163,9 +189,13 @@ impl<P: Process> Proc<P> {
                 turn.cx.fail(format!("it drains {container}, which is not a `Container`; check the id"));
             }
         });
-        let mut wait = self.claim(Step::Take, container, take, "a `Container`");
-        (&mut wait).await;
-        self.confirm(container, wait);
+        let at_once = |pass: &mut Pass, take: &Take<f64>, cx: &mut Context<Running<P>>| {
+            Container::take_directly(pass, container, take, cx)
+        };
+        if let Some(mut wait) = self.claim(Step::Take, container, take, "a `Container`", at_once) {
+            (&mut wait).await;
+            self.confirm(container, wait);
+        }
     }
 
     /// As [`take`](Self::take), with a filter or a priority.
@@ -177,26 +207,38 @@ impl<P: Process> Proc<P> {
                     .fail(format!("it takes from {store}, which is not a store of `{item}`; check the id"));
             }
         });
-        let mut wait = self.claim(Step::Take, store, take, "a store with that type of filter");
+        let mut wait = self.begin(Step::Take, check_of(&(store, &take)), |turn, ticket| {
+            send_claim(turn, Step::Take, store, ticket, take, "a store with that type of filter");
+            Awaited::Queue(store, Timer::default())
+        });
         (&mut wait).await;
         let start = self.turn(|turn| turn.state.log.values.len());
         self.confirm(store, wait);
         self.turn(|turn| turn.read_value(start))
     }
 
-    /// Sends a request to a part, which should be what `expected` says.
-    fn claim<R: Message>(self, step: Step, part: Id, request: R, expected: &str) -> Wait<P> {
-        self.begin(step, check_of(&(part, &request)), |turn, ticket| {
-            if !turn.cx.handles::<Claim<R>>(part) {
-                turn.cx.fail(format!("it calls {step} on {part}, which is not {expected}; check the id"));
+    /// Begins a transfer. There is no wait if `at_once` has completed it.
+    #[inline]
+    fn claim<R: Message>(
+        self,
+        step: Step,
+        part: Id,
+        request: R,
+        expected: &str,
+        at_once: impl FnOnce(&mut Pass, &R, &mut Context<Running<P>>) -> bool,
+    ) -> Option<Wait<P>> {
+        let check = check_of(&(part, &request));
+        let begin = |turn: &mut Turn<P>| {
+            if turn.pass.as_mut().is_some_and(|pass| at_once(pass, &request, turn.cx)) {
+                return AT_ONCE;
             }
-            // The part may be gone, or only too new to be read. Watching it tells the two apart.
-            if !turn.cx.exists(part) {
-                turn.cx.watch(part);
-            }
-            turn.cx.send(part, Claim { ticket, seniority: turn.state.seniority, request });
-            Awaited::Queue(part)
-        })
+            let ticket = turn.state.next_ticket();
+            send_claim(turn, step, part, ticket, request, expected);
+            turn.state.waits.push(OpenWait { ticket, on: Awaited::Queue(part, Timer::default()) });
+            ticket
+        };
+        let answer = self.turn(|turn| turn.step(step, check, begin));
+        (answer != AT_ONCE).then(|| Wait { p: self, ticket: answer })
     }
 
     /// Completes the transfer that `part` has offered. An item that comes with it is added to the log.
@@ -208,9 +250,49 @@ impl<P: Process> Proc<P> {
                 if let Some(Awaited::Item(_, encoded)) = turn.state.remove_wait(ticket) {
                     turn.state.log.values.extend_from_slice(&encoded);
                 }
+                turn.pass = None;
                 turn.cx.send(part, Confirm(ticket));
                 0
             })
         });
     }
+}
+
+/// Opens the wait for a resource's units, and returns the answer to log.
+fn request_units<P: Process>(turn: &mut Turn<'_, '_, P>, resource: Id, mut request: Acquire) -> u64 {
+    let ticket = turn.state.next_ticket();
+    let patience = request.take_patience();
+    let visit = |pass| Resource::claim_directly(pass, resource, ticket, request, turn.cx);
+    match turn.pass.as_mut().and_then(visit) {
+        Some(Admission::Granted) => {
+            turn.state.waits.push(OpenWait { ticket, on: Awaited::Granted(resource) });
+            return ticket | AT_ONCE;
+        }
+        Some(Admission::Queued) => {}
+        None => send_claim(turn, Step::Acquire, resource, ticket, request, "a `Resource`"),
+    }
+    let timer = patience.map_or_else(Timer::default, |patience| turn.cx.after(patience, TimeIsUp(ticket)));
+    turn.state.waits.push(OpenWait { ticket, on: Awaited::Queue(resource, timer) });
+    ticket
+}
+
+/// Sends a request to a part, which should be what `expected` says.
+#[inline(never)]
+fn send_claim<P: Process, R: Message>(
+    turn: &mut Turn<'_, '_, P>,
+    step: Step,
+    part: Id,
+    ticket: u64,
+    request: R,
+    expected: &str,
+) {
+    if !turn.cx.handles::<Claim<R>>(part) {
+        turn.cx.fail(format!("it calls {step} on {part}, which is not {expected}; check the id"));
+    }
+    // The part may be gone, or only too new to be read. Watching it tells the two apart.
+    if !turn.cx.exists(part) {
+        turn.cx.watch(part);
+    }
+    turn.pass = None;
+    turn.cx.send(part, Claim { ticket, seniority: turn.state.seniority, request });
 }

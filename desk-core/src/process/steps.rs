@@ -22,6 +22,7 @@ impl<P: Process> Proc<P> {
     }
 
     /// The time on the world's clock.
+    #[inline]
     pub fn now(self) -> Time {
         self.turn_unless_discarded(|turn| turn.now)
     }
@@ -29,11 +30,13 @@ impl<P: Process> Proc<P> {
     /// Has [`run`](Process::run) start from the top when it returns, with the fields as they are then.
     ///
     /// This is how to write an endless loop. Each new start empties the log, so memory stays flat.
+    #[inline]
     pub fn again(self) {
         self.turn(|turn| turn.scratch.runs_again = true);
     }
 
     /// A draw from this process's own random stream.
+    #[inline]
     pub fn draw<V: Serialize>(self, distribution: impl Distribution<V>) -> V {
         self.turn(|turn| {
             let mut generator = turn.cx.random(Position);
@@ -64,7 +67,10 @@ impl<P: Process> Proc<P> {
     /// Sends a message, which arrives in the next microstep.
     pub fn send<M: Message>(self, target: Id, message: M) {
         let check = check_of(&(target, &message));
-        self.turn_unless_discarded(|turn| turn.act(Step::Send, check, |cx| cx.send(target, message)));
+        self.turn_unless_discarded(|turn| {
+            turn.give_up_pass();
+            turn.act(Step::Send, check, |cx| cx.send(target, message));
+        });
     }
 
     /// Interrupts another process. See [`interruptible`](Self::interruptible).
@@ -78,6 +84,7 @@ impl<P: Process> Proc<P> {
     }
 
     /// Spawns another process, whose code starts in the next microstep.
+    #[inline]
     pub fn start<Q: Process>(self, fields: Q) -> Id {
         let check = check_of(&fields);
         self.turn(|turn| {
@@ -87,9 +94,11 @@ impl<P: Process> Proc<P> {
     }
 
     /// Adds an observation to the world's tally with this name. See [`Context::record`].
+    // Inlining makes the hash of the name a constant.
+    #[inline(always)]
     pub fn record(self, name: &'static str, value: impl Measurable) {
         let number = value.to_number();
-        self.measure(name, number, |cx| cx.record(name, number));
+        self.measure(name, number, move |cx| cx.record(name, number));
     }
 
     /// Sets the world's level with this name. See [`Context::set_level`].
@@ -104,7 +113,7 @@ impl<P: Process> Proc<P> {
         self.measure(name, number, |cx| cx.change_level(name, number));
     }
 
-    #[inline]
+    #[inline(always)]
     fn measure(self, name: &str, number: f64, act: impl FnOnce(&mut Context<Running<P>>)) {
         let check = check_of_name(name) ^ number.to_bits();
         self.turn_unless_discarded(|turn| turn.act(Step::Record, check, act));
@@ -134,7 +143,10 @@ impl<P: Process> Proc<P> {
     ///
     /// The closure is not called again when the process is rebuilt, so it may not change what it captures.
     pub fn act<V: Message>(self, act: impl Fn(&mut Context<Running<P>>) -> V) -> V {
-        self.turn(|turn| turn.value_step(Step::Act, act))
+        self.turn(|turn| {
+            turn.give_up_pass();
+            turn.value_step(Step::Act, act)
+        })
     }
 
     /// Stops the world with an error that names this process and the time.
@@ -148,6 +160,7 @@ impl<P: Process> Proc<P> {
 struct Position;
 
 impl Distribution<Random> for Position {
+    #[inline]
     fn draw(&self, random: &mut Random) -> Option<Random> {
         Some(random.clone())
     }

@@ -12,6 +12,7 @@ use crate::base::{Digest, Time, hash};
 use crate::format;
 use crate::object::Context;
 use crate::stats::sharing::claims::Outcome;
+use crate::stats::sharing::visit::Pass;
 use crate::storage::Message;
 
 /// What the future needs besides its own variables. It is rebuilt with the future, and is never saved.
@@ -26,10 +27,13 @@ pub(super) struct Scratch {
 }
 
 impl Scratch {
+    #[inline]
     pub fn deliver(&mut self, ticket: u64, outcome: Outcome) {
         // A wait for a change looks for itself whenever it is polled.
-        if outcome != Outcome::Changed {
-            self.parked.extend(self.arrived.replace((ticket, outcome)));
+        if outcome != Outcome::Changed
+            && let Some(earlier) = self.arrived.replace((ticket, outcome))
+        {
+            self.parked.push(earlier);
         }
     }
 
@@ -56,6 +60,9 @@ pub(super) struct Turn<'a, 'w, P> {
     pub state: &'a mut State,
     pub scratch: &'a mut Scratch,
     pub cx: &'a mut Context<'w, Running<P>>,
+    /// `Some` while the process may change a part itself. It goes as soon as the process may have sent anything
+    /// to a part, which a visit would overtake.
+    pub pass: Option<Pass>,
     /// The time as the code sees it, which is in the past during a replay.
     pub now: Time,
     /// `None` if steps are live.
@@ -75,7 +82,7 @@ pub(super) fn check_of(arguments: &impl Serialize) -> u64 {
 }
 
 /// A hash of a name. It takes eight bytes at a time, because every recorded value has a name.
-#[inline]
+#[inline(always)]
 pub(super) fn check_of_name(name: &str) -> u64 {
     let (words, rest) = name.as_bytes().as_chunks();
     let mut check = rest.iter().fold(1, |word, &byte| word << 8 | u64::from(byte));
@@ -86,7 +93,7 @@ pub(super) fn check_of_name(name: &str) -> u64 {
 }
 
 impl<P: Process> Proc<P> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn turn<R>(self, work: impl FnOnce(&mut Turn<'_, '_, P>) -> R) -> R {
         scope::with(work).expect(
             "a `Proc` was used outside its process, or inside a closure that was given the context; use the \
@@ -114,6 +121,14 @@ impl<P: Process> Turn<'_, '_, P> {
         answer
     }
 
+    /// Called before a step that may send something to a part. A step that is replayed sends nothing.
+    #[inline]
+    pub fn give_up_pass(&mut self) {
+        if self.replay.is_none() {
+            self.pass = None;
+        }
+    }
+
     /// Takes a step that has no answer.
     #[inline]
     pub fn act(&mut self, step: Step, check: u64, act: impl FnOnce(&mut Context<Running<P>>)) {
@@ -132,8 +147,7 @@ impl<P: Process> Turn<'_, '_, P> {
         begin: impl FnOnce(&mut Self, u64) -> Awaited,
     ) -> u64 {
         self.step(step, check, |turn| {
-            let ticket = turn.state.tickets;
-            turn.state.tickets += 1;
+            let ticket = turn.state.next_ticket();
             let on = begin(turn, ticket);
             turn.state.waits.push(OpenWait { ticket, on });
             ticket
@@ -192,16 +206,20 @@ impl<P: Process> Turn<'_, '_, P> {
             .unwrap_or_else(|cause| self.fail_changed(format_args!("gave a value of another type: {cause}")))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn log(&mut self, entry: Entry) {
-        let entries = &mut self.state.log.entries;
-        if entries.len() >= MOST_ENTRIES {
-            self.cx.fail(format!(
-                "it has taken {MOST_ENTRIES} steps, and must keep them all to be saved; in place of a long \
-                 loop, call `p.again()` and return"
-            ));
+        if self.state.log.entries.len() >= MOST_ENTRIES {
+            self.fail_long_log();
         }
-        entries.push(entry);
+        self.state.log.entries.push(entry);
+    }
+
+    #[cold]
+    fn fail_long_log(&self) -> ! {
+        self.cx.fail(format!(
+            "it has taken {MOST_ENTRIES} steps, and must keep them all to be saved; in place of a long loop, \
+             call `p.again()` and return"
+        ))
     }
 
     /// The entry that the replay has reached.

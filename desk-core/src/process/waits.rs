@@ -62,7 +62,7 @@ fn withdraw<P: Process>(turn: &mut Turn<'_, '_, P>, ticket: u64) {
             Awaited::Hold(timer) => turn.cx.remaining(timer).map_or(0, nanos),
             _ => 0,
         };
-        awaited.withdraw(ticket, turn.cx);
+        awaited.withdraw(ticket, &mut turn.pass, turn.cx);
         time_left
     });
     turn.time_left = turn.time_left.max(time_left);

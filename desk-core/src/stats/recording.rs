@@ -17,12 +17,14 @@ pub trait Measurable {
 }
 
 impl Measurable for Duration {
+    #[inline]
     fn to_number(self) -> f64 {
         self.as_secs_f64()
     }
 }
 
 impl Measurable for bool {
+    #[inline]
     fn to_number(self) -> f64 {
         self.into()
     }
@@ -31,6 +33,7 @@ impl Measurable for bool {
 macro_rules! measurable_numbers {
     ($($number:ty),*) => {$(
         impl Measurable for $number {
+            #[inline]
             fn to_number(self) -> f64 {
                 self as f64
             }
@@ -41,6 +44,7 @@ measurable_numbers!(f32, f64, i32, i64, u32, u64, usize);
 
 impl<T: Object> Context<'_, T> {
     /// Adds an observation to the world's [tally](World::tally) with this name.
+    #[inline]
     pub fn record(&mut self, name: &'static str, value: impl Measurable) {
         self.add_reading(name, value.to_number(), Reading::Value);
     }
@@ -55,6 +59,7 @@ impl<T: Object> Context<'_, T> {
         self.add_reading(name, change.to_number(), Reading::LevelChange);
     }
 
+    #[inline]
     fn add_reading(&mut self, name: &'static str, number: f64, reading: impl FnOnce(f64) -> Reading) {
         if !number.is_finite() {
             self.fail(format!("it records {number} as `{name}`; record only finite numbers"));

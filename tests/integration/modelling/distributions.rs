@@ -147,3 +147,14 @@ fn arrivals_follow_a_rate_that_varies_with_time() {
         assert_eq!(Timetable::new(invalid).next_arrival(seconds(1.0), Time::ZERO).draw(&mut random), None);
     }
 }
+
+#[test]
+fn seconds_are_rounded_to_the_nearest_nanosecond() {
+    let mut random = desk_core::Random::new(1);
+    let halves = (0..1000).map(|nanos| (f64::from(nanos) + 0.5) / 1e9);
+    let all_sizes = (0..10_000).map(|_| desk_core::math::exp(random.draw(-25.0..23.0)));
+    for count in halves.chain(all_sizes).chain([0.0, -1.0, f64::NEG_INFINITY]) {
+        let nanos = (count * 1e9).round() as u64;
+        assert_eq!(desk_core::stats::seconds(count), std::time::Duration::from_nanos(nanos), "{count}");
+    }
+}

@@ -71,6 +71,80 @@ fn merged_tallies_equal_one_tally_of_all_values() {
     }
 }
 
+/// The buckets that the documentation promises, found by dropping two more bits at a time.
+fn plain_frequencies(values: &[f64]) -> Vec<(f64, u64)> {
+    let mut sorted = values.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let buckets = |dropped_bits: u32| {
+        let rounded = |value: &f64| f64::from_bits(value.to_bits() >> dropped_bits << dropped_bits);
+        let runs = sorted.chunk_by(|one, other| rounded(one) == rounded(other));
+        runs.map(|run| (rounded(&run[0]), run.len() as u64)).collect::<Vec<_>>()
+    };
+    (0..44).step_by(2).map(buckets).find(|buckets| buckets.len() <= 4096).unwrap_or_else(|| buckets(44))
+}
+
+#[test]
+fn buckets_are_the_narrowest_that_fit_whenever_a_tally_is_read_or_saved() {
+    for (count, deviation) in [(4090, 1.0), (4300, 1.0), (6000, 1e-6), (9000, 3.0), (9000, 1e-3)] {
+        let mut values = draws(count, Normal(5.0, deviation));
+        values.extend([0.0, 1.0, 1.0, 5.0, 7.0, 8.0]);
+        let whole = tally_of(values.clone());
+        assert_eq!(whole.frequencies(), plain_frequencies(&values), "{count}, {deviation}");
+
+        let (early, late) = values.split_at(count - 100);
+        let saved = serde_json::to_string(&tally_of(early.to_vec())).unwrap();
+        let mut loaded: Tally = serde_json::from_str(&saved).unwrap();
+        late.iter().for_each(|&value| loaded.add(value));
+        assert_eq!(loaded.frequencies(), whole.frequencies(), "{count}, {deviation}");
+    }
+}
+
+#[test]
+fn named_measures_that_are_recorded_in_any_mix_equal_measures_kept_by_hand() {
+    const NAMES: [&str; 3] = ["a", "b", "ab"];
+    #[derive(Clone, Default, Serialize, Deserialize)]
+    struct Scribe {
+        tallies: [Tally; 3],
+        levels: [Level; 3],
+    }
+    impl Object for Scribe {
+        fn define(kind: &mut Kind<Self>) {
+            kind.on("write", |scribe, (): (), cx| {
+                for _ in 0..cx.random(0..100) {
+                    let index = cx.random(0..3usize);
+                    // Equal names at different addresses are one name.
+                    let name = if cx.random(Chance(0.5)) {
+                        NAMES[index]
+                    } else {
+                        [&"ab"[..1], &"ab"[1..], "ab"][index]
+                    };
+                    let value = cx.random(0.0..9.0);
+                    let level = &mut scribe.levels[index];
+                    if cx.random(Chance(0.5)) {
+                        scribe.tallies[index].add(value);
+                        cx.record(name, value);
+                    } else {
+                        level.set(cx.now(), level.value() + value);
+                        cx.change_level(name, value);
+                    }
+                }
+            });
+        }
+
+        fn spawned(&mut self, cx: &mut Context<Self>) {
+            cx.every(ms(1), ());
+        }
+    }
+    let mut world = World::builder().kind::<Scribe>().build().unwrap();
+    world.spawn(Scribe::default()).unwrap();
+    world.advance_by(ms(50)).unwrap();
+    let scribe = world.single::<Scribe>().unwrap();
+    for (index, name) in NAMES.into_iter().enumerate() {
+        assert_eq!(world.tally(name), Some(&scribe.tallies[index]));
+        assert_eq!(world.level(name), Some(&scribe.levels[index]));
+    }
+}
+
 #[test]
 fn a_level_counts_each_value_for_as_long_as_it_lasted() {
     let at = Time::from_secs;

@@ -14,3 +14,4 @@ mod sequences;
 mod stores;
 mod support;
 mod twins;
+mod visits;

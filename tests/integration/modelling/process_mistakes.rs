@@ -47,7 +47,7 @@ fn code_that_has_changed_under_a_save_is_an_error_that_names_the_step() {
         (builder().process::<Patched<2>>(), "step 2 (`hold`) is now `record`"),
         (builder().process::<Patched<3>>(), "step 2 (`hold`) now has other arguments"),
         (builder().process::<Patched<4>>(), "step 4 (`acquire`) is now the end of the process"),
-        (builder().process::<Patched<5>>(), "step 6 (`hold`) is now a release"),
+        (builder().process::<Patched<5>>(), "step 5 (`hold`) is now a release"),
     ] {
         let error = failure(&mut patched.load(&save).unwrap());
         assert!(error.starts_with("patched#0") && error.contains(change), "{error}");

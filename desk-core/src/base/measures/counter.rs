@@ -18,6 +18,7 @@ impl Counter {
     }
 
     /// Adds to the count.
+    #[inline]
     pub fn add(&mut self, count: u64) {
         self.count = self.count.saturating_add(count);
     }

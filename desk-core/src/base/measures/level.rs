@@ -25,8 +25,9 @@ impl Level {
     }
 
     /// Changes the value at `now`.
+    #[inline]
     pub fn set(&mut self, now: Time, value: f64) {
-        let lasted = nanos(now - self.changed);
+        let lasted = now.as_nanos().saturating_sub(self.changed.as_nanos());
         if lasted > 0 {
             self.area += self.value * lasted as f64;
             self.histogram.add(self.value, lasted);
@@ -36,6 +37,7 @@ impl Level {
     }
 
     /// The present value.
+    #[inline]
     pub fn value(&self) -> f64 {
         self.value
     }

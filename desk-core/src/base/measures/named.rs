@@ -38,6 +38,37 @@ impl Observation {
     pub fn reset(time: Time) -> Self {
         Self { time, name: "", reading: Reading::Reset }
     }
+
+    fn is_for_same_measure(&self, other: &Self) -> bool {
+        let is_for_tally = |observation: &Self| matches!(observation.reading, Reading::Value(_));
+        let has_same_name = std::ptr::eq(self.name, other.name) || self.name == other.name;
+        has_same_name && is_for_tally(self) == is_for_tally(other)
+    }
+
+    fn add_to_tally(&self, tally: &mut Tally, since: Time) {
+        if let Reading::Value(value) = self.reading
+            && self.time >= since
+        {
+            tally.add(value);
+        }
+    }
+
+    /// The level whose first observation this is.
+    fn new_level(&self, since: Time) -> Level {
+        match self.reading {
+            Reading::Level(value) => Level::new(self.time.max(since), value),
+            _ => Level::new(since, 0.0),
+        }
+    }
+
+    /// A level ignores the time before its own start, so the warm-up needs no test here.
+    fn change_level(&self, level: &mut Level) {
+        match self.reading {
+            Reading::Level(value) => level.set(self.time, value),
+            Reading::LevelChange(change) => level.set(self.time, level.value() + change),
+            Reading::Value(_) | Reading::Reset => {}
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -61,29 +92,39 @@ impl Measures {
 
     /// Takes all of `observations`, which are in event order.
     pub fn absorb(&mut self, observations: &mut Vec<Observation>) {
-        for observation in observations.drain(..) {
-            self.add(observation);
+        let is_reset = |observation: &Observation| matches!(observation.reading, Reading::Reset);
+        for period in observations.split_inclusive(is_reset) {
+            let reset = period.last().filter(|last| is_reset(last));
+            let readings = &period[..period.len() - usize::from(reset.is_some())];
+            for batch in readings.chunks(u64::BITS as usize) {
+                self.add_batch(batch);
+            }
+            if let Some(reset) = reset {
+                self.reset(reset.time);
+            }
         }
+        observations.clear();
     }
 
-    fn add(&mut self, Observation { time, name, reading }: Observation) {
+    /// Finding a measure by its name costs more than adding to it, so each is found once for the whole batch.
+    fn add_batch(&mut self, batch: &[Observation]) {
         let since = self.since;
-        match reading {
-            Reading::Value(value) => update(&mut self.tallies, name, Tally::new, |tally| {
-                if time >= since {
-                    tally.add(value);
-                }
-            }),
-            // A level ignores the time before its own start, so the warm-up needs no test here.
-            Reading::Level(value) => {
-                let new = || Level::new(time.max(since), value);
-                update(&mut self.levels, name, new, |level| level.set(time, value));
+        // One bit for each observation that has not been added yet.
+        let mut left = u64::MAX >> (u64::BITS as usize - batch.len());
+        while let Some(first) = batch.get(left.trailing_zeros() as usize) {
+            match first.reading {
+                Reading::Value(_) => update(&mut self.tallies, first.name, Tally::new, |tally| {
+                    take_alike(first, batch, &mut left, |observation| observation.add_to_tally(tally, since));
+                }),
+                _ => update(
+                    &mut self.levels,
+                    first.name,
+                    || first.new_level(since),
+                    |level| {
+                        take_alike(first, batch, &mut left, |observation| observation.change_level(level))
+                    },
+                ),
             }
-            Reading::LevelChange(change) => {
-                let new = || Level::new(since, 0.0);
-                update(&mut self.levels, name, new, |level| level.set(time, level.value() + change));
-            }
-            Reading::Reset => self.reset(time),
         }
     }
 
@@ -94,6 +135,20 @@ impl Measures {
         }
         for level in self.levels.values_mut() {
             level.reset(self.since);
+        }
+    }
+}
+
+/// Calls `add`, in order, on each observation that is `left` and is for the measure of `first`, and clears its bit.
+fn take_alike(first: &Observation, batch: &[Observation], left: &mut u64, mut add: impl FnMut(&Observation)) {
+    let mut unseen = *left;
+    while unseen != 0 {
+        let index = unseen.trailing_zeros();
+        unseen &= unseen - 1;
+        let observation = &batch[index as usize];
+        if observation.is_for_same_measure(first) {
+            *left &= !(1 << index);
+            add(observation);
         }
     }
 }

@@ -264,16 +264,28 @@ impl Distribution<f64> for &Interpolated {
 #[inline]
 pub fn seconds(count: f64) -> Duration {
     assert!(!count.is_nan(), "a duration cannot be NaN");
-    let nanos = (count * 1e9).round();
+    let nanos = count * 1e9;
+    if nanos < 1e18 {
+        return Duration::from_nanos(round_to_whole(nanos.max(0.0)) as u64);
+    }
     if nanos < u64::MAX as f64 { Duration::from_nanos(nanos as u64) } else { long_duration(count) }
 }
 
+/// As `f64::round`, for a number from 0 to 1e18. On most targets that is a slower call into a library.
+#[inline]
+pub(crate) fn round_to_whole(number: f64) -> i64 {
+    let below = number as i64;
+    below + i64::from(number - below as f64 >= 0.5)
+}
+
 /// This many minutes. See [`seconds`].
+#[inline]
 pub fn minutes(count: f64) -> Duration {
     seconds(60.0 * count)
 }
 
 /// This many hours. See [`seconds`].
+#[inline]
 pub fn hours(count: f64) -> Duration {
     seconds(3600.0 * count)
 }

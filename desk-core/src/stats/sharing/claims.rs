@@ -38,6 +38,10 @@ pub(crate) struct Unsubscribe(pub u64);
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Cancel(pub u64);
 
+/// The patience for a claim has run out. It is answered [`Outcome::GaveUp`], unless it has been answered already.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct GiveUp(pub u64);
+
 /// Completes the transfer that a store or a container has offered.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Confirm(pub u64);

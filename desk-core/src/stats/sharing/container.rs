@@ -6,10 +6,13 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Place;
 use super::claims::{Answer, Outcome};
 use super::exchange::{self, Exchange, Owner, Request, Stock, exchange_measures};
+use super::visit::{Pass, Visitable};
+use super::{Place, Put, Take};
 use crate::base::measures::{Counter, Level, Tally};
+use crate::base::random::shapes::round_to_whole;
+use crate::base::{Id, Time};
 use crate::object::{Context, Kind, Object};
 use crate::storage::Message;
 
@@ -25,7 +28,7 @@ const GREATEST_AMOUNT: f64 = 1e18;
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Container {
-    exchange: Exchange<Tank>,
+    exchange: Visitable<Exchange<Tank>>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -44,7 +47,13 @@ struct Tank {
 fn parts(amount: f64) -> i128 {
     let scaled = amount * PARTS_PER_UNIT;
     // Converting to 64 bits is much faster.
-    if scaled < 1e18 { (scaled.round() as i64).into() } else { scaled as i128 }
+    if scaled < 1e18 { round_to_whole(scaled.max(0.0)).into() } else { scaled as i128 }
+}
+
+#[cold]
+#[inline(never)]
+fn large_as_float(parts: i128) -> f64 {
+    parts as f64
 }
 
 fn is_amount(amount: f64) -> bool {
@@ -57,7 +66,7 @@ impl Container {
         let tank = Tank { capacity, initial: amount, available: parts(amount), incoming: 0, outgoing: 0 };
         let mut exchange = Exchange::new(tank);
         exchange.show_level();
-        Self { exchange }
+        Self { exchange: Visitable::new(exchange) }
     }
 
     /// The most that it can hold.
@@ -66,11 +75,52 @@ impl Container {
     }
 
     /// How much it holds now.
+    #[inline]
     pub fn amount(&self) -> f64 {
         self.level().value()
     }
 
     exchange_measures!();
+
+    /// Does a whole put with no messages. `false` means that nothing was done, and a claim must be sent.
+    #[inline]
+    pub(crate) fn put_directly<T: Object>(
+        pass: &mut Pass,
+        id: Id,
+        put: &Put<f64>,
+        cx: &mut Context<T>,
+    ) -> bool {
+        Self::transfer_directly(pass, id, Request::Put(put.goods), cx)
+    }
+
+    /// As [`Container::put_directly`], for a take.
+    #[inline]
+    pub(crate) fn take_directly<T: Object>(
+        pass: &mut Pass,
+        id: Id,
+        take: &Take<f64>,
+        cx: &mut Context<T>,
+    ) -> bool {
+        Self::transfer_directly(pass, id, Request::Take(take.wanted), cx)
+    }
+
+    #[inline]
+    fn transfer_directly<T: Object>(
+        pass: &mut Pass,
+        id: Id,
+        request: Request<Tank>,
+        cx: &mut Context<T>,
+    ) -> bool {
+        let transfer = |exchange: &mut Exchange<Tank>, cx: &mut Context<T>| {
+            transfer_at_once(exchange, request, cx.now()).then(|| exchange.observers.notify(cx))
+        };
+        pass.visit(id, |container: &Self| &container.exchange, cx, transfer).is_some()
+    }
+}
+
+/// This is compiled once, together with the methods of the tank, and not again for each process.
+fn transfer_at_once(exchange: &mut Exchange<Tank>, request: Request<Tank>, now: Time) -> bool {
+    exchange.transfer_at_once(request, now)
 }
 
 impl fmt::Debug for Container {
@@ -102,7 +152,7 @@ impl Stock for Tank {
         if !is_amount(amount) {
             return Err(format!("moves an amount of {amount}; give zero, or a number from 1e-9 to 1e18"));
         }
-        if parts(amount) > parts(self.capacity) {
+        if amount > self.capacity && parts(amount) > parts(self.capacity) {
             return Err(format!(
                 "moves {amount}, but the capacity is {}, so it would block the queue for ever",
                 self.capacity
@@ -162,7 +212,9 @@ impl Stock for Tank {
     }
 
     fn level(&self) -> f64 {
-        (self.available + self.incoming) as f64 / PARTS_PER_UNIT
+        let level = self.available + self.incoming;
+        // Converting from 64 bits is much faster.
+        i64::try_from(level).map_or_else(|_| large_as_float(level), |level| level as f64) / PARTS_PER_UNIT
     }
 }
 

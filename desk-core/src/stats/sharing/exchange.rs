@@ -90,7 +90,7 @@ pub(super) struct Exchange<S: Stock> {
     transfers: BTreeMap<(Id, u64), Transfer<S>>,
     arrivals: u64,
     lobby: Lobby<Request<S>>,
-    observers: Observers,
+    pub observers: Observers,
     pub measures: ExchangeMeasures,
 }
 
@@ -235,6 +235,31 @@ impl<S: Stock> Exchange<S> {
                 cx.send(id, Answer { ticket, outcome: Outcome::Gone });
             }
         }
+    }
+
+    /// Completes a process's request with no messages, if no one is waiting and it can be served now.
+    pub fn transfer_at_once(&mut self, request: Request<S>, now: Time) -> bool {
+        let is_quiet = self.takers.is_empty() && self.putters.is_empty() && self.lobby.is_idle();
+        if !is_quiet || self.stock.check_request(&request).is_err() {
+            return false;
+        }
+        match request {
+            Request::Take(wanted) => {
+                let Some(reserved) = self.stock.reserve(&wanted, false) else { return false };
+                self.stock.remove(reserved);
+                self.measures.take_waits.add(0.0);
+            }
+            Request::Put(goods) => {
+                if !self.stock.reserve_room(&goods) {
+                    return false;
+                }
+                let place = self.next_place(0);
+                self.stock.add(goods, place);
+                self.measures.put_waits.add(0.0);
+            }
+        }
+        self.measures.level.set(now, self.stock.level());
+        true
     }
 
     fn check_request<T: Object>(&self, request: &Request<S>, cx: &Context<T>) {

@@ -84,8 +84,10 @@ impl<R> Lobby<R> {
         }
     }
 
-    /// Removes the requests that `id` made with this ticket.
-    pub fn leave(&mut self, id: Id, ticket: Option<u64>) {
+    /// Removes the requests that `id` made with this ticket, and returns whether there were any.
+    pub fn leave(&mut self, id: Id, ticket: Option<u64>) -> bool {
+        let before = self.visitors.len();
         self.visitors.retain(|(_, visitor)| visitor.id != id || visitor.ticket != ticket);
+        self.visitors.len() < before
     }
 }

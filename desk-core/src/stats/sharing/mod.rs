@@ -2,7 +2,8 @@
 //! an amount, and a [`Variable`] to wait on. Each is an ordinary object that measures itself.
 //!
 //! Handlers use them through public messages. Processes use the messages in `claims.rs`, which carry a ticket
-//! so that one request among several can be withdrawn.
+//! so that one request among several can be withdrawn. A process that has its round to itself needs no message
+//! for a resource or a container: it makes a `visit`.
 //!
 //! Invariant: no unit, item or amount is lost or made. Whatever is on its way to an object stays on the books
 //! of the part that sent it, until the object confirms it or gives it up.
@@ -16,6 +17,7 @@ mod observers;
 mod resource;
 mod store;
 mod variable;
+pub(crate) mod visit;
 
 use std::any::type_name;
 use std::collections::BTreeSet;
@@ -24,6 +26,7 @@ use std::sync::Mutex;
 pub use container::Container;
 pub use goods::{Offer, Put, Stored, Take};
 pub use observers::Observers;
+pub(crate) use resource::Admission;
 pub use resource::{
     Acquire, Free, FreeUnits, GaveUp, Granted, Preempted, Refused, Resource, SetCapacity, Withdraw,
 };
@@ -39,6 +42,7 @@ use crate::object::{Context, Object};
 type Place = (i64, u64);
 
 /// Gives out the place of a new arrival, and counts it.
+#[inline]
 fn next_place(priority: i32, arrivals: &mut u64) -> Place {
     let place = (-i64::from(priority), *arrivals);
     *arrivals += 1;

@@ -21,12 +21,20 @@ pub struct Observers {
 
 impl Observers {
     /// Has each waiting process test its condition again, in the next microstep.
+    #[inline]
     pub fn notify<T: Object>(&self, cx: &mut Context<T>) {
+        if !self.is_empty() {
+            self.notify_each(cx);
+        }
+    }
+
+    fn notify_each<T: Object>(&self, cx: &mut Context<T>) {
         for &(process, ticket) in &self.subscriptions {
             cx.send(process, Answer { ticket, outcome: Outcome::Changed });
         }
     }
 
+    #[inline]
     pub(super) fn is_empty(&self) -> bool {
         self.subscriptions.is_empty()
     }

@@ -4,6 +4,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::hash;
+use crate::base::time::nanos;
+
 // Fields that the first release lacked are left out of saves and digests while they have their defaults.
 pub(super) fn one() -> u32 {
     1
@@ -32,6 +35,7 @@ pub struct Acquire {
 }
 
 impl Default for Acquire {
+    #[inline]
     fn default() -> Self {
         Self { priority: 0, patience: None, units: 1, spares_holders: false, order: None }
     }
@@ -39,18 +43,21 @@ impl Default for Acquire {
 
 impl Acquire {
     /// A request for one unit, at priority 0, that waits as long as it takes.
+    #[inline]
     pub fn new() -> Self {
         Self::default()
     }
 
     /// A request with a higher priority is served first. At a [preemptive](super::Resource::preemptive)
     /// resource it also takes units from holders with a lower priority.
+    #[inline]
     pub fn priority(mut self, priority: i32) -> Self {
         self.priority = priority;
         self
     }
 
     /// Gives up after waiting this long.
+    #[inline]
     pub fn patience(mut self, patience: Duration) -> Self {
         self.patience = Some(patience);
         self
@@ -73,6 +80,21 @@ impl Acquire {
     pub fn order(mut self, number: u64) -> Self {
         self.order = Some(number);
         self
+    }
+
+    /// Takes out the patience, for a process to time itself. A patience of zero stays, because only the resource
+    /// knows when the request has had its chance.
+    #[inline]
+    pub(crate) fn take_patience(&mut self) -> Option<Duration> {
+        self.patience.take_if(|patience| !patience.is_zero())
+    }
+
+    /// A hash of all that a process can set.
+    #[inline]
+    pub(crate) fn check(&self) -> u64 {
+        let patience = self.patience.map_or(0, |patience| !nanos(patience).min(u64::MAX - 1));
+        let size_and_rank = u64::from(self.units) << 32 | u64::from(self.priority as u32);
+        hash::mix(hash::mix(size_and_rank) ^ patience) ^ u64::from(self.spares_holders)
     }
 }
 

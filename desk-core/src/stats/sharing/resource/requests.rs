@@ -1,16 +1,17 @@
 //! The handlers of a resource: requests come, are withdrawn, and give their units back.
 
-use super::{Acquire, ClaimState, Expired, GaveUp, Granted, NextPeriod, Refused, Resource, Waiter, Withdraw};
+use super::visits::has_left;
+use super::{Acquire, Books, ClaimState, Expired, GaveUp, Granted, NextPeriod, Refused, Resource, Waiter};
 use crate::base::measures::Level;
 use crate::base::{Id, Time};
-use crate::object::Context;
-use crate::stats::sharing::claims::{Answer, Cancel, Claim, Outcome, Seniority};
-use crate::stats::sharing::lobby::{Settle, Visitor};
+use crate::object::{Context, Object};
+use crate::stats::sharing::claims::{Answer, Claim, Outcome, Seniority};
+use crate::stats::sharing::lobby::Visitor;
 use crate::stats::sharing::{Place, is_gone, next_place, require_handler};
-use crate::storage::{Gone, Message, Timer};
+use crate::storage::{Message, Timer};
 
-impl Resource {
-    pub(super) fn on_acquire(&mut self, request: Acquire, cx: &mut Context<Self>) {
+impl Books {
+    pub(super) fn on_acquire(&mut self, request: Acquire, cx: &mut Context<Resource>) {
         let id = cx.sender();
         if is_gone(id, cx) {
             return;
@@ -26,7 +27,7 @@ impl Resource {
         }
     }
 
-    pub(super) fn on_claim(&mut self, claim: Claim<Acquire>, cx: &mut Context<Self>) {
+    pub(super) fn on_claim(&mut self, claim: Claim<Acquire>, cx: &mut Context<Resource>) {
         let Claim { ticket, seniority, request } = claim;
         self.check_units(request.units, cx);
         let visitor =
@@ -36,14 +37,14 @@ impl Resource {
         }
     }
 
-    pub(super) fn on_settle(&mut self, _: Settle, cx: &mut Context<Self>) {
+    pub(super) fn on_settle(&mut self, cx: &mut Context<Resource>) {
         self.serve(cx);
         for visitor in self.lobby.settle(cx) {
             self.admit(visitor, cx);
         }
     }
 
-    fn check_units(&self, units: u32, cx: &Context<Self>) {
+    fn check_units(&self, units: u32, cx: &Context<Resource>) {
         if units == 0 {
             cx.fail(format!("{} asks for no units; ask for at least one", cx.sender()));
         }
@@ -65,7 +66,7 @@ impl Resource {
         }
     }
 
-    fn check_handlers(&self, request: &Acquire, cx: &Context<Self>) {
+    fn check_handlers(&self, request: &Acquire, cx: &Context<Resource>) {
         require_handler::<Granted, _>(cx);
         if request.patience.is_some() {
             require_handler::<GaveUp, _>(cx);
@@ -76,9 +77,9 @@ impl Resource {
     }
 
     /// Grants the request, puts it in the queue, or refuses it.
-    fn admit(&mut self, visitor: Visitor<Acquire>, cx: &mut Context<Self>) {
+    pub(super) fn admit<T: Object>(&mut self, visitor: Visitor<Acquire>, cx: &mut Context<T>) {
         let Visitor { id, ticket, request, .. } = visitor;
-        if is_gone(id, cx) {
+        if has_left(id, cx) {
             return;
         }
         let place = next_place(request.priority, &mut self.arrivals);
@@ -86,7 +87,7 @@ impl Resource {
         let mut waiter =
             Waiter { id, since: cx.now(), patience: Timer::default(), units, spares_holders, ticket };
         match ticket {
-            Some(_) if self.queue.is_empty() && self.shortfall(units) == 0 => {
+            Some(_) if self.can_grant_at_once(units) => {
                 self.grant(place, waiter, cx);
                 return self.measure(cx);
             }
@@ -115,7 +116,7 @@ impl Resource {
     }
 
     /// Takes a request out of the queue without serving it.
-    pub(super) fn dequeue(&mut self, place: Place, cx: &mut Context<Self>) -> Option<Waiter> {
+    pub(super) fn dequeue<T: Object>(&mut self, place: Place, cx: &mut Context<T>) -> Option<Waiter> {
         let waiter = self.queue.remove(&place)?;
         cx.cancel(waiter.patience);
         if let Some(ticket) = waiter.ticket {
@@ -133,14 +134,14 @@ impl Resource {
         }
     }
 
-    pub(super) fn on_expired(&mut self, Expired(place): Expired, cx: &mut Context<Self>) {
+    pub(super) fn on_expired(&mut self, place: Place, cx: &mut Context<Resource>) {
         let Some(waiter) = self.dequeue(place, cx) else { return };
         self.gave_up.add(1);
         answer(&waiter, Outcome::GaveUp, GaveUp, cx);
         self.serve(cx);
     }
 
-    pub(super) fn on_withdraw(&mut self, _: Withdraw, cx: &mut Context<Self>) {
+    pub(super) fn on_withdraw(&mut self, cx: &mut Context<Resource>) {
         self.lobby.leave(cx.sender(), None);
         let places = self.users.get(&cx.sender()).map(|user| user.places.clone()).unwrap_or_default();
         for place in places {
@@ -150,13 +151,20 @@ impl Resource {
         self.serve_after_this_round(cx);
     }
 
-    pub(super) fn on_cancel(&mut self, Cancel(ticket): Cancel, cx: &mut Context<Self>) {
-        let id = cx.sender();
+    pub(super) fn on_cancel(&mut self, ticket: u64, cx: &mut Context<Resource>) {
+        self.cancel(cx.sender(), ticket, cx);
+        self.serve_after_this_round(cx);
+    }
+
+    /// Withdraws a process's claim, or takes back its units.
+    pub(super) fn cancel<T: Object>(&mut self, id: Id, ticket: u64, cx: &mut Context<T>) {
         match self.claims.remove(&(id, ticket)) {
-            None => self.lobby.leave(id, Some(ticket)),
+            None => {
+                self.lobby.leave(id, Some(ticket));
+            }
             Some(ClaimState { place, holds: 0 }) => {
                 self.dequeue(place, cx);
-                self.gave_up.add(u64::from(!is_gone(id, cx)));
+                self.gave_up.add(u64::from(!has_left(id, cx)));
             }
             Some(ClaimState { place, holds }) => {
                 self.change_busy(-i64::from(holds), cx.now());
@@ -165,17 +173,29 @@ impl Resource {
                 }
             }
         }
-        self.serve_after_this_round(cx);
+    }
+
+    pub(super) fn on_give_up(&mut self, ticket: u64, cx: &mut Context<Resource>) {
+        let id = cx.sender();
+        let was_waiting = match self.claims.get(&(id, ticket)) {
+            Some(&ClaimState { place, holds }) => holds == 0 && self.dequeue(place, cx).is_some(),
+            None => self.lobby.leave(id, Some(ticket)),
+        };
+        if was_waiting {
+            self.gave_up.add(1);
+            cx.send(id, Answer { ticket, outcome: Outcome::GaveUp });
+            self.serve_after_this_round(cx);
+        }
     }
 
     /// Other requests may be withdrawn later in this round, and must not be served first.
-    fn serve_after_this_round(&mut self, cx: &mut Context<Self>) {
+    fn serve_after_this_round(&mut self, cx: &mut Context<Resource>) {
         if self.queue.is_empty() || !self.lobby.postpone(cx) {
             self.serve(cx);
         }
     }
 
-    pub(super) fn free(&mut self, units: u32, cx: &mut Context<Self>) {
+    pub(super) fn free(&mut self, units: u32, cx: &mut Context<Resource>) {
         let id = cx.sender();
         let holds = self.users.get(&id).map_or(0, |user| user.holds);
         if units > holds {
@@ -220,7 +240,7 @@ impl Resource {
         }
     }
 
-    pub(super) fn on_gone(&mut self, _: Gone, cx: &mut Context<Self>) {
+    pub(super) fn on_gone(&mut self, cx: &mut Context<Resource>) {
         let id = cx.sender();
         let Some(holds) = self.users.get(&id).map(|user| user.holds) else { return };
         self.take_from_user(id, holds, cx.now());
@@ -230,13 +250,13 @@ impl Resource {
         self.serve(cx);
     }
 
-    pub(super) fn set_capacity(&mut self, capacity: u32, cx: &mut Context<Self>) {
+    pub(super) fn set_capacity(&mut self, capacity: u32, cx: &mut Context<Resource>) {
         self.on_duty.get_or_insert_with(|| Level::new(self.busy.since(), self.capacity.into()));
         self.capacity = capacity;
         self.serve(cx);
     }
 
-    pub(super) fn follow_timetable(&mut self, cx: &mut Context<Self>) {
+    pub(super) fn follow_timetable(&mut self, cx: &mut Context<Resource>) {
         let period = self.timetable.as_ref().and_then(|timetable| timetable.period_at(cx.now()));
         if let Some((&capacity, time_left)) = period {
             cx.after(time_left, NextPeriod);
@@ -246,7 +266,12 @@ impl Resource {
 }
 
 /// Sends a process the `outcome` of its request, or a handler the `message`.
-pub(super) fn answer(waiter: &Waiter, outcome: Outcome, message: impl Message, cx: &mut Context<Resource>) {
+pub(super) fn answer<T: Object>(
+    waiter: &Waiter,
+    outcome: Outcome,
+    message: impl Message,
+    cx: &mut Context<T>,
+) {
     match waiter.ticket {
         Some(ticket) => cx.send(waiter.id, Answer { ticket, outcome }),
         None => cx.send(waiter.id, message),

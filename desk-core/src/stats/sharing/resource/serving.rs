@@ -1,18 +1,19 @@
 //! Hands out a resource's units in the order of its queue, and takes them from holders by preemption.
 
 use super::requests::answer;
-use super::{ClaimState, Granted, Holder, Preempted, Resource, Waiter};
+use super::visits::has_left;
+use super::{Books, ClaimState, Granted, Holder, Preempted, Waiter};
 use crate::base::Time;
-use crate::object::Context;
+use crate::object::{Context, Object};
+use crate::stats::sharing::Place;
 use crate::stats::sharing::claims::{Answer, Outcome};
-use crate::stats::sharing::{Place, is_gone};
 
-impl Resource {
+impl Books {
     /// Serves requests from the front of the queue, until one cannot be served.
-    pub(super) fn serve(&mut self, cx: &mut Context<Self>) {
+    pub(super) fn serve<T: Object>(&mut self, cx: &mut Context<T>) {
         while let Some((&place, first)) = self.queue.first_key_value() {
             // The message that says so is still on its way.
-            if is_gone(first.id, cx) {
+            if has_left(first.id, cx) {
                 self.dequeue(place, cx);
                 continue;
             }
@@ -28,12 +29,26 @@ impl Resource {
     }
 
     /// How many units must be given back before this many can be granted.
+    #[inline]
     pub(super) fn shortfall(&self, units: u32) -> u64 {
-        (self.busy.value() as u64 + u64::from(units)).saturating_sub(self.capacity.into())
+        (u64::from(self.busy.value() as u32) + u64::from(units)).saturating_sub(self.capacity.into())
     }
 
-    pub(super) fn grant(&mut self, place: Place, waiter: Waiter, cx: &mut Context<Self>) {
-        let Waiter { id, ticket, units, .. } = waiter;
+    #[inline]
+    pub(super) fn can_grant_at_once(&self, units: u32) -> bool {
+        self.queue.is_empty() && self.shortfall(units) == 0
+    }
+
+    pub(super) fn grant<T: Object>(&mut self, place: Place, waiter: Waiter, cx: &mut Context<T>) {
+        self.hand_over(place, &waiter, cx.now());
+        cx.cancel(waiter.patience);
+        let granted = Granted { waited: cx.now() - waiter.since, units: waiter.units };
+        answer(&waiter, Outcome::Done, granted, cx);
+    }
+
+    /// Makes the waiter a holder, without telling it.
+    pub(super) fn hand_over(&mut self, place: Place, waiter: &Waiter, now: Time) {
+        let &Waiter { id, ticket, units, since, .. } = waiter;
         if let Some(ticket) = ticket {
             self.claims.insert((id, ticket), ClaimState { place, holds: units });
         } else {
@@ -47,16 +62,13 @@ impl Resource {
         if let Some(preemption) = &mut self.preemption {
             preemption.holders.insert(place, Holder { id, ticket, units });
         }
-        let waited = cx.now() - waiter.since;
-        self.waits.add(waited.as_secs_f64());
-        self.change_busy(units.into(), cx.now());
-        cx.cancel(waiter.patience);
-        answer(&waiter, Outcome::Done, Granted { waited, units }, cx);
+        self.waits.add((now - since).as_secs_f64());
+        self.change_busy(units.into(), now);
     }
 
     /// Takes at least `needed` units from holders with a lower priority than the request at `place`. If they
     /// hold too few, it takes none and returns `false`.
-    fn preempt(&mut self, needed: u64, (rank, _): Place, cx: &mut Context<Self>) -> bool {
+    fn preempt<T: Object>(&mut self, needed: u64, (rank, _): Place, cx: &mut Context<T>) -> bool {
         let Some(preemption) = &self.preemption else { return false };
         let mut victims = Vec::new();
         let mut found = 0;
@@ -73,7 +85,7 @@ impl Resource {
         false
     }
 
-    fn evict(&mut self, place: Place, cx: &mut Context<Self>) {
+    fn evict<T: Object>(&mut self, place: Place, cx: &mut Context<T>) {
         let Some(preemption) = &mut self.preemption else { return };
         let Some(Holder { id, ticket, units }) = preemption.holders.remove(&place) else { return };
         preemption.count += 1;
@@ -98,12 +110,13 @@ impl Resource {
         self.change_busy(-i64::from(units), cx.now());
     }
 
+    #[inline]
     pub(super) fn change_busy(&mut self, change: i64, now: Time) {
         self.busy.set(now, self.busy.value() + change as f64);
     }
 
     /// Brings the levels up to date, and tells the observers.
-    pub(super) fn measure(&mut self, cx: &mut Context<Self>) {
+    pub(super) fn measure<T: Object>(&mut self, cx: &mut Context<T>) {
         let now = cx.now();
         self.change_busy(0, now);
         self.waiting.set(now, self.queue.len() as f64);
