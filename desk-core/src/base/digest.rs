@@ -33,12 +33,14 @@ pub(crate) struct Digester {
 }
 
 impl Default for Digester {
+    #[inline]
     fn default() -> Self {
         Self { hash: 0, bytes: 0, most_bytes: usize::MAX }
     }
 }
 
 impl Digest {
+    #[inline]
     pub(crate) fn of<T: Serialize + ?Sized>(value: &T) -> Self {
         let mut digester = Digester::default();
         digester.add(value);
@@ -56,6 +58,7 @@ const END: u64 = 0x656e_645f_6f66_5f69;
 const SKIPPED: u64 = 0x736b_6970_7065_645f;
 
 impl Digester {
+    #[inline]
     pub fn add<T: Serialize + ?Sized>(&mut self, value: &T) {
         // A value that refuses to be written still counts for what it wrote.
         if value.serialize(&mut *self).is_err() {
@@ -78,6 +81,7 @@ impl Digester {
         self.bytes
     }
 
+    #[inline]
     fn word(&mut self, word: u64) -> fmt::Result {
         self.bytes += 8;
         self.hash = hash::fold(self.hash, word);
@@ -104,6 +108,7 @@ fn is_unordered<C>() -> bool {
 
 macro_rules! words {
     ($($method:ident: $type:ty),*) => {$(
+        #[inline]
         fn $method(self, value: $type) -> fmt::Result {
             self.word(value as u64)
         }
@@ -140,6 +145,7 @@ impl<'a> ser::Serializer for &'a mut Digester {
         self.serialize_f64(value.into())
     }
 
+    #[inline]
     fn serialize_f64(self, value: f64) -> fmt::Result {
         self.word(if value.is_nan() { u64::MAX } else { value.to_bits() })
     }
@@ -222,6 +228,7 @@ impl<'a> ser::Serializer for &'a mut Digester {
         Ok(self.unordered())
     }
 
+    #[inline]
     fn serialize_struct(self, _: Name, _: usize) -> Result<Fields<'a>, fmt::Error> {
         Ok(Fields { digester: self, skipped: 0 })
     }
@@ -247,10 +254,12 @@ macro_rules! sequences {
             type Ok = ();
             type Error = fmt::Error;
 
+            #[inline]
             fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> fmt::Result {
                 value.serialize(&mut **self)
             }
 
+            #[inline]
             fn end(self) -> fmt::Result {
                 self.word(END)
             }
@@ -280,6 +289,7 @@ macro_rules! structs {
             type Ok = ();
             type Error = fmt::Error;
 
+            #[inline]
             fn serialize_field<T: Serialize + ?Sized>(&mut self, _: Name, value: &T) -> fmt::Result {
                 for _ in 0..std::mem::take(&mut self.skipped) {
                     self.digester.word(SKIPPED)?;
@@ -287,11 +297,13 @@ macro_rules! structs {
                 value.serialize(&mut *self.digester)
             }
 
+            #[inline]
             fn skip_field(&mut self, _: Name) -> fmt::Result {
                 self.skipped += 1;
                 Ok(())
             }
 
+            #[inline]
             fn end(self) -> fmt::Result {
                 self.digester.word(END)
             }

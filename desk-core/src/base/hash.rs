@@ -60,3 +60,27 @@ impl Hasher for Identity {
         self.0 ^= word;
     }
 }
+
+/// A map whose keys are a few words that the program itself has made. The standard hasher would cost more than
+/// the rest of a look-up.
+pub(crate) type WordMap<K, V> = HashMap<K, V, BuildHasherDefault<WordHasher>>;
+
+#[derive(Default)]
+pub(crate) struct WordHasher(u64);
+
+impl Hasher for WordHasher {
+    #[inline]
+    fn finish(&self) -> u64 {
+        self.0
+    }
+
+    fn write(&mut self, data: &[u8]) {
+        self.write_u64(bytes(data));
+    }
+
+    #[inline]
+    fn write_u64(&mut self, word: u64) {
+        let product = u128::from(self.0 ^ word) * u128::from(GAMMA);
+        self.0 = product as u64 ^ (product >> 64) as u64;
+    }
+}

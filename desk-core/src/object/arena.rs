@@ -210,9 +210,11 @@ impl<T: Object> Store for Arena<T> {
     }
 
     fn install(&mut self, allocator: &mut IdAllocator) {
-        self.slots.resize_with(allocator.fresh as usize, || None);
+        if self.slots.len() != allocator.fresh as usize {
+            self.slots.resize_with(allocator.fresh as usize, || None);
+        }
         let waiting = allocator.waiting::<T>();
-        for (id, object) in waiting.drain(..) {
+        while let Some((id, object)) = waiting.pop() {
             let stamp = Stamp::new(id.generation() | Stamp::UNBORN);
             self.slots[id.slot() as usize] = Some(Entry { stamp, object });
         }

@@ -184,11 +184,15 @@ impl Relations {
         census.id_xor ^= id.bits();
     }
 
-    /// Removes an object from everything here. The caller removes its children too.
+    /// Stops counting an object.
     pub fn forget(&mut self, id: Id) {
         let census = &mut self.census[id.kind()];
         census.count -= 1;
         census.id_xor ^= id.bits();
+    }
+
+    /// Takes an object out of its groups and away from its parent. The caller removes its children too.
+    pub fn unlink(&mut self, id: Id) {
         self.set_parent(id, None);
         self.paces.remove(&id);
         for group in self.groups.0.remove(&id).unwrap_or_default() {

@@ -21,7 +21,8 @@ pub(crate) struct Settings {
 pub(crate) struct RoundState {
     pub now: Time,
     pub microstep: u32,
-    /// Whether the running round has more than one message or timer.
+    /// False only if the running round is one message, timer or `spawned` hook, and nothing else. Windows leave it
+    /// false. The memory safety of `process/visits.rs` depends on it.
     pub is_shared: bool,
     pub pool: crate::tasks::pool::Pool,
     pub keep_steps: bool,

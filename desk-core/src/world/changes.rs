@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use super::World;
 use crate::base::hash::fold;
-use crate::base::lock::lock;
+use crate::base::lock::exclusive;
 use crate::base::time::{Pace, due_after, time_left};
 use crate::base::{Error, Fault, Id, Time};
 use crate::object::Work;
@@ -21,9 +21,11 @@ impl World {
         let kind = birth.id.kind();
         let counters = &mut self.tables[kind].counters;
         if !self.stores[kind].contains(birth.id) {
-            let mut allocator = lock(&self.round_state.allocators[kind]);
-            self.stores[kind].install(&mut allocator);
-            counters.resize_with(allocator.fresh as usize, Counters::default);
+            let allocator = exclusive(&mut self.round_state.allocators[kind]);
+            self.stores[kind].install(allocator);
+            if counters.len() != allocator.fresh as usize {
+                counters.resize_with(allocator.fresh as usize, Counters::default);
+            }
         }
         self.start_stream(birth.id);
         self.round_state.relations.enrol(birth.id);
@@ -42,6 +44,32 @@ impl World {
     /// Rule 9. `despawned` hooks may ask for more changes, which are applied in further passes.
     #[inline(never)]
     pub(crate) fn end_round(&mut self) -> Result<(), Error> {
+        // Most rounds that change anything are one spawn, or the despawn of one object that has no relations.
+        match (&self.output.births[..], &self.output.changes[..]) {
+            (&[birth], []) => {
+                self.output.births.clear();
+                self.install(birth, self.round_state.now);
+                Ok(())
+            }
+            ([], &[Change::Despawn(despawn)])
+                if self.stays(despawn.id) && !self.round_state.relations.is_linked(despawn.id) =>
+            {
+                self.output.changes.clear();
+                self.stores[despawn.id.kind()].condemn(despawn.id);
+                self.call_despawned(despawn)?;
+                if self.output.has_changes() {
+                    self.doomed.push(despawn);
+                    return self.apply_all_changes();
+                }
+                self.remove_unlinked(despawn.id);
+                Ok(())
+            }
+            _ => self.apply_all_changes(),
+        }
+    }
+
+    #[inline(never)]
+    fn apply_all_changes(&mut self) -> Result<(), Error> {
         let mut doomed = std::mem::take(&mut self.doomed);
         let mut paced = BTreeSet::new();
         while self.output.has_changes() {
@@ -218,6 +246,11 @@ impl World {
             self.round_state.relations.leave(watchers(id), watcher);
             self.notify(watcher, id, Tag::LAST_COUNT, Gone);
         }
+        self.round_state.relations.unlink(id);
+        self.remove_unlinked(id);
+    }
+
+    fn remove_unlinked(&mut self, id: Id) {
         let tables = &mut self.tables[id.kind()];
         if let Some(timers) = tables.timers.get_mut(id.slot() as usize) {
             let ended = std::mem::take(timers).iter().count();
@@ -227,6 +260,6 @@ impl World {
         tables.cohorts.assign(id.slot(), None, self.round_state.now);
         self.stores[id.kind()].remove(id);
         self.round_state.relations.forget(id);
-        lock(&self.round_state.allocators[id.kind()]).release(id);
+        exclusive(&mut self.round_state.allocators[id.kind()]).release(id);
     }
 }

@@ -30,7 +30,9 @@ impl World {
                 continue;
             }
             let most_lone_events = if once || tries_windows { 1 } else { LONE_EVENTS_PER_TURN };
-            if is_traced || !self.run_lone_events(time, limit, most_lone_events)? {
+            if !is_traced && self.is_birth_round(time) {
+                self.run_birth_round(time)?;
+            } else if is_traced || !self.run_lone_events(time, limit, most_lone_events)? {
                 self.run_round(time)?;
             }
             self.close_round()?;
@@ -127,7 +129,8 @@ impl World {
         let Self { round_state, stores, tables, agenda, output, round, executor, .. } = self;
         let _span = tracing::trace_span!("round", time = time.as_nanos(), round_state.microstep).entered();
         round.sort(tables);
-        round_state.is_shared = round.events.len() > 1;
+        round_state.is_shared =
+            round.events.len() + round.births.len() > 1 || !round.cohorts.is_empty() || output.has_changes();
         let flush = |output: &mut RoundOutput| agenda.take_from(output, round_state);
         let outcome = executor.run(round, stores, tables, round_state, output, flush);
         round_state.is_shared = false;
@@ -137,7 +140,8 @@ impl World {
     }
 
     /// Moves the clock to the round's time and microstep.
-    fn begin_round(&mut self, time: Time) -> Result<(), Error> {
+    #[inline]
+    pub(super) fn begin_round(&mut self, time: Time) -> Result<(), Error> {
         if time >= self.open {
             self.round_state.now = time;
             self.round_state.microstep = 0;

@@ -7,6 +7,7 @@
 //! Invariant: handlers run as if in the order of `docs/ordering.md`, whatever threads run them.
 
 mod advance;
+mod birth_round;
 pub(crate) mod builder;
 mod changes;
 pub(crate) mod door;
