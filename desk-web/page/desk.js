@@ -4,10 +4,12 @@
 
 import { Files } from "./files.js";
 import { Pacer } from "./screen.js";
+import { Sound } from "./sound.js";
 
 const find = (selector) => document.querySelector(selector);
 const pacer = new Pacer();
 const files = new Files(showNotice);
+const sound = new Sound();
 let game;
 
 function showNotice(text) {
@@ -26,7 +28,7 @@ function showOutcome(state, heading, text) {
   find("#outcome h1").textContent = heading;
   find("#outcome pre").textContent = text;
   find("#outcome").hidden = false;
-  document.exitPointerLock?.();
+  sound.stop();
   if (document.fullscreenElement) document.exitFullscreen();
 }
 
@@ -52,6 +54,7 @@ function flagsInAddress() {
 
 globalThis.desk = {
   files,
+  sound,
   commandLine: () => [game.name, ...game.flags, ...flagsInAddress()],
   warn: (line) => (line.startsWith("error") ? showNotice(line) : console.warn(line)),
   fail,

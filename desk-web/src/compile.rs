@@ -78,11 +78,17 @@ pub fn compile(choice: &Choice) -> Result<Program> {
 
 fn build_command(choice: &Choice, workspace: &Workspace) -> Command {
     let mut cargo = Command::new("cargo");
-    cargo.args(["build", "--target", TARGET, "--profile=web", "--message-format=json-render-diagnostics"]);
-    cargo.args(["--config=profile.web.inherits='release'", "--config=profile.web.opt-level='s'"]);
+    cargo.args([
+        "build",
+        "--target",
+        TARGET,
+        "--profile=browser",
+        "--message-format=json-render-diagnostics",
+    ]);
+    cargo.args(["--config=profile.browser.inherits='release'", "--config=profile.browser.opt-level='s'"]);
     let own_packages = workspace.packages.iter().map(|package| package.name.as_str());
     for package in own_packages.chain(HOT_PACKAGES) {
-        cargo.arg(format!("--config=profile.web.package.{package}.opt-level=3"));
+        cargo.arg(format!("--config=profile.browser.package.{package}.opt-level=3"));
     }
     // Cargo takes its compiler flags from the environment or from its settings, and never from both.
     match std::env::var("RUSTFLAGS") {

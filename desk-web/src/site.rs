@@ -10,11 +10,12 @@ use wasm_bindgen_cli_support::Bindgen;
 
 use crate::compile::Program;
 
-const PAGE: [(&str, &str); 4] = [
+const PAGE: [(&str, &str); 5] = [
     ("index.html", include_str!("../page/index.html")),
     ("desk.js", include_str!("../page/desk.js")),
     ("files.js", include_str!("../page/files.js")),
     ("screen.js", include_str!("../page/screen.js")),
+    ("sound.js", include_str!("../page/sound.js")),
 ];
 
 #[derive(Serialize)]

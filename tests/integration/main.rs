@@ -4,6 +4,7 @@ mod drawing;
 mod fields;
 mod games;
 mod history;
+mod input;
 mod kernel;
 mod layers;
 #[cfg(feature = "levels")]
@@ -12,6 +13,7 @@ mod manual;
 mod modelling;
 mod platforms;
 mod runtime;
+mod sound;
 mod space;
 mod support;
 mod tasks;

@@ -63,6 +63,11 @@ pub mod fs {
         Ok(read_in_page(&path.as_ref().to_string_lossy()).map_err(no_files)?.is_some())
     }
 
+    /// What is known of a file.
+    pub fn metadata(path: impl AsRef<Path>) -> io::Result<Metadata> {
+        File::open(path)?.metadata()
+    }
+
     /// Removes a file that the game has written.
     pub fn remove_file(path: impl AsRef<Path>) -> io::Result<()> {
         let was_there = remove_in_page(&path.as_ref().to_string_lossy()).map_err(no_files)?;
@@ -104,6 +109,11 @@ pub mod fs {
         #[expect(clippy::len_without_is_empty, reason = "it mirrors `std::fs::Metadata`")]
         pub fn len(&self) -> u64 {
             self.len
+        }
+
+        /// Always true, because a page has no folders or devices.
+        pub fn is_file(&self) -> bool {
+            true
         }
     }
 

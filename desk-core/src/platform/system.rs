@@ -52,7 +52,7 @@ impl Nap {
 
 /// Files. The names are those of `std::fs`, where it has them.
 pub mod fs {
-    pub use std::fs::{File, create_dir_all, exists, read, remove_file, write};
+    pub use std::fs::{File, create_dir_all, exists, metadata, read, remove_file, write};
     use std::io::{self, Write};
     use std::path::Path;
 

@@ -4,18 +4,25 @@
 //! is recorded. Drawing only reads.
 
 mod driver;
+#[cfg(feature = "gamepad")]
+mod gamepad;
 #[cfg(feature = "window")]
 mod inspector;
 mod pacer;
 mod runner;
 mod session;
 mod signal;
+mod sound;
 #[cfg(feature = "window")]
 mod window;
 #[cfg(windows)]
 mod windows;
 
-pub use pacer::Control;
+#[cfg(feature = "gamepad")]
+pub use gamepad::Gamepads;
 pub use runner::run;
 pub use session::Session;
 pub use signal::Signal;
+pub use sound::SoundOutput;
+
+pub use crate::app::Control;

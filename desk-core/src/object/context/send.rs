@@ -1,13 +1,12 @@
 //! Sending messages and emitting effects.
 
 use std::any::{Any, TypeId, type_name};
-use std::iter::once_with;
 use std::time::Duration;
 
 use super::Context;
-use crate::base::{Fault, Group, Id, Time};
+use crate::base::{Cause, Fault, Group, Id, Time};
 use crate::object::Object;
-use crate::storage::{Effect, Event, Message, RoundOutput, Tag, payload};
+use crate::storage::{Effect, Event, Message, RoundOutput, Tag, payload, push_with};
 
 impl<T: Object> Context<'_, T> {
     /// Sends a message that arrives in the next microstep, with no time passed.
@@ -41,14 +40,7 @@ impl<T: Object> Context<'_, T> {
         let sender = self.me;
         let tag = Tag::new(count, handler);
         let RoundOutput { sends, spare_boxes, .. } = self.output;
-        // Unlike `push`, this builds the event in place.
-        sends.extend(once_with(|| Event {
-            time,
-            target,
-            sender,
-            tag,
-            payload: Some(spare_boxes.pack(message)),
-        }));
+        push_with(sends, || Event { time, target, sender, tag, payload: Some(spare_boxes.pack(message)) });
     }
 
     /// Sends to the [sender](Self::sender) of the message being handled.
@@ -84,6 +76,19 @@ impl<T: Object> Context<'_, T> {
             microstep: self.view.microstep,
             emitter: self.me,
             count,
+            value: payload(effect),
+        });
+    }
+
+    /// As [`emit`](Self::emit), but the world keeps no count of this effect. So adding one to a game, such as a
+    /// sound, changes no digest and spoils no journal. In return, [`why`](crate::World::why) finds no cause for it.
+    pub fn emit_aside<E: Any + Send>(&mut self, effect: E) {
+        self.check_room(self.output.effects.len());
+        self.output.effects.push(Effect {
+            time: self.now(),
+            microstep: self.view.microstep,
+            emitter: self.me,
+            count: Cause::ASIDE,
             value: payload(effect),
         });
     }

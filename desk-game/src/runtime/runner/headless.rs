@@ -8,10 +8,10 @@ use desk_core::platform::wait_for_message;
 
 use super::interrupt;
 use crate::app::game::Show;
-use crate::app::{Game, Loop, Options, Report};
+use crate::app::{Control, Game, Loop, Options, Report};
 use crate::base::{Clock, Error, Result};
 use crate::runtime::driver::{Host, drive};
-use crate::runtime::{Control, Session, Signal};
+use crate::runtime::{Session, Signal};
 
 /// Who takes the frames of a headless run.
 enum Screen {

@@ -8,8 +8,8 @@ use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, ControlFlow};
 use winit::window::{Window, WindowAttributes, WindowId};
 
-use super::Signals;
 use super::events::Watcher;
+use super::{Signals, shipping};
 use crate::app::Game;
 use crate::base::{Error, Result};
 
@@ -32,7 +32,11 @@ pub(super) trait Edge {
 
 /// The window that a game asks for.
 pub(super) fn attributes(game: &Game) -> WindowAttributes {
-    Window::default_attributes().with_title(&game.name).with_inner_size(LogicalSize::<u32>::from(game.size))
+    let size = LogicalSize::<u32>::from(game.size);
+    shipping::attributes(
+        &game.window,
+        Window::default_attributes().with_title(&game.name).with_inner_size(size),
+    )
 }
 
 pub(super) struct App<E> {

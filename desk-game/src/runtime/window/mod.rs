@@ -14,6 +14,7 @@ pub(super) mod desktop;
 mod events;
 mod input;
 mod output;
+mod shipping;
 
 use std::time::Duration;
 
@@ -23,8 +24,9 @@ use crossbeam_channel::{Receiver, Sender};
 #[cfg(not(target_family = "wasm"))]
 use desktop as edge;
 
+use crate::app::Control;
 use crate::base::Clock;
-use crate::runtime::{Control, Session, Signal};
+use crate::runtime::{Session, Signal};
 
 /// Anything can use the world's door without signalling, so the loop wakes at least this often.
 const LONGEST_SLEEP: Duration = Duration::from_millis(100);

@@ -22,7 +22,7 @@ use winit::window::Window;
 
 use super::app::{self, App, Edge};
 use super::output::Output;
-use super::{Inbox, Signals};
+use super::{Inbox, Signals, shipping};
 use crate::app::{Game, Options, Report};
 use crate::base::{Clock, Error, Result};
 use crate::runtime::driver::{Host, drive};
@@ -98,13 +98,22 @@ pub(crate) async fn play(game: Game, options: Options) -> Result<Report> {
     let window = open_window(&game, signals).await?;
     let gpu = Gpu::open_in_browser(Arc::clone(&window)).await;
     let session_gpu = gpu.as_ref().ok().cloned();
-    let output = Output::new(window, gpu)?;
+    let output = Output::new(Arc::clone(&window), gpu)?;
 
     let title = game.name.clone();
     let journal = RunningJournal::new(&options);
-    let session = Session::new(game, options, clock, session_gpu.clone())?;
+    let mut session = Session::new(game, options, clock, session_gpu.clone())?;
+    session.open_sound();
     started(&title, session_gpu.as_ref().map_or("the CPU", Gpu::name));
-    let mut page = Page { inbox, output, journal, hertz: 0.0 };
+    let mut page = Page {
+        inbox,
+        window,
+        output,
+        journal,
+        hertz: 0.0,
+        #[cfg(feature = "gamepad")]
+        gamepads: crate::runtime::Gamepads::open(),
+    };
     let report = drive(session, &mut page).await;
     page.journal.leave_with_page();
     report
@@ -112,18 +121,22 @@ pub(crate) async fn play(game: Game, options: Options) -> Result<Report> {
 
 struct Page {
     inbox: Inbox,
+    window: Arc<Window>,
     output: Output,
     journal: RunningJournal,
     /// The refresh rate that the session has been told.
     hertz: f64,
+    #[cfg(feature = "gamepad")]
+    gamepads: Option<crate::runtime::Gamepads>,
 }
 
 impl Page {
     /// Returns the time of the next refresh that should have a turn.
     async fn next_refresh(&mut self, session: &mut Session, wake: Option<Duration>) -> Duration {
         loop {
-            let has_signals = !self.inbox.receiver.is_empty();
-            let sleep = if has_signals { Duration::ZERO } else { self.inbox.sleep_before(wake) };
+            // A browser has no events for a gamepad's buttons, so they are looked at on every refresh.
+            let is_busy = cfg!(feature = "gamepad") || !self.inbox.receiver.is_empty();
+            let sleep = if is_busy { Duration::ZERO } else { self.inbox.sleep_before(wake) };
             let answer = next(1e3 * sleep.as_secs_f64()).await;
             if let Some(time) = answer.as_f64() {
                 return on_clock(time);
@@ -143,6 +156,10 @@ impl Host for Page {
         self.journal.keep_recording(session);
         let refresh = self.next_refresh(session, wake).await;
         self.inbox.deliver(session);
+        #[cfg(feature = "gamepad")]
+        for signal in self.gamepads.iter_mut().flat_map(|gamepads| gamepads.poll(Duration::ZERO)) {
+            session.signal(refresh, signal);
+        }
         let hertz = refresh_rate();
         if std::mem::replace(&mut self.hertz, hertz) != hertz {
             session.signal(refresh, Signal::Refresh(Rate::hz(hertz)));
@@ -153,6 +170,9 @@ impl Host for Page {
     }
 
     fn after_turn(&mut self, session: &mut Session) -> Result {
+        for control in session.take_window_controls() {
+            shipping::apply(&self.window, control);
+        }
         let Some(picture) = session.take_picture() else { return Ok(()) };
         match self.output.show(&picture) {
             Some(took) => session.count_showing_on_this_thread(took),

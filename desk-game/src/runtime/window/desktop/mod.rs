@@ -23,8 +23,8 @@ use winit::window::Window;
 
 use super::app::{self, App, Edge};
 use super::output::Output;
-use super::{Inbox, Signals};
-use crate::app::{Game, Options, Report};
+use super::{Inbox, Signals, shipping};
+use crate::app::{Control, Game, Options, Report};
 use crate::base::{Clock, Error, Result};
 use crate::runtime::Session;
 use crate::runtime::driver::{Host, drive};
@@ -68,19 +68,29 @@ fn play(event_loop: &mut EventLoop<()>, game: Game, options: Options) -> Result<
     let gpu = Gpu::open();
     let attributes = app::attributes(&game);
     let mut session = Session::new(game, options, clock.clone(), gpu.as_ref().ok().cloned())?;
+    session.open_sound();
     let pictures = session.feed();
 
     let (signals, inbox) = Signals::new(&clock);
     let for_interrupt = signals.clone();
     crate::runtime::runner::interrupt::on_request(move || for_interrupt.quit());
+    #[cfg(feature = "gamepad")]
+    let _gamepads = {
+        let signals = signals.clone();
+        crate::runtime::gamepad::watch::start(move |signal| signals.send(signal))
+    };
     let (sender, errands) = crossbeam_channel::unbounded();
     let main_thread = MainThread { errands: sender, waker: event_loop.create_proxy() };
-    let world = WorldThread::start(session, inbox, main_thread.clone())?;
+    let (sender, controls) = crossbeam_channel::unbounded();
+    let host = Desktop { inbox, controls: sender, main_thread: main_thread.clone() };
+    let world = WorldThread::start(session, host)?;
 
     let threads = Threads {
         signals: signals.clone(),
         main_thread,
         errands,
+        controls,
+        window: None,
         world: Some(world),
         unshown: Some((gpu, pictures)),
         presenter: None,
@@ -135,12 +145,13 @@ struct WorldThread {
 }
 
 impl WorldThread {
-    fn start(session: Session, mut inbox: Inbox, main_thread: MainThread) -> Result<Self> {
+    fn start(session: Session, mut host: Desktop) -> Result<Self> {
+        let main_thread = host.main_thread.clone();
         let (token, running) = crossbeam_channel::bounded(1);
         let run = move || {
             let _wake = OnDrop { action: || main_thread.wake() };
             let _token = token;
-            pollster::block_on(drive(session, &mut inbox))
+            pollster::block_on(drive(session, &mut host))
         };
         let thread = std::thread::Builder::new()
             .name("desk-world".to_owned())
@@ -154,15 +165,27 @@ impl WorldThread {
     }
 }
 
-impl Host for Inbox {
+/// What surrounds the session on the world's thread.
+struct Desktop {
+    inbox: Inbox,
+    /// Takes the controls for the window to the main thread.
+    controls: Sender<Control>,
+    main_thread: MainThread,
+}
+
+impl Host for Desktop {
     async fn wait(&mut self, session: &mut Session, wake: Option<Duration>) -> ControlFlow<()> {
-        wait_for_message(&self.receiver, self.sleep_before(wake));
-        self.deliver(session);
+        wait_for_message(&self.inbox.receiver, self.inbox.sleep_before(wake));
+        self.inbox.deliver(session);
         ControlFlow::Continue(())
     }
 
     /// The screen's thread takes the pictures.
-    fn after_turn(&mut self, _: &mut Session) -> Result {
+    fn after_turn(&mut self, session: &mut Session) -> Result {
+        for control in session.take_window_controls() {
+            let _ = self.controls.send(control);
+            self.main_thread.wake();
+        }
         Ok(())
     }
 }
@@ -172,6 +195,9 @@ struct Threads {
     signals: Signals,
     main_thread: MainThread,
     errands: Receiver<Errand>,
+    /// The controls for the window wait here until it is open.
+    controls: Receiver<Control>,
+    window: Option<Arc<Window>>,
     /// `None` once it has been joined.
     world: Option<WorldThread>,
     /// What the screen's thread is given when the window opens: the GPU or why there is none, and the pictures.
@@ -183,6 +209,7 @@ struct Threads {
 impl Edge for Threads {
     fn opened(&mut self, window: Result<Arc<Window>>) {
         let Some((gpu, pictures)) = self.unshown.take() else { return };
+        self.window = window.as_ref().ok().cloned();
         #[cfg(windows)]
         if let (Ok(window), Some(world)) = (&window, &self.world) {
             let signals = self.signals.clone();
@@ -205,6 +232,11 @@ impl Edge for Threads {
         for errand in self.errands.try_iter() {
             errand();
         }
+        if let Some(window) = &self.window {
+            for control in self.controls.try_iter() {
+                shipping::apply(window, control);
+            }
+        }
         self.world.as_ref().is_some_and(|world| !world.has_ended())
     }
 
@@ -215,6 +247,7 @@ impl Edge for Threads {
         self.errands = crossbeam_channel::never();
         let report = world.thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         let screen_result = self.presenter.take().map_or(Ok(()), |presenter| presenter?.end());
+        self.window = None;
         // A failure of the window or the screen is what ended the run, so it is reported first.
         self.outcome = Some(screen_result.and(report));
     }
