@@ -5,6 +5,8 @@ use desk_game::run;
 
 #[path = "platforms/digests.rs"]
 mod digests;
+#[path = "platforms/witness.rs"]
+mod witness;
 
 mod hello {
     include!(concat!(env!("OUT_DIR"), "/hello.rs"));
@@ -24,6 +26,7 @@ fn main() -> std::process::ExitCode {
     match std::env::var("GAME").as_deref() {
         Ok("billiards") => run(billiards::game),
         Ok("digests") => run(digests::game),
+        Ok("witness") => run(witness::game),
         Ok("twice") => twice(),
         Ok("duel") => run(desk_examples::duel::game),
         Ok("ghosts") => run(desk_examples::ghosts::game),

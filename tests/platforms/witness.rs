@@ -1,24 +1,33 @@
 //! A game for the tests in a browser. It reports what reached it, and makes mistakes on request.
 //!
-//! Q quits, S stalls the page for 300 ms, M makes a mistake a little later, and P panics.
+//! Q quits, B makes a sound, V saves, L loads, R restarts, M makes a mistake a little later, and P panics.
 
 use std::sync::{Arc, Mutex};
 
 use desk_game::governor::Knob;
+use desk_game::input::{Scrolled, Touched, Typed};
 use desk_game::jobs::Chore;
+use desk_game::menu::Request;
 use desk_game::prelude::*;
+use desk_game::sound::Cue;
 use desk_game::{Result, read_text};
 
 #[derive(clap::Args)]
-struct Flags {
+pub struct Flags {
     /// Report the text of this file
     #[arg(long)]
     read: Option<String>,
+    /// Drop no time, however slow the machine is
+    #[arg(long)]
+    patient: bool,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Witness {
     presses: Vec<Seen>,
+    typed: String,
+    scrolled: DVec2,
+    touches: Vec<String>,
     ticks: u32,
     chores: u32,
 }
@@ -45,11 +54,19 @@ impl Object for Witness {
             witness.presses.push(Seen { button: format!("{button:?}"), at, stamp });
             match button {
                 Button::Key('q') => cx.emit(Control::Quit),
-                Button::Key('s') => desk_core::platform::sleep(Duration::from_millis(300)),
+                Button::Key('b') => Cue::new("boom").play(cx),
+                Button::Key('v') => cx.emit(Request::SaveSlot("quick".to_owned())),
+                Button::Key('l') => cx.emit(Request::LoadSlot("quick".to_owned())),
+                Button::Key('r') => cx.emit(Request::Restart),
                 Button::Key('m') => _ = cx.after(Duration::from_millis(130), Mistake),
                 Button::Key('p') => panic!("<b>on purpose</b>"),
                 _ => {}
             }
+        });
+        kind.on("typed", |witness, Typed { character, .. }, _| witness.typed.push(character));
+        kind.on("scrolled", |witness, Scrolled { by, .. }, _| witness.scrolled += by);
+        kind.on("touched", |witness, Touched { phase, at, .. }, _| {
+            witness.touches.push(format!("{phase:?} {at}"))
         });
         kind.on("mistake", |_, Mistake, cx| _ = cx.at(Time::ZERO, Tick));
         kind.on("chore", |witness, ChoreDone, _| witness.chores += 1);
@@ -64,11 +81,14 @@ impl Object for Witness {
     }
 }
 
-fn game(flags: Flags, _: &mut Options) -> Result<Game> {
+pub fn game(flags: Flags, _: &mut Options) -> Result<Game> {
     let text = flags.read.map(read_text).transpose()?;
     let size = Arc::new(Mutex::new(DVec2::ZERO));
     let drawn_size = Arc::clone(&size);
-    Ok(Game::new("witness")
+    let game = Game::new("witness");
+    let game = if flags.patient { game.catch_up(Duration::from_secs(3600)) } else { game };
+    Ok(game
+        .sound("boom", desk_examples::sounds::boom(0.5))
         .spawn(Witness::default())
         .chore(Chore::new(Knob::new("chore", [1.0]), |_, _| || ChoreDone))
         .draw(move |_, canvas| {
@@ -82,8 +102,4 @@ fn game(flags: Flags, _: &mut Options) -> Result<Game> {
                 .set("points", *size.lock().unwrap());
             Ok(())
         }))
-}
-
-fn main() -> ExitCode {
-    desk_game::run(game)
 }

@@ -110,6 +110,10 @@ impl<'r, 'a, D: ?Sized + Sync> Task<'r, 'a, D> {
     {
         self.spawn(move |task| {
             if let Err(error) = graph.run(task.pool(), task.data()) {
+                // Where a panic aborts, resuming one would say nothing.
+                if cfg!(panic = "abort") {
+                    panic!("{error}");
+                }
                 std::panic::resume_unwind(Box::new(error.to_string()));
             }
         });

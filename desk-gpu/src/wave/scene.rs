@@ -51,7 +51,8 @@ impl Pulse {
         if time < self.start || periods > PERIODS {
             return 0.0;
         }
-        let phase = (PI * (periods - PERIODS / 2.0)).powi(2);
+        let angle = PI * (periods - PERIODS / 2.0);
+        let phase = angle * angle;
         self.strength * (1.0 - 2.0 * phase) * math::exp(-phase)
     }
 }

@@ -151,7 +151,7 @@ fn summarise(view: &View, report: &mut Report) -> Result {
 /// Writes a row for each substep and a column for each probe. A value is left empty while its probe is outside
 /// the domain.
 fn write_csv(path: &Path, probes: &[IVec2], view: &View) -> csv::Result<()> {
-    let mut writer = csv::Writer::from_path(path)?;
+    let mut writer = csv::Writer::from_writer(desk_core::platform::fs::File::create(path)?);
     let mut header = vec!["step".to_owned(), "t".to_owned()];
     header.extend(probes.iter().map(|probe| format!("u_{}_{}", probe.x, probe.y)));
     writer.write_record(header)?;

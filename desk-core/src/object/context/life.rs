@@ -15,7 +15,7 @@ impl<T: Object> Context<'_, T> {
         let kind = self.kind_of::<U>();
         let kinds = &round_state.catalog.kinds;
         if kinds[self.view.kind].access.as_ref().is_some_and(|access| !access.spawns[kind]) {
-            Fault::Undeclared { verb: "spawns", type_name: kinds[kind].type_name.to_owned() }.raise();
+            self.raise(Fault::Undeclared { verb: "spawns", type_name: kinds[kind].type_name.to_owned() });
         }
         // Before a chunk's first spawn, the earlier chunks must have taken their ids.
         if let Some((turnstile, chunk)) = self.view.turn
@@ -24,7 +24,7 @@ impl<T: Object> Context<'_, T> {
             turnstile.wait_for_turn(chunk);
         }
         let admitted = lock(&round_state.allocators[kind]).admit(object, round_state.settings.max_objects);
-        let id = admitted.unwrap_or_else(|fault| fault.raise());
+        let id = admitted.unwrap_or_else(|fault| self.raise(fault));
         let count = self.count();
         self.output.births.push(LifeEvent { id, by: self.me, count });
         id
@@ -73,7 +73,7 @@ impl<T: Object> Context<'_, T> {
     /// messages of that instant. If `target` is gone already, the message arrives in the next microstep.
     pub fn watch(&mut self, target: Id) {
         if !self.handles::<Gone>(self.me) {
-            self.view.round_state.catalog.unhandled(self.me, "Gone").raise();
+            self.raise(self.view.round_state.catalog.unhandled(self.me, "Gone"));
         }
         self.check_instant_change("watch an object");
         self.change(Change::Watch { watcher: self.me, target });

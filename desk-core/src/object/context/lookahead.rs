@@ -41,7 +41,11 @@ impl<'a, T: Object> Context<'a, T> {
         if let Some(Lookahead { delay: lookahead, .. }) = self.own_kind().lookahead
             && delay < lookahead
         {
-            Fault::BrokenLookahead { target: round_state.catalog.describe(target), delay, lookahead }.raise();
+            self.raise(Fault::BrokenLookahead {
+                target: round_state.catalog.describe(target),
+                delay,
+                lookahead,
+            });
         }
         round_state.shortest_delays[self.view.kind].fetch_min(nanos, Relaxed);
     }
@@ -51,23 +55,23 @@ impl<'a, T: Object> Context<'a, T> {
     pub(super) fn check_instant_change(&self, action: &str) {
         if self.binding_promise().is_some() {
             let fix = "do that in `spawned`, or send a message to an object of another kind that does it";
-            refuse(action, fix);
+            self.refuse(action, fix);
         }
     }
 
     pub(super) fn check_may_spawn(&self) {
         if self.own_kind().lookahead.is_some() {
-            refuse("spawn an object", "send a message to an object of another kind that spawns it");
+            self.refuse("spawn an object", "send a message to an object of another kind that spawns it");
         }
     }
 
     pub(super) fn check_may_despawn(&self, id: Id) {
         let Some(promise) = self.binding_promise() else { return };
         if id != self.me {
-            refuse("despawn another object", "send that object a message on which it despawns itself");
+            self.refuse("despawn another object", "send that object a message on which it despawns itself");
         }
         if !promise.may_despawn {
-            refuse("despawn itself after declaring `never_despawns`", "remove that declaration");
+            self.refuse("despawn itself after declaring `never_despawns`", "remove that declaration");
         }
     }
 
@@ -80,15 +84,20 @@ impl<'a, T: Object> Context<'a, T> {
             && !self.own_kind().reads(kind)
         {
             let name = counted.type_name;
-            refuse(
+            self.refuse(
                 &format!("count the objects of `{name}`, which may despawn themselves"),
                 &format!("add `kind.reads::<{name}>()`, or add `kind.never_despawns()` to `{name}`"),
             );
         }
     }
+
+    #[inline(always)]
+    fn refuse(&self, action: &str, fix: &str) -> ! {
+        self.raise(outside_lookahead(action, fix))
+    }
 }
 
 #[cold]
-fn refuse(action: &str, fix: &str) -> ! {
-    Fault::OutsideLookahead { action: action.to_owned(), fix: fix.to_owned() }.raise()
+fn outside_lookahead(action: &str, fix: &str) -> Fault {
+    Fault::OutsideLookahead { action: action.to_owned(), fix: fix.to_owned() }
 }

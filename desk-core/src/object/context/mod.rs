@@ -74,7 +74,8 @@ impl<T: Object> Context<'_, T> {
         let mut stream = Random { state: self.counters.random.get(), key: self.me.generation().into() };
         let drawn = distribution.draw(&mut stream);
         self.counters.random.set(stream.state);
-        drawn.unwrap_or_else(|| Fault::BadDistribution { distribution: format!("{distribution:?}") }.raise())
+        let Some(drawn) = drawn else { self.raise(bad_distribution(distribution)) };
+        drawn
     }
 
     /// The world's threads, for a [map](crate::Pool::map) or a [reduction](crate::Pool::reduce) within this
@@ -86,7 +87,16 @@ impl<T: Object> Context<'_, T> {
     /// Ends this handler and stops the world with an error that names this object and the time. Let
     /// `message` say the cause and the fix.
     pub fn fail(&self, message: impl Display) -> ! {
-        Fault::Game { message: message.to_string() }.raise()
+        self.raise(Fault::Game { message: message.to_string() })
+    }
+
+    /// Ends the handler with a mistake. Where a panic aborts, as in a browser, nothing can name the culprit later.
+    #[inline(always)]
+    pub(super) fn raise(&self, fault: Fault) -> ! {
+        if cfg!(panic = "abort") {
+            panic!("{}", self.view.round_state.blame_at(self.now(), self.me, self.output.handling, fault));
+        }
+        fault.raise()
     }
 
     /// Returns this object's send count, and increases it.
@@ -102,16 +112,21 @@ impl<T: Object> Context<'_, T> {
     fn check_room(&self, waiting: usize) {
         let settings = &self.view.round_state.settings;
         if waiting >= settings.max_pending && waiting >= settings.runaway_pending() {
-            Fault::too_many_events(settings.max_pending).raise();
+            self.raise(Fault::too_many_events(settings.max_pending));
         }
     }
 
     #[inline]
     fn check_not_past(&self, time: Time) {
         if time < self.now() {
-            Fault::InThePast { requested: time }.raise();
+            self.raise(Fault::InThePast { requested: time });
         }
     }
+}
+
+#[cold]
+fn bad_distribution(distribution: impl std::fmt::Debug) -> Fault {
+    Fault::BadDistribution { distribution: format!("{distribution:?}") }
 }
 
 impl<T> std::fmt::Debug for Context<'_, T> {

@@ -105,14 +105,16 @@ impl<'a, T: Object> Context<'a, T> {
 
     #[inline]
     pub(super) fn kind_of<U: Object>(&self) -> usize {
-        self.view.round_state.catalog.kind_of::<U>().unwrap_or_else(|| Fault::unregistered::<U>().raise())
+        let found = self.view.round_state.catalog.kind_of::<U>();
+        let Some(kind) = found else { self.raise(Fault::unregistered::<U>()) };
+        kind
     }
 
     #[inline]
     pub(super) fn check_read(&self, kind: usize) {
         let kinds = &self.view.round_state.catalog.kinds;
         if kinds[self.view.kind].access.as_ref().is_some_and(|access| !access.reads[kind]) {
-            Fault::Undeclared { verb: "reads", type_name: kinds[kind].type_name.to_owned() }.raise();
+            self.raise(Fault::Undeclared { verb: "reads", type_name: kinds[kind].type_name.to_owned() });
         }
     }
 }

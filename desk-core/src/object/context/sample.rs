@@ -10,10 +10,10 @@ impl<T: Object> Context<'_, T> {
     /// Samples this object at `rate`, from the rate's next tick on.
     pub fn sample_at(&mut self, rate: Rate) {
         if !rate.is_valid() {
-            Fault::BadRate.raise();
+            self.raise(Fault::BadRate);
         }
         if !self.view.round_state.catalog.kinds[self.view.kind].has_sampler {
-            Fault::NoSampleHandler.raise();
+            self.raise(Fault::NoSampleHandler);
         }
         let grid = rate.grid(self.me.slot());
         self.set_grid(Some(self.own_pace().map_or(grid, |pace| pace.in_world(grid))));
@@ -34,7 +34,7 @@ impl<T: Object> Context<'_, T> {
     pub fn set_stride(&mut self, kind: &str, stride: u32) {
         self.check_instant_change("change a stride");
         if stride == 0 {
-            Fault::BadRate.raise();
+            self.raise(Fault::BadRate);
         }
         let found = self
             .view
@@ -43,7 +43,8 @@ impl<T: Object> Context<'_, T> {
             .kinds
             .iter()
             .position(|known| known.name == kind || known.aliases.contains(&kind));
-        let kind = found.unwrap_or_else(|| Fault::UnregisteredKind { type_name: kind.to_owned() }.raise());
+        let kind =
+            found.unwrap_or_else(|| self.raise(Fault::UnregisteredKind { type_name: kind.to_owned() }));
         self.change(Change::SetStride { kind, stride });
     }
 

@@ -29,7 +29,7 @@ impl<T: Object> Context<'_, T> {
     pub fn send_at<M: Message>(&mut self, target: Id, time: Time, message: M) {
         self.check_not_past(time);
         if time > Time::MAX {
-            Fault::TimeOverflow.raise();
+            self.raise(Fault::TimeOverflow);
         }
         let count = self.count();
         let Some(handler) = self.view.round_state.catalog.handler(target, TypeId::of::<M>()) else {
@@ -96,7 +96,7 @@ impl<T: Object> Context<'_, T> {
     #[cold]
     pub(in crate::object) fn count_unhandled(&mut self, target: Id, message: &'static str) {
         if self.view.round_state.settings.strict {
-            self.view.round_state.catalog.unhandled(target, message).raise();
+            self.raise(self.view.round_state.catalog.unhandled(target, message));
         }
         self.output.event_counts.unhandled += 1;
     }

@@ -29,7 +29,7 @@ impl<T: Object> Context<'_, T> {
     /// Sets a timer that fires each `period`, starting one period from now.
     pub fn every<M: Message>(&mut self, period: Duration, message: M) -> Timer {
         if period.is_zero() {
-            Fault::ZeroPeriod.raise();
+            self.raise(Fault::ZeroPeriod);
         }
         self.set_timer(self.due_after(period), nanos(period), message)
     }
@@ -92,7 +92,7 @@ impl<T: Object> Context<'_, T> {
     fn set_timer<M: Message>(&mut self, due: Time, period: u64, message: M) -> Timer {
         let catalog = &self.view.round_state.catalog;
         let Some(handler) = catalog.handler(self.me, TypeId::of::<M>()) else {
-            catalog.unhandled(self.me, type_name::<M>()).raise()
+            self.raise(catalog.unhandled(self.me, type_name::<M>()))
         };
         let count = self.count();
         let tag = Tag::new(count, handler);
@@ -116,7 +116,7 @@ impl<T: Object> Context<'_, T> {
     fn owns(&self, timer: Timer) -> bool {
         match timer.owner {
             Some(owner) if owner != self.me => {
-                Fault::ForeignTimer { owner: self.view.round_state.catalog.describe(owner) }.raise()
+                self.raise(Fault::ForeignTimer { owner: self.view.round_state.catalog.describe(owner) })
             }
             owner => owner.is_some(),
         }
