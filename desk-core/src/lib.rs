@@ -40,7 +40,6 @@
 
 // The layers, from the lowest up. Each imports only from those before it; `world` and `history` are one.
 /// Shared with the other crates of DESK, and no part of the API.
-#[doc(hidden)]
 pub mod platform;
 
 mod base;

@@ -18,7 +18,8 @@ mod bridges;
 mod runtime;
 
 pub use app::{
-    Cursor, Dial, Game, Loop, Options, Population, Report, Saves, Steering, View, acoustics, input, menu, sound,
+    Cursor, Dial, Game, Loop, Options, Population, Report, Saves, Steering, View, acoustics, input, menu,
+    sound,
 };
 pub use base::{Clock, Error, Files, GpuError, Reader, Result, WorldError, read_text};
 #[cfg(feature = "bevy")]
@@ -36,7 +37,7 @@ pub use desk_core::{
     BoundedDoor, Call, Cause, Chain, Chance, Context, Digest, Distribution, Door, Effect, Exponential, Fault,
     Gone, Group, Id, Ids, Journal, Kind, KindStats, Loaded, Message, Object, Paced, Pending, Pool, Random,
     Rate, RealTime, Rebuilt, Recording, Refused, Save, Sequence, Snapshot, Stats, Step, Steps, Time, Timer,
-    WindowCut, WindowStats, World, WorldBuilder, governor, math, process, schedule, stats, tasks,
+    WindowCut, WindowStats, World, WorldBuilder, governor, math, platform, process, schedule, stats, tasks,
 };
 pub use desk_gpu::{Backend, Filter, Gpu, Placed, Portable, Shader, draw, wave};
 #[doc(no_inline)]

@@ -8,8 +8,6 @@ use serde::Deserialize;
 
 const TARGET: &str = "wasm32-unknown-unknown";
 const SIMD: &str = "-Ctarget-feature=+simd128";
-/// These and the game's own packages are compiled for speed. All the others are compiled for size.
-const HOT_PACKAGES: [&str; 3] = ["desk-core", "desk-gpu", "desk-game"];
 
 /// Which program to build. Each flag means what it does to Cargo.
 #[derive(clap::Args)]
@@ -29,6 +27,9 @@ pub struct Choice {
     /// Leave the package's default features off
     #[arg(long)]
     no_default_features: bool,
+    /// Optimise for the size of the download (s), for speed (3), or not at all (0)
+    #[arg(long, value_name = "LEVEL", default_value = "s", value_parser = ["0", "1", "2", "3", "s", "z"])]
+    opt_level: String,
 }
 
 pub struct Program {
@@ -39,7 +40,6 @@ pub struct Program {
 
 #[derive(Deserialize)]
 struct Workspace {
-    packages: Vec<Named>,
     target_directory: PathBuf,
 }
 
@@ -60,7 +60,7 @@ pub fn compile(choice: &Choice) -> Result<Program> {
     let workspace: Workspace = serde_json::from_str(&metadata).context("Cargo's metadata cannot be read")?;
     install_target()?;
 
-    let messages = output_of(&mut build_command(choice, &workspace))?;
+    let messages = output_of(&mut build_command(choice))?;
     let mut programs: Vec<Artifact> =
         messages.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
     if programs.len() > 1 {
@@ -76,7 +76,7 @@ pub fn compile(choice: &Choice) -> Result<Program> {
     })
 }
 
-fn build_command(choice: &Choice, workspace: &Workspace) -> Command {
+fn build_command(choice: &Choice) -> Command {
     let mut cargo = Command::new("cargo");
     cargo.args([
         "build",
@@ -85,18 +85,22 @@ fn build_command(choice: &Choice, workspace: &Workspace) -> Command {
         "--profile=browser",
         "--message-format=json-render-diagnostics",
     ]);
-    cargo.args(["--config=profile.browser.inherits='release'", "--config=profile.browser.opt-level='s'"]);
-    let own_packages = workspace.packages.iter().map(|package| package.name.as_str());
-    for package in own_packages.chain(HOT_PACKAGES) {
-        cargo.arg(format!("--config=profile.browser.package.{package}.opt-level=3"));
-    }
+    let level = if choice.opt_level.parse::<u8>().is_ok() {
+        choice.opt_level.clone()
+    } else {
+        format!("'{}'", choice.opt_level)
+    };
+    cargo.arg("--config=profile.browser.inherits='release'");
+    cargo.arg(format!("--config=profile.browser.opt-level={level}"));
+    // The wave's loops and the CPU's renderer are small, and are always worth compiling for speed.
+    cargo.arg("--config=profile.browser.package.desk-gpu.opt-level=3");
     // Cargo takes its compiler flags from the environment or from its settings, and never from both.
     match std::env::var("RUSTFLAGS") {
         Ok(own_flags) => cargo.env("RUSTFLAGS", format!("{own_flags} {SIMD}")),
         Err(_) => cargo.arg(format!("--config=target.{TARGET}.rustflags=['{SIMD}']")),
     };
 
-    let Choice { package, example, bin, features, no_default_features } = choice;
+    let Choice { package, example, bin, features, no_default_features, .. } = choice;
     for (flag, value) in [("package", package), ("example", example), ("bin", bin), ("features", features)] {
         cargo.args(value.iter().map(|value| format!("--{flag}={value}")));
     }

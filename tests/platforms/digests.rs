@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use desk_core::platform::fs;
 use desk_core::process::prelude::{LogNormal, Normal};
-use desk_core::stats::{Beta, Binomial, Gamma, Poisson, Weibull, Weighted};
+use desk_core::stats::{Beta, Binomial, Gamma, Poisson, Tally, Weibull, Weighted};
 use desk_examples::{billiards, flags, ghosts, grenade, shockwave, towers};
 use desk_game::prelude::*;
 use desk_game::wave::{Pulse, Region, Wave};
@@ -29,7 +29,8 @@ struct Scene {
     game: fn(&mut Options) -> Result<Game>,
 }
 
-const SCENES: [Scene; 8] = [
+const SCENES: [Scene; 9] = [
+    Scene { name: "zeros", seconds: 1.0, seed: 0, game: |_| Ok(Game::new("zeros").spawn(Zeros::default())) },
     Scene { name: "kernel", seconds: 5.0, seed: 7, game: |_| Ok(wanderers()) },
     Scene {
         name: "draws",
@@ -158,6 +159,24 @@ impl Object for Gambler {
 
     fn spawned(&mut self, cx: &mut Context<Self>) {
         cx.after(Duration::ZERO, ());
+    }
+}
+
+/// Has a tally and a gauge choose between 0 and -0, on which processors disagree.
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Zeros(Vec<(Tally, f64)>);
+
+impl Object for Zeros {
+    fn define(_: &mut Kind<Self>) {}
+
+    fn spawned(&mut self, cx: &mut Context<Self>) {
+        for [first, second] in std::hint::black_box([[0.0, -0.0], [-0.0, 0.0]]) {
+            let mut tally = Tally::default();
+            tally.add(first);
+            tally.add(second);
+            let gauge: Gauge = Gauge::new(first).within(second, second);
+            self.0.push((tally, gauge.value(cx)));
+        }
     }
 }
 

@@ -6,8 +6,10 @@ use crossbeam_channel::Receiver;
 pub use web_time::Instant;
 
 /// Whether threads can be started, and may block.
+#[doc(hidden)]
 pub const CAN_WAIT: bool = false;
 /// Whether files are on a disk, with its folders, links and permissions.
+#[doc(hidden)]
 pub const HAS_DISK: bool = false;
 
 /// Spins, which freezes the page. A game's frames never do this.
@@ -17,6 +19,7 @@ pub fn sleep(duration: Duration) {
 }
 
 /// Says at once whether `channel` has a message, since no other thread could send one during a wait.
+#[doc(hidden)]
 pub fn wait_for_message<T>(channel: &Receiver<T>, _timeout: Duration) -> bool {
     !channel.is_empty()
 }
@@ -87,6 +90,7 @@ pub mod fs {
     }
 
     /// Never fails, because every file can be replaced.
+    #[doc(hidden)]
     pub fn check_replaceable(_: &Path) -> io::Result<()> {
         Ok(())
     }

@@ -7,8 +7,10 @@ pub use std::time::Instant;
 use crossbeam_channel::{Receiver, Select};
 
 /// Whether threads can be started, and may block.
+#[doc(hidden)]
 pub const CAN_WAIT: bool = true;
 /// Whether files are on a disk, with its folders, links and permissions.
+#[doc(hidden)]
 pub const HAS_DISK: bool = true;
 
 /// How late a wait on a channel can end. Windows ends one at the next tick of a 64 Hz clock, though its plain
@@ -18,6 +20,7 @@ const CHANNEL_LATENESS: Duration = if cfg!(windows) { Duration::from_millis(17) 
 const LONGEST_DEAF_SLEEP: Duration = Duration::from_millis(1);
 
 /// Waits until `channel` has a message or is closed, or for `timeout`. Says whether the channel ended the wait.
+#[doc(hidden)]
 pub fn wait_for_message<T>(channel: &Receiver<T>, timeout: Duration) -> bool {
     let began = Instant::now();
     let mut select = Select::new();
@@ -71,6 +74,7 @@ pub mod fs {
     }
 
     /// Fails if [`replace`] could not replace the file that is at `path`.
+    #[doc(hidden)]
     pub fn check_replaceable(path: &Path) -> io::Result<()> {
         AtomicWriteFile::open(path.canonicalize()?)?.discard()
     }

@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use desk_core::{Context, Id, Message, Object, Time, Timer};
+use desk_core::{Context, Id, Message, Object, Time, Timer, math};
 use serde::{Deserialize, Serialize};
 
 use crate::base::Reader;
@@ -185,7 +185,7 @@ impl<M: Message> Gauge<M> {
     #[inline]
     fn bounded(&self, value: f64) -> f64 {
         let [least, most] = self.bounds;
-        value.max(least).min(most)
+        math::min(math::max(value, least), most)
     }
 
     /// Starts a new course from the value `from`, and moves each mark's timer to match.

@@ -6,7 +6,7 @@
 mod driver;
 #[cfg(feature = "gamepad")]
 mod gamepad;
-#[cfg(feature = "window")]
+#[cfg(all(feature = "window", not(target_family = "wasm")))]
 mod inspector;
 mod pacer;
 mod runner;

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::histogram::Histogram;
+use crate::base::math;
 
 /// Observations, such as waiting times. Its memory does not grow with their number.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -45,7 +46,7 @@ impl Tally {
 
     fn extend_range(&mut self, [low, high]: [f64; 2]) {
         let [least, greatest] = self.range.unwrap_or([low, high]);
-        self.range = Some([least.min(low), greatest.max(high)]);
+        self.range = Some([math::min(least, low), math::max(greatest, high)]);
     }
 
     /// The number of observations.

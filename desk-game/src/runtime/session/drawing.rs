@@ -32,7 +32,6 @@ impl Session {
         self.stage.hands.locate = Box::new(canvas.locator());
 
         self.draw_menu(&mut canvas);
-        #[cfg(feature = "window")]
         self.draw_inspector(&mut canvas);
         canvas.finish()
     }
@@ -53,7 +52,6 @@ impl Session {
             self.outbox.wait_until_shown();
         }
         let cost = self.clock.now() - began + self.outbox.showing_here;
-        #[cfg(feature = "window")]
         self.grant_wishes()?;
         Ok(cost)
     }

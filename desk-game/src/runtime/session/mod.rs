@@ -26,7 +26,7 @@ mod finish;
 mod hands;
 #[cfg(all(target_family = "wasm", feature = "window"))]
 mod in_browser;
-#[cfg(feature = "window")]
+#[cfg_attr(not(all(feature = "window", not(target_family = "wasm"))), path = "no_inspector.rs")]
 mod inspecting;
 mod menu;
 mod meter;
@@ -98,7 +98,6 @@ pub struct Session {
     still_at: Option<u64>,
     /// Whether the player quit before the run's planned end.
     is_cut_short: bool,
-    #[cfg(feature = "window")]
     inspecting: inspecting::Inspecting,
 }
 
@@ -157,7 +156,6 @@ impl Session {
             has_idled: false,
             still_at: None,
             is_cut_short: false,
-            #[cfg(feature = "window")]
             inspecting: Default::default(),
         };
         session.reconcile_hands();

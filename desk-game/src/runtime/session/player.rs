@@ -64,7 +64,6 @@ impl Session {
         let stamp = self.stamp(wall);
         self.still_at = None;
 
-        #[cfg(feature = "window")]
         if self.game.has_debug_keys && self.offer_inspector(signal, self.player.surface.density) {
             return;
         }

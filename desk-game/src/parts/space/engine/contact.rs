@@ -1,6 +1,6 @@
 //! The response to a contact, at its exact time: a bounce, or the start of a lasting contact.
 
-use desk_core::Time;
+use desk_core::{Time, math};
 use glam::DVec2;
 
 use super::rules::{LEAST_BOUNCE, LEAST_PARTING, MOST_CONTACTS, MOST_SLOW_CONTACTS, NEAR, WINDOW};
@@ -16,7 +16,7 @@ use crate::parts::space::tables::Key;
 #[inline]
 pub(super) fn rebound(velocity: DVec2, normal: DVec2, material: &Material, least: f64) -> DVec2 {
     let closing = -velocity.dot(normal);
-    let push = (closing + (material.restitution * closing).max(least)).max(0.0);
+    let push = math::max(closing + math::max(material.restitution * closing, least), 0.0);
     let grip = material.friction * push;
     let sideways = velocity.dot(normal.perp());
     normal * push - normal.perp() * sideways.clamp(-grip, grip)

@@ -2,6 +2,7 @@
 //!
 //! Each function gives `None` if no velocity keeps clear of all those faces, as when walls close on the character.
 
+use desk_core::math;
 use glam::DVec2;
 
 use super::touch::Touch;
@@ -120,7 +121,7 @@ pub fn in_air(wish: &Wish, up: DVec2, touches: &[Touch]) -> Option<Gait> {
     let side = up.perp();
     let mut free = wish.in_flight(up);
     for ceiling in touches.iter().filter(|touch| touch.normal.dot(up) < -CEILING) {
-        free -= up * ceiling.parting(free).min(0.0) / ceiling.normal.dot(up);
+        free -= up * math::min(ceiling.parting(free), 0.0) / ceiling.normal.dot(up);
     }
     let vertical = free.project_onto_normalized(up);
     let wanted = free.dot(side);

@@ -4,7 +4,7 @@
 //! one of those does. `gait` finds that path. A character that presses on another body is in an island
 //! instead, where its drive is a motor of limited strength.
 
-use desk_core::Time;
+use desk_core::{Time, math};
 use glam::DVec2;
 
 use super::contact::Meeting;
@@ -19,7 +19,7 @@ use crate::parts::space::tables::Key;
 
 /// The velocity at the start of a jump. A body that rises with its ground, or up a slope, keeps that speed too.
 pub fn jumping(velocity: DVec2, speed: f64, up: DVec2, ground: Option<DVec2>) -> DVec2 {
-    let rising = ground.map_or(0.0, |ground| ground.dot(up).max(velocity.dot(up)));
+    let rising = ground.map_or(0.0, |ground| math::max(ground.dot(up), velocity.dot(up)));
     velocity.reject_from_normalized(up) + up * (rising + speed)
 }
 
@@ -201,7 +201,7 @@ impl Engine {
         if body.mode.is_in_island() || is_rattling {
             self.join_island(
                 number,
-                path.velocity - touch.normal * touch.parting(path.velocity).min(0.0),
+                path.velocity - touch.normal * math::min(touch.parting(path.velocity), 0.0),
                 now,
             );
             self.add_link(number, touch.key(), touch.normal);

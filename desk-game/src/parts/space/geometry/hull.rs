@@ -4,6 +4,7 @@
 //! two of them touch exactly when the first one's centre touches their Minkowski sum. That sum is a convex
 //! polygon of at most six corners, grown by both radii. Its sides are lines and its corners are circles.
 
+use desk_core::math;
 use glam::DVec2;
 
 use super::roots::{first_beyond, first_on_line, first_within};
@@ -169,7 +170,7 @@ impl Hull {
     /// From `point` to the outline, or zero inside.
     pub fn distance(&self, point: DVec2) -> f64 {
         // Any radius makes the corners round, and the gap beyond a round corner is the true distance.
-        self.grown(f64::MIN_POSITIVE).separation(point).gap.max(0.0)
+        math::max(self.grown(f64::MIN_POSITIVE).separation(point).gap, 0.0)
     }
 
     /// The first contact of `path` with the hull, up to `limit` seconds. A graze that would cut less than

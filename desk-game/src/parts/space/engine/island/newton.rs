@@ -5,6 +5,7 @@
 //! next preloads, and set the next limits of friction. A few such rounds take the springs' give out of the answer.
 //! If the rows cannot all hold, the answer shares out the shortfall among those that conflict.
 
+use desk_core::math;
 use glam::{DMat2, DVec2};
 
 use super::cholesky::Envelope;
@@ -54,7 +55,8 @@ impl Springs<'_> {
 
     fn limited(&self, row: &Row, velocity: DVec2) -> DVec2 {
         let impulses = self.unlimited(row, velocity);
-        DVec2::new(impulses.x.max(0.0), impulses.y.max(-most_grip(row)).min(most_grip(row)))
+        let grip = math::min(math::max(impulses.y, -most_grip(row)), most_grip(row));
+        DVec2::new(math::max(impulses.x, 0.0), grip)
     }
 
     fn regime(&self, row: &Row, velocity: DVec2) -> Regime {
@@ -136,7 +138,7 @@ impl Springs<'_> {
         }
         let [low, high] = [bends[uphill - 1], bends[uphill]];
         let [falling, rising] = [low, high].map(|share| self.slope(velocities, step, share));
-        (low + (high - low) * falling / (falling - rising)).max(low).min(high)
+        math::min(math::max(low + (high - low) * falling / (falling - rising), low), high)
     }
 
     /// Says whether it found the balance within the `steps` that are left.

@@ -1,11 +1,10 @@
 //! The two stages of a sample, as problems for the solver.
 
-use desk_core::Time;
+use desk_core::{Time, math};
 use glam::DVec2;
 
 use super::solver::{Effort, Row};
 use super::{Island, Obstacle, Pair};
-use crate::parts::space::{Ground, Material};
 use crate::parts::space::engine::Engine;
 use crate::parts::space::engine::contact::rebound;
 use crate::parts::space::engine::rules::{LEAST_BOUNCE, NEAR};
@@ -13,6 +12,7 @@ use crate::parts::space::engine::state::Mover;
 use crate::parts::space::geometry::Path;
 use crate::parts::space::geometry::roots::first_within;
 use crate::parts::space::tables::Key;
+use crate::parts::space::{Ground, Material};
 
 /// In a large island the solver stops once no overlap will be deeper than this, as a share of the size.
 const DEEPEST: f64 = 0.008;
@@ -33,7 +33,7 @@ impl Pair {
     /// The least speed of parting that keeps it from overlapping within `step` seconds, or from going deeper.
     #[inline]
     pub(super) fn least_parting(&self, step: f64) -> f64 {
-        -self.gap.max(0.0) / step
+        -math::max(self.gap, 0.0) / step
     }
 
     #[inline]
@@ -100,7 +100,7 @@ impl Island {
         if stage == Stage::Force {
             // The aims are for the step's end, and the mean velocity lies halfway to that.
             let start = pair.relative(|member| self.members[member as usize].after);
-            row.least = row.least.min(row.least.midpoint(start.dot(pair.normal)));
+            row.least = math::min(row.least, row.least.midpoint(start.dot(pair.normal)));
             row.accepted = row.accepted.min(row.least - tolerance);
             row.slip = 0.5 * start.dot(pair.normal.perp());
             row.push = 0.5 * self.step * pair.push;
@@ -351,7 +351,7 @@ impl Engine {
         }
         for row in island.solver.rows.iter().filter(|row| row.pair != Row::NO_PAIR) {
             let pair = &mut island.pairs[row.pair];
-            pair.push = row.push.max(0.0) / half_step;
+            pair.push = math::max(row.push, 0.0) / half_step;
             pair.grip = row.grip / half_step;
         }
     }
