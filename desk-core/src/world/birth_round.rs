@@ -44,27 +44,34 @@ impl World {
         let birth = self.agenda.births.pop().expect("the round has one birth");
         self.agenda.births_due = Time::NEVER;
         if let Some(earlier) = message.take_if(|message| message.target.kind() < birth.id.kind()) {
-            self.run_message(earlier)?;
+            self.run_message(earlier, false)?;
         }
-        self.run_call(birth.id.kind(), Work::Births(&[birth]))?;
-        message.map_or(Ok(()), |later| self.run_message(later))
+        self.run_call(birth.id.kind(), Work::Births(&[birth]), message.is_none())?;
+        message.map_or(Ok(()), |later| self.run_message(later, true))
     }
 
-    fn run_message(&mut self, mut message: Event) -> Result<(), Error> {
+    fn run_message(&mut self, mut message: Event, is_last: bool) -> Result<(), Error> {
         let kind = message.target.kind();
-        let outcome = self.run_call(kind, Work::Messages(slice::from_mut(&mut message)));
+        let outcome = self.run_call(kind, Work::Messages(slice::from_mut(&mut message)), is_last);
         if message.tag.has(Tag::HANDLED) {
             self.tables[kind].handled[message.tag.handler()] += 1;
         }
         outcome
     }
 
+    /// `max_pending` is checked after the round's last call, as in any other round.
     #[inline(always)]
-    fn run_call(&mut self, kind: usize, work: Work) -> Result<(), Error> {
+    fn run_call(&mut self, kind: usize, work: Work, is_last: bool) -> Result<(), Error> {
         let Self { round_state, stores, tables, agenda, output, executor, .. } = self;
         let meter = &mut executor.meters[kind].events;
         let started = meter.is_due().then(Instant::now);
-        let flush = |output: &mut RoundOutput| agenda.take_from(output, round_state);
+        let flush = |output: &mut RoundOutput| {
+            if is_last {
+                agenda.take_from(output, round_state)
+            } else {
+                agenda.take_mid_round(output, round_state)
+            }
+        };
         Runner::alone(kind, stores, tables, round_state, output, flush).whole(work)?;
         meter.count(1, started);
         Ok(())

@@ -115,3 +115,35 @@ fn a_window_that_doubles_without_end_fails_in_the_round_that_passes_the_limit() 
         assert_eq!(error, expected, "{threads} threads");
     }
 }
+
+/// The first one spawns a second and sends itself a message, so that one round holds a birth and that message.
+#[derive(Clone, Serialize, Deserialize)]
+struct Flooder {
+    flood: usize,
+}
+
+impl Object for Flooder {
+    fn define(kind: &mut Kind<Self>) {
+        kind.named("flooder").on("afterwards", |_, (), _| {});
+        kind.on("spawn", |_, flood: usize, cx| {
+            cx.spawn(Flooder { flood });
+            cx.send(cx.id(), ());
+        });
+    }
+
+    fn spawned(&mut self, cx: &mut Context<Self>) {
+        for _ in 0..self.flood {
+            cx.send_after(cx.id(), LINK, ());
+        }
+    }
+}
+
+#[test]
+fn a_round_of_one_birth_and_one_message_is_checked_at_its_end_too() {
+    let mut world = World::builder().max_pending(100).kind::<Flooder>().build().unwrap();
+    let first = world.spawn(Flooder { flood: 0 }).unwrap();
+    world.door().send(first, Time::from_millis(1), 150_usize);
+    let error = world.advance_to(Time::from_secs(1)).unwrap_err();
+    assert!(matches!(error.fault(), Fault::LimitReached { .. }), "{error}");
+    assert!(error.to_string().contains("handling `afterwards`"), "{error}");
+}
