@@ -21,21 +21,24 @@ struct Machine {
     /// The chance that a stall begins in a frame, and how many more frames the present one lasts.
     stalls: Chance,
     stalled_for: u32,
+    /// Whether the screen shares the cores, so that it drifts too, and slows down with the world.
+    shares_cores: bool,
 }
 
 /// What the player got over some frames.
 #[derive(Debug, Default)]
 struct Stretch {
     raises: f64,
+    cuts: f64,
     late_share: f64,
     mean_agents: f64,
 }
 
 impl Machine {
-    fn new(seed: u64, stalls: Chance) -> Self {
+    fn new(seed: u64, stalls: Chance, shares_cores: bool) -> Self {
         let mut governor = Governor::new(BUDGET);
         governor.add(Knob::range("agents", 1.0, 100_000.0).scales("agents").starting_at(64.0));
-        Self { governor, random: Random::new(seed), drift: 0.0, stalls, stalled_for: 0 }
+        Self { governor, random: Random::new(seed), drift: 0.0, stalls, stalled_for: 0, shares_cores }
     }
 
     fn agents(&self) -> f64 {
@@ -51,7 +54,13 @@ impl Machine {
         let slowness = math::exp(self.drift) * if self.stalled_for > 0 { 2.5 } else { 1.0 };
 
         let world = BUDGET.mul_f64(slowness * self.agents() / CAPACITY);
-        let screen = if self.random.draw(Chance(0.01)) { 1.1 } else { self.random.draw(0.3..0.7) };
+        let screen = if self.shares_cores {
+            slowness * (0.55 + 0.3 * self.agents() / CAPACITY)
+        } else if self.random.draw(Chance(0.01)) {
+            1.1
+        } else {
+            self.random.draw(0.3..0.7)
+        };
         Load::new(world).part("agents", world).beside(BUDGET.mul_f64(screen))
     }
 
@@ -64,8 +73,12 @@ impl Machine {
                 stretch.late_share += 1.0 / frames as f64;
             }
             stretch.mean_agents += self.agents() / frames as f64;
-            if self.governor.frame(&load).iter().any(|turn| turn.to > turn.from) {
-                stretch.raises += 1.0;
+            for turn in self.governor.frame(&load) {
+                if turn.to > turn.from {
+                    stretch.raises += 1.0;
+                } else {
+                    stretch.cuts += 1.0;
+                }
             }
         }
         stretch
@@ -73,14 +86,15 @@ impl Machine {
 }
 
 /// The mean over several machines of the minute that follows the first ten seconds.
-fn settled_minute(stalls: Chance) -> Stretch {
+fn settled_minute(stalls: Chance, shares_cores: bool) -> Stretch {
     const MACHINES: u32 = 12;
     let mut mean = Stretch::default();
     for seed in 0..MACHINES {
-        let mut machine = Machine::new(seed.into(), stalls);
+        let mut machine = Machine::new(seed.into(), stalls, shares_cores);
         machine.run(10);
         let minute = machine.run(60);
         mean.raises += minute.raises / f64::from(MACHINES);
+        mean.cuts += minute.cuts / f64::from(MACHINES);
         mean.late_share += minute.late_share / f64::from(MACHINES);
         mean.mean_agents += minute.mean_agents / f64::from(MACHINES);
     }
@@ -89,7 +103,7 @@ fn settled_minute(stalls: Chance) -> Stretch {
 
 #[test]
 fn drifting_costs_do_not_make_the_governor_hunt() {
-    let minute = settled_minute(Chance(0.0));
+    let minute = settled_minute(Chance(0.0), false);
     assert!(minute.raises <= 5.0, "{minute:?}");
     // The screen's own spikes make one frame in a hundred late.
     assert!(minute.late_share < 0.015, "{minute:?}");
@@ -99,8 +113,17 @@ fn drifting_costs_do_not_make_the_governor_hunt() {
 #[test]
 fn short_stalls_cost_less_than_one_raise_each() {
     // That is 18 stalls a minute.
-    let minute = settled_minute(Chance(0.005));
+    let minute = settled_minute(Chance(0.005), false);
     assert!(minute.raises <= 15.0, "{minute:?}");
     assert!(minute.late_share < 0.025, "{minute:?}");
     assert!(minute.mean_agents > 0.33 * CAPACITY, "{minute:?}");
+}
+
+#[test]
+fn a_screen_that_drifts_with_the_world_does_not_make_the_governor_hunt() {
+    let minute = settled_minute(Chance(0.0), true);
+    // A governor that trusts a dozen frames turns about 40 times.
+    assert!(minute.raises + minute.cuts <= 15.0, "{minute:?}");
+    assert!(minute.late_share < 0.025, "{minute:?}");
+    assert!(minute.mean_agents > 0.2 * CAPACITY, "{minute:?}");
 }

@@ -6,7 +6,7 @@
 
 use std::time::Duration;
 
-use super::forecast::{Forecast, GOAL};
+use super::forecast::GOAL;
 use super::readings::{OWN, PerStage, Reading, STAGES, TIGHT, WINDOW};
 use super::{Effect, Knowledge, Plan, one_knob_of};
 use crate::governor::Knob;
@@ -27,9 +27,8 @@ const SURPRISE: f64 = 1.15;
 const FASTER: f64 = 0.75;
 /// A change of cost that is this small means nothing, however cheap the stage.
 const NEGLIGIBLE: f64 = 0.04;
-/// For each unit of [excess](super::unevenness::Unevenness::excess) drift, the logarithm by which the knobs' room
-/// shrinks, and the logarithm by which a raise must grow some knob's work.
-const CAUTION: f64 = 4.0;
+/// For each unit of [excess](super::unevenness::Unevenness::excess) drift, the logarithm by which a raise must grow
+/// some knob's work.
 const DEAD_BAND: f64 = 4.0;
 /// A raise by this factor is worth a turn however much costs drift.
 const WIDEST_DEAD_BAND: f64 = 1.8;
@@ -141,7 +140,7 @@ impl Ascent {
             self.ceilings = Ceilings::lifted(knobs);
             self.ceiling_life = self.ceiling_life.saturating_mul(2);
         }
-        let Some(usual) = knowledge.readings.fresh_usual(12) else { return };
+        let Some(usual) = knowledge.readings.fresh_usual(shortest_look(knowledge)) else { return };
         let has_fallen = |stage: usize| usual.stages[stage] < FASTER * self.highest_costs[stage] - NEGLIGIBLE;
         if STAGES.into_iter().any(has_fallen) {
             self.ceilings = Ceilings::lifted(knobs);
@@ -160,8 +159,10 @@ impl Ascent {
         frames: usize,
     ) -> Vec<usize> {
         let present = &knowledge.levels;
+        // A load that comes in bursts needs more headroom than a steady one.
+        let peak = knowledge.readings.peak(frames).unwrap_or_default();
+        let room = knowledge.room(GOAL.min(PEAK_GOAL * reading.total() / peak));
         let forecast = knowledge.forecast(knobs, reading);
-        let room = room_to_grow(knowledge, &forecast, frames);
         let reach = forecast.reach(&self.ceilings.levels);
 
         let filled = forecast.fill(present.clone(), &reach, room);
@@ -269,28 +270,21 @@ impl Ascent {
     }
 }
 
-/// What each stage may cost after a raise that is planned from the last `frames`.
-fn room_to_grow(knowledge: &Knowledge, forecast: &Forecast, frames: usize) -> PerStage {
-    // A load that comes in bursts needs more headroom than a steady one.
-    let peak = knowledge.readings.peak(frames).unwrap_or_default();
-    let room = knowledge.room(GOAL.min(PEAK_GOAL * forecast.reading.total() / peak));
-
-    // In a stage whose cost wanders, the knobs get only a part of that room.
-    let least = forecast.stages(&knowledge.floor);
-    let part = knowledge.unevenness.excess().map(|excess| (-CAUTION * excess).exp());
-    STAGES.map(|stage| room[stage] - (1.0 - part[stage]) * (room[stage] - least[stage]).max(0.0))
-}
-
 /// Whether a raise to `levels` is so small that a drift of the costs alone could have suggested it.
 fn is_lost_in_drift(knowledge: &Knowledge, knobs: &[Knob], levels: &[usize]) -> bool {
-    let excess = knowledge.unevenness.excess().into_iter().fold(0.0, f64::max);
-    let least_growth = (DEAD_BAND * excess).exp().min(WIDEST_DEAD_BAND);
+    let least_growth = (DEAD_BAND * knowledge.unevenness.excess()).exp().min(WIDEST_DEAD_BAND);
     knobs.iter().zip(levels).all(|(knob, &level)| knob.work(level) < least_growth * knob.work(knob.level()))
+}
+
+/// The fewest frames that can show spare time. Where costs drift, a dozen cheap frames are only luck.
+fn shortest_look(knowledge: &Knowledge) -> usize {
+    if knowledge.unevenness.is_marked() { WINDOW } else { 12 }
 }
 
 /// The usual frame, and the number of frames that it is taken from, if those frames have time to spare.
 fn spare_time(knowledge: &Knowledge) -> Option<(usize, Reading)> {
-    TOO_LITTLE.iter().find_map(|&(frames, least)| {
+    let mut looks = TOO_LITTLE.iter().filter(|&&(frames, _)| frames >= shortest_look(knowledge));
+    looks.find_map(|&(frames, least)| {
         let usual = knowledge.readings.fresh_usual(frames)?;
         // While a load is still going, the frames mix two machines, and would teach a wrong lesson.
         let is_steady = knowledge.readings.usual(3)?.total() >= 0.8 * usual.total();

@@ -19,7 +19,7 @@ use ascent::{Ascent, Climb};
 use costs::{Costs, Sample};
 use descent::{Cut, Descent};
 use forecast::Forecast;
-use readings::{PerStage, Reading, Readings};
+use readings::{OWN, PerStage, Reading, Readings, TIGHT};
 use unevenness::Unevenness;
 
 use super::{Knob, Load, Policy};
@@ -28,6 +28,11 @@ use super::{Knob, Load, Policy};
 const FRAMES_TO_JUDGE: usize = 12;
 /// A raise that has been followed by a late frame is judged by this many, to tell a spike from a burst.
 const FRAMES_TO_JUDGE_IN_DOUBT: usize = 32;
+/// On an uneven machine, a cut waits until the usual cost of this many frames is [`LASTING`] or more.
+const FRAMES_PAST_DRIFT: usize = 32;
+const LASTING: f64 = 0.8;
+/// A cost above this share of the budget is never put down to drift.
+const WORST_DRIFT: f64 = 1.5;
 
 /// Learns what each knob costs in each stage of a frame, and turns down what costs most for its importance.
 ///
@@ -62,6 +67,17 @@ struct Knowledge {
 impl Knowledge {
     fn forecast<'a>(&'a self, knobs: &'a [Knob], reading: &'a Reading) -> Forecast<'a> {
         Forecast { knobs, costs: &self.costs, reading }
+    }
+
+    /// Whether an overload may be no more than the drift that this machine's screen always has. That passes before
+    /// a cut could act, and what a cut would gain there is only a guess.
+    fn may_be_drift(&self, overload: &Reading) -> bool {
+        let is_only_the_screen = overload.stages[OWN] < TIGHT;
+        if !is_only_the_screen || !self.unevenness.is_marked() || overload.total() > WORST_DRIFT {
+            return false;
+        }
+        let longer_look = self.readings.usual(self.readings.len().min(FRAMES_PAST_DRIFT));
+        longer_look.is_some_and(|usual| usual.pressure(self.allowance) < LASTING)
     }
 
     /// The room in each stage, for a plan that aims at `goal`.
@@ -176,6 +192,7 @@ impl Learning {
         let knowledge = &mut self.knowledge;
         self.ascent.watch_for_faster_machine(knowledge, knobs);
         match knowledge.readings.overload(knowledge.allowance) {
+            Some(overload) if knowledge.may_be_drift(&overload) => None,
             Some(overload) => {
                 let plan = self.descent.plan(knowledge, knobs, overload)?;
                 self.ascent.note_cut(knowledge);

@@ -15,6 +15,8 @@ const MEMORY: u32 = 400;
 const LARGEST_CHANGE: f64 = 0.5;
 /// The mean change that 10% of noise makes. The usual goal leaves room for that much.
 const ALLOWED: f64 = 0.125;
+/// An excess above this is not the work of a few spikes.
+const MARKED: f64 = 0.03;
 /// A cost under this share of the budget counts as this much, because its changes do not matter.
 const SMALL_COST: f64 = 0.1;
 
@@ -39,8 +41,13 @@ impl Unevenness {
         }
     }
 
-    /// For each stage, how much more it wanders than the usual goal allows for, as a logarithm.
-    pub fn excess(&self) -> PerStage {
-        self.changes.map(|change| (change - ALLOWED).max(0.0))
+    /// Whether some stage clearly wanders more than the usual goal allows for.
+    pub fn is_marked(&self) -> bool {
+        self.excess() > MARKED
+    }
+
+    /// How much more the less even stage wanders than the usual goal allows for, as a logarithm.
+    pub fn excess(&self) -> f64 {
+        self.changes.iter().map(|change| change - ALLOWED).fold(0.0, f64::max)
     }
 }
