@@ -17,7 +17,8 @@ mod bridges;
 mod runtime;
 
 pub use app::{
-    Cursor, Dial, Game, Loop, Options, Population, Report, Saves, Steering, View, acoustics, input, menu, sound,
+    Cursor, Dial, Game, Loop, Options, Population, Report, Saves, Steering, View, acoustics, input, menu,
+    sound,
 };
 pub use base::{Clock, Error, Files, GpuError, Reader, Result, WorldError, read_text};
 #[cfg(feature = "bevy")]

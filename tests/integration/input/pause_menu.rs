@@ -77,6 +77,24 @@ fn its_buttons_retry_restart_save_and_load_while_the_game_is_recorded() {
 }
 
 #[test]
+fn a_finger_opens_it_with_a_button_that_appears_at_the_first_touch() {
+    let corner = dvec2(33.0, 28.0);
+    let touch = |table: &mut Table, at| {
+        table.signal(Signal::Touch(0, TouchPhase::Began, at)).wait(20);
+        table.signal(Signal::Touch(0, TouchPhase::Ended, at)).wait(30).session.view().speed()
+    };
+    let colour = |table: &mut Table| table.session.draw().render(None).unwrap().pixel(33, 28);
+    let mut table = Table::new(game(&Saves::at("unused")), "");
+    assert_eq!(colour(&mut table), Some(Colour::BLACK));
+
+    assert_eq!(touch(&mut table, corner), 1.0, "a button that was not seen is not pressed");
+    assert_eq!(colour(&mut table), Some(Colour::hex(0xf1f3f5)));
+    assert_eq!(touch(&mut table, dvec2(33.0, 90.0)), 1.0);
+    assert_eq!(touch(&mut table, corner), 0.0);
+    assert_eq!(touch(&mut table, row(0)), 1.0);
+}
+
+#[test]
 fn any_gamepad_works_it() {
     let mut table = Table::new(game(&Saves::at("unused")), "");
     table.tap(Button::Pad(1, PadButton::Start)).tap(Button::Pad(1, PadButton::Up));

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::pause::Choice;
 use super::{Outcome, PauseMenu, Request};
-use crate::app::input::{Button, PadButton, PointerMoved, Press};
+use crate::app::input::{Button, PadButton, PointerMoved, Press, TouchPhase, Touched};
 use crate::app::{Control, View};
 
 /// Half the width and height of a button.
@@ -19,6 +19,8 @@ const HALF_BUTTON: DVec2 = dvec2(3.0, 0.42);
 const FEWEST_ROWS: f64 = 11.0;
 /// A note is broken into lines of at most this many characters.
 const NOTE_WIDTH: usize = 48;
+/// The side of the square at the window's top left in which a finger opens the menu, in points.
+const CORNER: f64 = 56.0;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Panel {
@@ -27,6 +29,8 @@ pub(super) struct Panel {
     menu: PauseMenu,
     pauses: bool,
     is_open: bool,
+    /// Whether the player has touched the screen, and so may have no key to open the menu with.
+    shows_corner_button: bool,
     selected: usize,
     /// What became of the last save or load.
     note: String,
@@ -39,6 +43,7 @@ fn no_menu() -> PauseMenu {
 impl Object for Panel {
     fn define(kind: &mut Kind<Self>) {
         kind.named("desk.pause menu").on("press", Self::press).on("outcome", Self::hear);
+        kind.on("touched", Self::touch);
         kind.on("pointer", |panel, PointerMoved { at }, _| {
             panel.selected = panel.row_at(at).unwrap_or(panel.selected);
         });
@@ -47,7 +52,7 @@ impl Object for Panel {
 
 impl Panel {
     pub fn new(menu: PauseMenu, pauses: bool) -> Self {
-        Self { menu, pauses, is_open: false, selected: 0, note: String::new() }
+        Self { menu, pauses, is_open: false, shows_corner_button: false, selected: 0, note: String::new() }
     }
 
     fn rows(&self) -> usize {
@@ -89,6 +94,14 @@ impl Panel {
         }
     }
 
+    fn touch(&mut self, touch: Touched, cx: &mut Context<Self>) {
+        let is_in_corner = touch.on_screen.max_element() < CORNER;
+        if touch.phase == TouchPhase::Began && is_in_corner && self.shows_corner_button {
+            self.set_open(!self.is_open, cx);
+        }
+        self.shows_corner_button |= touch.phase == TouchPhase::Began;
+    }
+
     fn set_open(&mut self, is_open: bool, cx: &mut Context<Self>) {
         self.is_open = is_open;
         self.selected = 0;
@@ -125,6 +138,9 @@ impl Panel {
 pub(super) fn draw(view: &View, canvas: &mut Canvas) {
     let Some(panel) = view.single::<Panel>() else { return };
     let PauseMenu { ink, paper, accent, .. } = panel.menu;
+    if panel.shows_corner_button {
+        draw_corner_button(ink, paper, canvas);
+    }
     let half_panel = dvec2(HALF_BUTTON.x + 0.5, panel.rows() as f64 / 2.0 + 1.0);
     let half_view = dvec2(half_panel.x + 1.0, (half_panel.y + 1.5).max(FEWEST_ROWS / 2.0));
     // Clicks are located by the camera, so it is set even while nothing is drawn.
@@ -148,6 +164,15 @@ pub(super) fn draw(view: &View, canvas: &mut Canvas) {
     for (line, letters) in note.chunks(NOTE_WIDTH).enumerate() {
         let middle = dvec2(0.0, half_panel.y + 0.35 + 0.3 * line as f64);
         write(canvas, &String::from_iter(letters), middle, 0.24, Colour::WHITE);
+    }
+}
+
+/// Draws the sign for pause, in points.
+fn draw_corner_button(ink: Colour, paper: Colour, canvas: &mut Canvas) {
+    let middle = DVec2::splat(CORNER / 2.0);
+    canvas.circle(middle, 20.0, paper.faded(0.6));
+    for x in [-5.0, 5.0] {
+        canvas.line(middle + dvec2(x, -7.0), middle + dvec2(x, 7.0), 5.0, ink);
     }
 }
 

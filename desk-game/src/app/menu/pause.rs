@@ -10,8 +10,9 @@ use crate::app::{Control, Game};
 
 /// A column of buttons that pauses the game, for [`Game::pause_menu`].
 ///
-/// Escape or a gamepad's Start opens and closes it. The player chooses with the mouse or a finger, with the arrows
-/// and Enter, or with a gamepad. Each method that takes a label adds a button.
+/// Escape or a gamepad's Start opens and closes it. So does a button at the window's top left, which appears once
+/// the screen has been touched. The player chooses with the mouse or a finger, with the arrows and Enter, or with a
+/// gamepad. Each method that takes a label adds a button.
 ///
 /// ```
 /// use desk_game::prelude::*;

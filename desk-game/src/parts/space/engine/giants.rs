@@ -48,7 +48,9 @@ impl Approaches {
         let drift = giant.path.from(now).relative_to(&self.path.from(now));
         // The rest of the slack is for rounding errors.
         let allowed = Bounds::around(DVec2::ZERO, DVec2::splat(self.slack / 2.0));
-        giant.shape == self.shape && end <= self.until && allowed.contains(&drift.sweep(seconds(now, end) + 1e-9))
+        giant.shape == self.shape
+            && end <= self.until
+            && allowed.contains(&drift.sweep(seconds(now, end) + 1e-9))
     }
 
     /// Brings a body's entry up to date with its path and its lease. `None` is for a body that has left.

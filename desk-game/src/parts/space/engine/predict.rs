@@ -92,7 +92,8 @@ impl Engine {
         let mut approaches = self.giants.take(lease.body)?;
         let giant = &self.state.bodies[lease.body];
         // The whole search would leave its reach as it is, unless that is long or hardly any boxes are near.
-        let has_few_boxes = self.index.find(&giant.bounds, giant.filter.mask, FEW_BOXES, &mut self.found).is_some();
+        let has_few_boxes =
+            self.index.find(&giant.bounds, giant.filter.mask, FEW_BOXES, &mut self.found).is_some();
         if has_few_boxes || giant.reach > giant.least_reach() || giant.mode == Mode::Joining {
             return None;
         }

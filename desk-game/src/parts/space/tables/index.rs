@@ -117,7 +117,8 @@ fn cell_of(point: DVec2, level: i32) -> I64Vec2 {
     let cells_per_unit = f64::from_bits(((1023 - level) as u64) << 52);
     let scaled = (point * cells_per_unit).max(DVec2::splat(-FURTHEST_CELL)).min(DVec2::splat(FURTHEST_CELL));
     let shifted = scaled + ROUNDER;
-    let nearest = I64Vec2::from_array(shifted.to_array().map(|part| part.to_bits() as i64 - ROUNDER.to_bits() as i64));
+    let nearest =
+        I64Vec2::from_array(shifted.to_array().map(|part| part.to_bits() as i64 - ROUNDER.to_bits() as i64));
     nearest - I64Vec2::from((shifted - ROUNDER).cmpgt(scaled))
 }
 
@@ -227,7 +228,12 @@ impl Index {
     }
 
     /// What [`find`](Self::find) finds with a full mask and `is_wanted` says yes to, each with its box.
-    pub fn boxes_in(&self, bounds: &Bounds, most: usize, is_wanted: impl Fn(Key) -> bool) -> Option<Vec<(Key, Bounds)>> {
+    pub fn boxes_in(
+        &self,
+        bounds: &Bounds,
+        most: usize,
+        is_wanted: impl Fn(Key) -> bool,
+    ) -> Option<Vec<(Key, Bounds)>> {
         let mut found = Vec::new();
         self.search(bounds, u32::MAX, most, |node| {
             if is_wanted(node.key) && node.bounds.overlaps(bounds) {

@@ -126,7 +126,8 @@ impl Sweep {
             for row in span.rows[0]..span.rows[1] + 1 {
                 let [first_cell, last_cell] = span.columns.map(|column| row * cells.columns + column);
                 let end = &mut self.ends[first_cell as usize];
-                self.entries[*end as usize] = Entry { bounds, place, last_cell, is_in_first_row: row == span.rows[0] };
+                self.entries[*end as usize] =
+                    Entry { bounds, place, last_cell, is_in_first_row: row == span.rows[0] };
                 *end += 1;
             }
         }
@@ -167,7 +168,8 @@ mod tests {
             let mut found: Vec<_> = pairs.iter().map(|&[a, b]| [a.max(b), a.min(b)]).collect();
             found.sort_unstable();
             let all = (0..boxes.len() as u32).flat_map(|a| (0..a).map(move |b| [a, b]));
-            let expected: Vec<_> = all.filter(|&[a, b]| boxes[a as usize].overlaps(&boxes[b as usize])).collect();
+            let expected: Vec<_> =
+                all.filter(|&[a, b]| boxes[a as usize].overlaps(&boxes[b as usize])).collect();
             assert_eq!(found, expected, "seed {seed}");
             answers += 1;
         }

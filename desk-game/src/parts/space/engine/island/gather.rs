@@ -65,7 +65,13 @@ impl Engine {
         self.search_outward(island, 0, now)
     }
 
-    pub(super) fn gather_covered(&mut self, island: &mut Island, seed: u32, note: Option<&LargeIsland>, now: Time) {
+    pub(super) fn gather_covered(
+        &mut self,
+        island: &mut Island,
+        seed: u32,
+        note: Option<&LargeIsland>,
+        now: Time,
+    ) {
         island.clear(self.state.bodies.end(), true);
         if note.is_some_and(|note| self.gather_noted(island, note, now).is_none()) {
             island.clear(self.state.bodies.end(), true);
@@ -81,8 +87,9 @@ impl Engine {
     fn search_outward(&mut self, island: &mut Island, noted: u32, now: Time) -> bool {
         let mut place = 0;
         while let Some(member) = island.members.get(place as usize) {
-            let is_too_much =
-                || island.members.len() > MOST_IN_SMALL_ISLAND || self.state.bodies[member.number].needs_cover;
+            let is_too_much = || {
+                island.members.len() > MOST_IN_SMALL_ISLAND || self.state.bodies[member.number].needs_cover
+            };
             if !island.is_covered && is_too_much() {
                 return false;
             }

@@ -31,7 +31,8 @@ impl Engine {
     pub(super) fn take_note(&mut self, island: &Island, now: Time) -> Option<LargeIsland> {
         let state = &mut self.state;
         state.large_islands.retain(|note| note.until >= now);
-        let is_ours = |note: &LargeIsland| island.members.iter().any(|member| note.has(&state.bodies[member.number]));
+        let is_ours =
+            |note: &LargeIsland| island.members.iter().any(|member| note.has(&state.bodies[member.number]));
         let place = state.large_islands.iter().position(is_ours)?;
         Some(state.large_islands.swap_remove(place))
     }

@@ -182,8 +182,7 @@ impl Solver {
             }
             // Friction can keep a large island from ever converging, so from some point on it is left as it is.
             Effort::Enough { error } => {
-                (has_friction && self.relax_rows(3..=friction_sweeps, error))
-                    || self.relax_pushes(error)
+                (has_friction && self.relax_rows(3..=friction_sweeps, error)) || self.relax_pushes(error)
             }
         };
         if is_solved {
@@ -224,7 +223,8 @@ impl Solver {
     fn relax_pushes(&mut self, error: f64) -> bool {
         self.pushes.clear();
         self.pushes.extend(self.rows.iter().map(Push::of));
-        let is_solved = converge(&mut self.bodies, &mut self.previous, &mut self.pushes, 2..=MOST_SWEEPS, error);
+        let is_solved =
+            converge(&mut self.bodies, &mut self.previous, &mut self.pushes, 2..=MOST_SWEEPS, error);
         for (row, push) in self.rows.iter_mut().zip(&self.pushes) {
             row.push = push.push;
         }

@@ -5,7 +5,6 @@ use glam::DVec2;
 
 use super::solver::{Effort, Row};
 use super::{Island, Obstacle, Pair};
-use crate::parts::space::{Ground, Material};
 use crate::parts::space::engine::Engine;
 use crate::parts::space::engine::contact::rebound;
 use crate::parts::space::engine::rules::{LEAST_BOUNCE, NEAR};
@@ -13,6 +12,7 @@ use crate::parts::space::engine::state::Mover;
 use crate::parts::space::geometry::Path;
 use crate::parts::space::geometry::roots::first_within;
 use crate::parts::space::tables::Key;
+use crate::parts::space::{Ground, Material};
 
 /// In a large island the solver stops once no overlap will be deeper than this, as a share of the size.
 const DEEPEST: f64 = 0.008;
