@@ -17,6 +17,8 @@ fn main() -> std::process::ExitCode {
         Ok("duel") => run(desk_examples::duel::game),
         Ok("ghosts") => run(desk_examples::ghosts::game),
         Ok("hello") => hello::run(),
+        #[cfg(feature = "levels")]
+        Ok("platformer") => run(desk_examples::platformer::game),
         Ok("shockwave") => run(shockwave::game),
         Ok("towers") => run(desk_examples::towers::game),
         Ok("queueing") => desk_examples::run_tool(desk_examples::queueing::run),

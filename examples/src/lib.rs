@@ -11,6 +11,8 @@ pub mod ghosts;
 pub mod grenade;
 pub mod network;
 mod panel;
+#[cfg(feature = "levels")]
+pub mod platformer;
 pub mod queueing;
 pub mod schedule;
 pub mod server;

@@ -163,6 +163,12 @@ fn towers() {
     check_pairs("towers", "--enemies 10", 6);
 }
 
+#[cfg(feature = "levels")]
+#[test]
+fn platformer() {
+    check_pairs("platformer", "", 8);
+}
+
 #[test]
 fn duel() {
     check_pairs("duel", "", 7);

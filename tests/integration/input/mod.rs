@@ -8,4 +8,4 @@ mod pause_menu;
 mod restarts;
 mod scenes;
 mod shipping;
-mod table;
+pub mod table;

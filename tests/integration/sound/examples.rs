@@ -19,6 +19,8 @@ fn every_game_can_be_heard() {
         ("billiards", sound_of(billiards::game, "drop", 1.0)),
         ("ghosts", sound_of(ghosts::game, "--ghosts 1", 0.5)),
         ("towers", sound_of(towers::game, "--enemies 20", 2.0)),
+        #[cfg(feature = "levels")]
+        ("platformer", sound_of(desk_examples::platformer::game, "", 1.0)),
         ("duel", sound_of(duel::game, "", 0.6)),
     ] {
         let peak = frames.as_flattened().iter().fold(0.0, |peak, sample| sample.abs().max(peak));

@@ -1,6 +1,6 @@
 //! Sound: its timing in a file and live, what lasts through history, the files that it reads, and a real device.
 
-mod band;
+pub mod band;
 #[cfg(feature = "sound")]
 mod clips;
 #[cfg(all(feature = "sound", target_os = "linux"))]
