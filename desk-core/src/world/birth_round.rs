@@ -3,11 +3,11 @@
 //! Such a round is one `spawned` hook and at most one message, so it needs no gathering, sorting or batches.
 
 use std::slice;
-use std::time::Instant;
 
 use super::World;
 use crate::base::{Error, Time};
 use crate::object::Work;
+use crate::platform::Instant;
 use crate::storage::{Event, RoundOutput, Tag};
 use crate::world::executor::Runner;
 

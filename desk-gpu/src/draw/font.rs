@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use ab_glyph::{Font as _, FontRef, FontVec, GlyphId};
+use desk_core::platform::fs::File;
 
 use super::Sprite;
 use super::image::file_error;

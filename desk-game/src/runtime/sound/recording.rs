@@ -2,10 +2,10 @@
 //!
 //! Invariant: the file is mixed in the same blocks however the run is cut into turns, so a replay gives the same bytes.
 
-use std::fs::File;
 use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 
+use desk_core::platform::fs::File;
 use hound::{SampleFormat, WavSpec, WavWriter};
 
 use super::mixer::{BLOCK, Limiter, Mixer, Span};
@@ -43,7 +43,9 @@ impl Recording {
             bits_per_sample: 16,
             sample_format: SampleFormat::Int,
         };
-        let writer = WavWriter::create(path, format).map_err(|error| Error::file(path, None, error))?;
+        let file = File::create(path).map_err(|error| Error::file(path, None, error))?;
+        let writer =
+            WavWriter::new(BufWriter::new(file), format).map_err(|error| Error::file(path, None, error))?;
         Ok(Self {
             path: path.into(),
             writer,

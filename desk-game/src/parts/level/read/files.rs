@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use desk_core::platform::fs;
 use desk_gpu::draw::{Colour, Image};
 
 use super::{values, vet};
@@ -113,13 +114,13 @@ impl<'a> Files<'a> {
         }
 
         let full_path = self.full_path(path);
-        let found = std::fs::metadata(&full_path).map_err(|cause| self.error(path, cause))?;
+        let found = fs::metadata(&full_path).map_err(|cause| self.error(path, cause))?;
         // Reading a pipe or a device might never end.
         if !found.is_file() {
             return Err(self.error(path, "it is not a file"));
         }
         check_size(found.len())?;
-        Ok(std::fs::read(&full_path).map_err(|cause| self.error(path, cause))?.into())
+        Ok(fs::read(&full_path).map_err(|cause| self.error(path, cause))?.into())
     }
 
     fn error(&self, path: &Path, cause: impl std::fmt::Display) -> Error {
