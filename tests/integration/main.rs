@@ -11,6 +11,7 @@ mod layers;
 mod levels;
 mod manual;
 mod modelling;
+mod platforms;
 mod runtime;
 mod sound;
 mod space;

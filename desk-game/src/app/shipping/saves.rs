@@ -20,7 +20,7 @@ pub struct Saves {
 
 impl Saves {
     /// The folder of this name in the system's place for an application's data: `~/.local/share` on Linux,
-    /// `~/Library/Application Support` on macOS and `%APPDATA%` on Windows.
+    /// `~/Library/Application Support` on macOS and `%APPDATA%` on Windows. A browser keeps it in the site's storage.
     pub fn of(game: &str) -> Result<Self> {
         let name: String = game.chars().map(|letter| if is_allowed(letter) { letter } else { '_' }).collect();
         let mut name = name[..name.floor_char_boundary(LONGEST_NAME)].trim_matches(['.', ' ']).to_owned();

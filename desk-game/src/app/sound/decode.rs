@@ -3,11 +3,11 @@
 //! Invariant: a file is decoded whole or refused. The decoder, which is made for players, skips what it cannot read,
 //! so the file's pages and its stated length are checked here.
 
-use std::fs::File;
 use std::io::{Cursor, ErrorKind, Read};
 use std::ops::RangeInclusive;
 use std::path::Path;
 
+use desk_core::platform::fs::File;
 use symphonia::core::checksum::Crc32;
 use symphonia::core::errors::Error;
 use symphonia::core::formats::{FormatReader, TrackType};

@@ -10,7 +10,6 @@ mod sampling;
 use std::collections::BinaryHeap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
-use std::time::Instant;
 
 use super::deal::{self, is_sample};
 use super::growth::Ledger;
@@ -21,6 +20,7 @@ use crate::base::lock::lock;
 use crate::base::time::Grid;
 use crate::base::{Fault, Id, Time};
 use crate::object::{Part, Work, WorldView};
+use crate::platform::Instant;
 use crate::storage::queue::{Earliest, Outbox, SpareChunks, Timed};
 use crate::storage::{Alarm, Event, Handling, LifeEvent, Ring, RoundOutput, Tag};
 

@@ -4,16 +4,16 @@
 
 use std::fmt::Display;
 
-#[cfg(not(any(unix, windows)))]
-mod none;
+#[cfg(target_family = "wasm")]
+mod browser;
 #[cfg(any(windows, target_vendor = "apple"))]
 mod portable;
 // On Linux cpal needs ALSA's headers to build, and DESK builds with only Rust.
 #[cfg(all(unix, not(target_vendor = "apple")))]
 mod pulse;
 
-#[cfg(not(any(unix, windows)))]
-pub(super) use none::Device;
+#[cfg(target_family = "wasm")]
+pub(super) use browser::Device;
 #[cfg(any(windows, target_vendor = "apple"))]
 pub(super) use portable::Device;
 #[cfg(all(unix, not(target_vendor = "apple")))]
