@@ -88,6 +88,17 @@ for (const renderer of ["WebGPU", "WebGL2"]) {
     assert.ok(report.enemies > 0 && report.credits !== 150, JSON.stringify(report));
   });
 
+  test(`platformer on ${renderer}`, async (t) => {
+    const player = await Player.start(t, "platformer", renderer);
+    await player.tab.click(640, 100);
+    await player.tab.page.keyboard.down("ArrowRight");
+    await player.run(1);
+    await player.tab.press("Space");
+    await player.run(0.3);
+    await player.tab.page.keyboard.up("ArrowRight");
+    assert.ok((await player.replay()).coins > 0);
+  });
+
   test(`the wave runs where ${renderer} lets it, and sees what it does natively`, async (t) => {
     const backend = renderer === "WebGPU" ? "gpu" : "cpu";
     const flags = ["--size=128", "--map=empty", "--source=64,64", "--probe=80,64", "--steps=120", "--debris=0"];

@@ -19,7 +19,7 @@ const PLAY = process.env.DESK_PLAY ?? path.join(ROOT, "target/debug/play");
 // Screenshots are left here, for a person to look at.
 export const SHOTS = path.join(TARGET, "screenshots");
 // Nothing is timed. This only ends a test that would otherwise hang.
-const PATIENCE_MS = 300_000;
+const PATIENCE_MS = 120_000;
 
 const SWIFTSHADER = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"];
 const RENDERERS = {
@@ -34,13 +34,15 @@ const RENDERERS = {
   "the CPU": ["--disable-gpu", "--disable-3d-apis"],
 };
 
-// Returns the folder. Each program is built once in a run, and not at all if DESK_BUILT is set.
+// Returns the folder. Each program is built once in a run.
 const built = new Set();
 export function build(name) {
-  if (!built.has(name) && !process.env.DESK_BUILT) {
+  if (!built.has(name)) {
     const isExample = fs.existsSync(path.join(ROOT, "examples/examples", `${name}.rs`));
     const ownProgram = ["run", "--quiet", "--package=desk-web", "--", "--package=desk-platforms", `--bin=${name}`];
-    execFileSync("cargo", isExample ? ["web", name] : ownProgram, { cwd: ROOT, stdio: ["ignore", "ignore", "inherit"] });
+    const level = process.env.DESK_OPT_LEVEL ? [`--opt-level=${process.env.DESK_OPT_LEVEL}`] : [];
+    const command = [...(isExample ? ["web", name] : ownProgram), ...level];
+    execFileSync("cargo", command, { cwd: ROOT, stdio: ["ignore", "ignore", "inherit"] });
     built.add(name);
   }
   return path.join(TARGET, "web", name);
