@@ -73,6 +73,7 @@ pub struct Art {
     pub goal: Sprite,
     pub lift: Sprite,
     pub arrow: Sprite,
+    pub skull: Sprite,
     pub font: Font,
     pub icon: Image,
 }
@@ -103,6 +104,7 @@ impl Art {
             sprung: animation(22, 2, 110)?,
             bare_pole: cells[24].clone(),
             flag: animation(25, 2, 200)?,
+            skull: cells[27].clone(),
             goal: sheet.part(0, 64, 32, 32)?,
             lift: sheet.part(32, 64, 48, 16)?.pivot(0.5, 0.0),
             font: Font::from_sprites(LETTERS.chars().zip(letters))?,

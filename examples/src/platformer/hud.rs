@@ -56,7 +56,7 @@ fn draw_score(stage: &Stage, art: &Art, pixel: f64, view: &View, canvas: &mut Ca
     let hop = 3.0 * math::exp(-12.0 * (view.now() - stage.last_coin_at).as_secs_f64());
     canvas.sprite(art.coin.looped(Duration::ZERO), place(116.0, 20.0), 16.0 * pixel);
     write(&stage.score.coins.to_string(), place(107.0, 13.0 - hop), style, canvas);
-    canvas.sprite(&art.hurt, place(75.0, 20.0), 16.0 * pixel);
+    canvas.sprite(&art.skull, place(75.0, 20.0), 16.0 * pixel);
     write(&stage.score.deaths.to_string(), place(65.0, 13.0), style, canvas);
 
     let in_this_level = if stage.won_at.is_some() { Duration::ZERO } else { view.now() - stage.began_at };
@@ -84,7 +84,7 @@ fn draw_results(stage: &Stage, atlas: &Atlas, art: &Art, pixel: f64, canvas: &mu
     let all_coins: usize = atlas.plans.iter().map(|plan| plan.coins()).sum();
     let figures = [
         format!("Coins {}/{all_coins}", stage.score.coins),
-        format!("Tumbles {}", stage.score.deaths),
+        format!("Deaths {}", stage.score.deaths),
         format!("Time {}", clock(stage.score.time)),
     ];
     let row = |down: f64| middle + dvec2(0.0, down * pixel);

@@ -40,7 +40,7 @@ pub struct Stage {
     pub(super) won_at: Option<Time>,
     pub(super) last_coin_at: Time,
     streak: u32,
-    coins_at_start: u32,
+    score_at_start: Score,
 }
 
 /// Starts the level again, with its coins back in their places.
@@ -69,7 +69,7 @@ impl Object for Stage {
             cx.go_to(Stage::new(stage.number + 1, stage.score));
         });
         kind.on("retry", |stage, Retry, cx| {
-            cx.go_to(Stage::new(stage.number, Score { coins: stage.coins_at_start, ..stage.score }));
+            cx.go_to(Stage::new(stage.number, Score { deaths: stage.score.deaths, ..stage.score_at_start }));
         });
         kind.on("play again", |stage, pressed: Pressed<Action>, cx| {
             if pressed.action == Action::Jump && stage.shows_results(cx.now()) {
@@ -92,7 +92,7 @@ impl Stage {
     }
 
     fn new(number: usize, score: Score) -> Self {
-        Self { number, score, coins_at_start: score.coins, ..Self::default() }
+        Self { number, score, score_at_start: score, ..Self::default() }
     }
 
     pub(super) fn shows_results(&self, now: Time) -> bool {

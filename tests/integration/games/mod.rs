@@ -8,6 +8,8 @@ mod gauge;
 mod netplay;
 mod outputs;
 mod paths;
+#[cfg(feature = "levels")]
+mod platformer;
 mod polling;
 mod process;
 #[cfg(feature = "rapier")]

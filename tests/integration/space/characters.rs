@@ -45,6 +45,22 @@ fn walking_along_a_floor_of_tiles_takes_no_messages_and_no_samples() {
 }
 
 #[test]
+fn a_box_that_stands_with_its_corner_exactly_at_the_edge_of_a_cliff_walks_on() {
+    for (edge, way) in [(56.0, 1.0), (3.0, 1.0), (-56.0, -1.0), (-3.0, -1.0)] {
+        let corners = [dvec2(0.0, 6.0), dvec2(edge, 6.0), dvec2(edge, -99.0)];
+        for (order, past) in
+            [[0, 1, 2], [2, 1, 0]].into_iter().flat_map(|order| [(order, 0.0), (order, 4e-9)])
+        {
+            let mut table = on(Wall::chain(order.map(|index| corners[index])));
+            let start = dvec2(edge - way * (0.3 - past), 6.0);
+            let walker = stand(&mut table, Shape::rect(0.6, 0.85), start, Character::new());
+            table.until(1.0).act(walker, right(4.0 * way)).until(1.1);
+            near_point(feet(&table, walker), start + dvec2(0.4 * way, 0.0));
+        }
+    }
+}
+
+#[test]
 fn a_jump_is_a_parabola_and_is_told_at_both_ends() {
     for shape in shapes() {
         let mut table = on(floor());

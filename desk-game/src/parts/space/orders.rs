@@ -54,7 +54,10 @@ pub fn require<T: Object>(checked: Checked, cx: &Context<T>) {
 #[inline]
 pub fn the_space<T: Object>(cx: &Context<T>) -> Id {
     cx.only::<Space>().unwrap_or_else(|| {
-        cx.fail(format!("the world has {} of `Space`; spawn exactly one, first", cx.population::<Space>()))
+        let count = cx.population::<Space>();
+        cx.fail(format!(
+            "the world has {count} of `Space`; spawn exactly one, first, and in an earlier round"
+        ))
     })
 }
 

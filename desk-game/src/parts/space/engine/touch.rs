@@ -190,13 +190,17 @@ impl State {
         let slop = body.slop();
         let rank = |touch: &Touch| if touch.room.is_some() { touch.gap - slop } else { touch.gap };
         touches.sort_by(|a, b| rank(a).total_cmp(&rank(b)));
+        let hides =
+            |front: &Touch, back: &Touch| self.hides(front.key(), front.normal, back.key(), slop, now);
         let mut kept = 0;
         for next in 0..touches.len() {
             let touch = touches[next];
-            if !touches[..kept]
+            // A box whose corner is at the edge of a cliff is as near to the drop as to the floor that hides it.
+            let is_hidden_by_equal = touches[next + 1..]
                 .iter()
-                .any(|front| self.hides(front.key(), front.normal, touch.key(), slop, now))
-            {
+                .take_while(|later| rank(later) <= rank(&touch) + slop)
+                .any(|later| hides(later, &touch) && !hides(&touch, later));
+            if !is_hidden_by_equal && !touches[..kept].iter().any(|front| hides(front, &touch)) {
                 touches[kept] = touch;
                 kept += 1;
             }
