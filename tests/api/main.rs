@@ -88,7 +88,8 @@ fn main() -> Result {
     let here = Path::new(env!("CARGO_MANIFEST_DIR"));
     let mut present = BTreeSet::new();
     let mut rustdoc = Command::new(env!("CARGO"));
-    rustdoc.args(["doc", "--no-deps", "--all-features"]).args(CRATES.map(|name| format!("--package={name}")));
+    // Choosing only the three crates would change their dependencies' features, and check all of those again.
+    rustdoc.args(["doc", "--no-deps", "--all-features"]).current_dir(here.join("../.."));
     if !rustdoc.env("RUSTDOCFLAGS", "-D warnings").status()?.success() {
         return Err("the documentation does not build".into());
     }

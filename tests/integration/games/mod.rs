@@ -1,8 +1,6 @@
-//! Whole games, their parts, their command line, and the bridges to other libraries.
+//! Whole games, their parts, their command line, and netplay.
 
 mod actions;
-#[cfg(feature = "bevy")]
-mod bevy;
 mod flag_pairs;
 mod gauge;
 mod netplay;
@@ -10,8 +8,6 @@ mod outputs;
 mod paths;
 mod polling;
 mod process;
-#[cfg(feature = "rapier")]
-mod rigid;
 mod server;
 mod towers;
 #[expect(dead_code, reason = "its `main` is only compiled")]

@@ -157,7 +157,7 @@ fn wander(builder: desk_core::WorldBuilder) -> World {
     world
 }
 
-/// `.ci/run` runs this in debug and release builds.
+/// `.ci/release` runs this in a release build too.
 #[test]
 fn one_seed_gives_one_digest_in_every_build() {
     assert_eq!(wander(World::builder().seed(7)).digest().to_string(), "89eadc8b4db70de9");

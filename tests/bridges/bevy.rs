@@ -7,8 +7,6 @@ use bevy_transform::components::Transform;
 use desk_game::bevy::{Desk, DeskPlugin, Emitted, Input, Mirrors};
 use desk_game::prelude::*;
 
-use crate::support::puppet::ms;
-
 #[derive(Clone, Serialize, Deserialize)]
 struct Rocket {
     body: Body,
@@ -18,7 +16,7 @@ impl Object for Rocket {
     fn define(kind: &mut Kind<Self>) {
         kind.on("launch", |rocket, speed: f64, cx| {
             rocket.body.set_velocity(speed * DVec2::X, cx);
-            cx.after(ms(105), ());
+            cx.after(Duration::from_millis(105), ());
         });
         kind.on("burst", |_, (), cx| {
             cx.emit("boom");
@@ -56,7 +54,7 @@ fn the_plugin_passes_time_and_input_in_and_effects_and_transforms_out() {
     };
     let mut app = App::new();
     app.add_plugins((TimePlugin, DeskPlugin::new(world).input::<f64>().effect::<&str>().mirror(place)));
-    app.insert_resource(TimeUpdateStrategy::ManualDuration(ms(20)));
+    app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(20)));
 
     assert_eq!(run(&mut app, 3), [(first, 0.0), (second, 0.0)]);
     app.world_mut().write_message(Input::to(first, 10.0));

@@ -12,7 +12,7 @@ use desk_game::rigid::{Order, Rigid};
 use desk_game::{Journal, Random, Save};
 use yard::{Command, Crate, builder, floor, places, stack_and_hinge};
 
-use crate::support::needs;
+use crate::needs;
 
 fn at(millis: u64) -> Time {
     Time::from_millis(millis)
