@@ -54,7 +54,11 @@ pub fn require<T: Object>(checked: Checked, cx: &Context<T>) {
 #[inline]
 pub fn the_space<T: Object>(cx: &Context<T>) -> Id {
     cx.only::<Space>().unwrap_or_else(|| {
-        cx.fail(format!("the world has {} of `Space`; spawn exactly one, first", cx.population::<Space>()))
+        cx.fail(format!(
+            "the world has {} of `Space`; spawn exactly one, first. One that a handler spawns counts from the next \
+             microstep",
+            cx.population::<Space>()
+        ))
     })
 }
 
