@@ -3,6 +3,8 @@
 mod devices;
 mod held;
 mod history;
+#[cfg(feature = "window")]
+mod inspector;
 mod online;
 mod pause_menu;
 mod restarts;

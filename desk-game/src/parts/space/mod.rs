@@ -36,6 +36,8 @@
 // What a game holds and calls.
 mod body;
 mod describe;
+#[cfg(feature = "window")]
+pub(crate) mod figures;
 mod messages;
 mod orders;
 mod survey;

@@ -23,7 +23,6 @@ impl Painter {
             Vertex::new(point(vertex.pos), colour).texel(point(vertex.uv) * atlas_size)
         };
         canvas.overlay();
-        canvas.layer(i32::MAX);
         for ClippedPrimitive { clip_rect, primitive } in meshes {
             let Primitive::Mesh(mesh) = primitive else { continue };
             canvas.clip(Some([point(clip_rect.min), point(clip_rect.max)]));

@@ -3,26 +3,42 @@
 use std::time::Duration;
 
 use desk_core::{Cause, Chain, Id, KindStats, Pending, Step, Time};
-use egui::{CollapsingHeader, ProgressBar, RichText, Slider, Ui};
+use egui::{CollapsingHeader, Color32, ProgressBar, RichText, Slider, Ui};
 
+use super::past::Past;
 use super::threads::Threads;
-use super::{Wish, tasks};
+use super::{Wish, outlines, tasks};
 use crate::app::View;
+use crate::parts::space::figures::Role;
 use crate::runtime::Control;
 
-/// The most rows in a list of events, or of the governor's turns.
+/// The most rows in the list of pending events, or of the governor's turns.
 const ROWS: usize = 12;
 /// The most objects that are listed for a kind, or for a parent.
 const MOST_OBJECTS: usize = 100;
 const MOST_CAUSES: usize = 200;
 
-#[derive(Default)]
 pub(super) struct Panels {
+    pub selected: Option<Id>,
+    pub shows_outlines: bool,
     /// Where the panel was in the last frame.
-    pub area: Option<egui::Rect>,
-    selected: Option<Id>,
+    area: Option<egui::Rect>,
     answer: Option<Answer>,
+    past: Past,
     threads: Threads,
+}
+
+impl Default for Panels {
+    fn default() -> Self {
+        Self {
+            selected: None,
+            shows_outlines: true,
+            area: None,
+            answer: None,
+            past: Past::default(),
+            threads: Threads::default(),
+        }
+    }
 }
 
 /// The event that the player asked about, and its causes as they were known then.
@@ -32,15 +48,36 @@ struct Answer {
 }
 
 impl Panels {
+    pub fn covers(&self, point: egui::Pos2) -> bool {
+        self.area.is_some_and(|area| area.contains(point))
+    }
+
     pub fn show(&mut self, ui: &mut Ui, view: &View, wishes: &mut Vec<Wish>) {
         let panel = egui::Panel::right("inspector").default_size(380.0).show(ui, |ui| {
             ui.add_space(6.0);
             controls(ui, view, wishes);
             timeline(ui, view, wishes);
+            self.legend(ui);
             ui.separator();
             egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| self.sections(ui, view, wishes));
         });
         self.area = Some(panel.response.rect);
+    }
+
+    fn legend(&mut self, ui: &mut Ui) {
+        ui.horizontal(|ui| {
+            ui.checkbox(&mut self.shows_outlines, "Outlines:");
+            let roles = [
+                ("body", Role::Body),
+                ("at rest", Role::RestingBody),
+                ("wall", Role::Wall),
+                ("zone", Role::Zone),
+            ];
+            for (name, role) in roles {
+                let [red, green, blue, _] = outlines::colour_of(role).to_premultiplied();
+                ui.colored_label(Color32::from_rgb(red, green, blue), name);
+            }
+        });
     }
 
     fn sections(&mut self, ui: &mut Ui, view: &View, wishes: &mut Vec<Wish>) {
@@ -50,6 +87,11 @@ impl Panels {
         section(ui, &subject, |ui| {
             self.selected_object(ui, view);
             self.events(ui, view);
+            if let Some(id) = self.selected {
+                section(ui, "State", |ui| {
+                    ui.monospace(view.describe(id).unwrap_or("gone".to_owned()));
+                });
+            }
         });
         section(ui, "Objects", |ui| {
             for kind in stats.kinds.iter().filter(|kind| kind.objects > 0) {
@@ -88,20 +130,19 @@ impl Panels {
             Some(rate) => ui.label(format!("sampled at {:.2} Hz", rate.as_hz())),
             None => ui.label("not sampled"),
         };
-        section(ui, "State", |ui| {
-            ui.monospace(view.describe(id).unwrap_or("gone".to_owned()));
-        });
     }
 
+    /// The past comes first, so that its filter stays where it is while pending events come and go.
     fn events(&mut self, ui: &mut Ui, view: &View) {
+        section(ui, "Past", |ui| {
+            self.past.show_filter(ui);
+            for step in self.past.rows(view, self.selected) {
+                self.event(ui, view, describe_past(view, &step), step.cause);
+            }
+        });
         section(ui, "Pending", |ui| {
             for event in view.pending(self.selected, ROWS) {
                 self.event(ui, view, describe_pending(view, &event), event.cause);
-            }
-        });
-        section(ui, "Past", |ui| {
-            for step in view.past(self.selected).take(ROWS) {
-                self.event(ui, view, describe_past(view, &step), step.cause);
             }
         });
     }

@@ -30,10 +30,12 @@ impl Session {
         }
         self.game.draws = draws;
         self.stage.hands.locate = Box::new(canvas.locator());
+        #[cfg(feature = "window")]
+        let sight = crate::runtime::inspector::Sight::of(&canvas);
 
         self.draw_menu(&mut canvas);
         #[cfg(feature = "window")]
-        self.draw_inspector(&mut canvas);
+        self.draw_inspector(sight, &mut canvas);
         canvas.finish()
     }
 

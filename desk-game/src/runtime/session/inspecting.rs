@@ -6,7 +6,7 @@ use super::Session;
 use crate::app::input::Button;
 use crate::base::Result;
 use crate::runtime::Signal;
-use crate::runtime::inspector::{Inspector, Wish};
+use crate::runtime::inspector::{Inspector, Sight, Wish};
 
 #[derive(Default)]
 pub(super) struct Inspecting {
@@ -23,10 +23,10 @@ impl Session {
             self.toggle_inspector();
             return true;
         }
-        match &mut self.inspecting.inspector {
-            Some(inspector) => inspector.take(signal, density),
-            None => false,
-        }
+        let Some(mut inspector) = self.inspecting.inspector.take() else { return false };
+        let is_taken = inspector.take(signal, density, &self.view());
+        self.inspecting.inspector = Some(inspector);
+        is_taken
     }
 
     fn toggle_inspector(&mut self) {
@@ -35,9 +35,12 @@ impl Session {
         self.stage.watch(&self.options, opens);
     }
 
-    pub(super) fn draw_inspector(&mut self, canvas: &mut Canvas) {
+    /// `sight` is from the game's own drawing, before the menu's.
+    pub(super) fn draw_inspector(&mut self, sight: Sight, canvas: &mut Canvas) {
         let Some(mut inspector) = self.inspecting.inspector.take() else { return };
-        self.inspecting.wishes = inspector.draw(&self.view(), canvas, self.clock.now());
+        // Outlines would take the clicks that are meant for the menu's buttons.
+        let sight = Some(sight).filter(|_| !self.menu_has_input());
+        self.inspecting.wishes = inspector.draw(&self.view(), sight, canvas, self.clock.now());
         self.inspecting.inspector = Some(inspector);
     }
 
