@@ -129,12 +129,14 @@ impl Face {
             return Err(DAMAGED);
         }
 
-        // A file that is cut short still parses, without the tables that are past its end.
+        if is_cut_short(bytes) {
+            return Err("it is cut short");
+        }
         let is_drawn = |glyph: GlyphId| font.outline(glyph).is_some() && font.h_advance_unscaled(glyph) > 0.0;
         let has_outlines = (1..font.glyph_count()).any(|number| is_drawn(GlyphId(number as u16)));
         let has_letters = ('\0'..=char::MAX).any(|letter| font.glyph_id(letter) != GlyphId(0));
         if !(has_outlines && has_letters) {
-            return Err("it has no outlines of letters: it is cut short, or holds only bitmaps");
+            return Err("it has no outlines of letters: it is damaged, or holds only bitmaps");
         }
         let outlines = FontVec::try_from_vec(bytes.to_vec()).map_err(|_| DAMAGED)?;
         Ok(Self { letters: Letters::Outlines { outlines, em }, baseline, line, fixed_advance: None })
@@ -159,6 +161,22 @@ impl Face {
             Letters::Sprites { sprites, .. } => sprites.contains_key(&letter),
         }
     }
+}
+
+/// Whether a table reaches past the end of the file. Such a font still parses, but has lost its kerning or more.
+fn is_cut_short(bytes: &[u8]) -> bool {
+    let number = |at: usize| Some(u32::from_be_bytes(*bytes.get(at..)?.first_chunk()?) as usize);
+    let has_every_table = || {
+        // Of a collection, the first font is used.
+        let start = if bytes.starts_with(b"ttcf") { number(12)? } else { 0 };
+        let tables = number(start.checked_add(4)?)? >> 16;
+        for record in (start + 12..).step_by(16).take(tables) {
+            let end = number(record + 8)?.checked_add(number(record + 12)?)?;
+            bytes.get(..end)?;
+        }
+        Some(())
+    };
+    has_every_table().is_none()
 }
 
 impl PartialEq for Letters {

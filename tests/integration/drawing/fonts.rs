@@ -112,6 +112,32 @@ fn a_file_that_is_no_font_is_refused() {
 }
 
 #[test]
+fn a_font_that_is_cut_anywhere_is_refused() {
+    for length in (0..UBUNTU_LIGHT.len()).step_by(4999).chain([UBUNTU_LIGHT.len() - 4]) {
+        assert!(Font::from_bytes(&UBUNTU_LIGHT[..length]).is_err(), "{length} bytes");
+    }
+}
+
+#[test]
+fn letters_that_their_font_makes_absurdly_large_are_left_out() {
+    let record = UBUNTU_LIGHT.windows(4).position(|tag| tag == b"head").unwrap();
+    let head = u32::from_be_bytes(UBUNTU_LIGHT[record + 8..record + 12].try_into().unwrap()) as usize;
+    let with_units_to_the_em = |units: u16| {
+        let mut bytes = UBUNTU_LIGHT.to_vec();
+        bytes[head + 18..head + 20].copy_from_slice(&units.to_be_bytes());
+        Font::from_bytes(&bytes)
+    };
+    assert!(with_units_to_the_em(0).is_err());
+    // Each letter would be about 7,000 pixels high.
+    let style = Text::new(RED).font(with_units_to_the_em(16).unwrap()).size(160.0).anchor(0.0, 0.8);
+    assert!(
+        drawn(60, 60, |canvas| canvas.text("HM", DVec2::ZERO, style))
+            .pixels()
+            .all(|pixel| pixel == Colour::BLACK)
+    );
+}
+
+#[test]
 fn a_damaged_font_is_refused_or_drawn() {
     // The table of tables, the first outlines, the headers and the places of outlines, and the map of letters.
     let regions =

@@ -134,6 +134,24 @@ fn what_is_too_large_is_refused_before_it_is_made() {
     );
 }
 
+#[test]
+fn a_map_a_tileset_or_a_template_that_is_cut_anywhere_is_refused_by_name() {
+    let cave = map(
+        2,
+        1,
+        &(layer(2, &[2, 3], "") + r#"<objectgroup><object id="1" template="gem.tx"/></objectgroup>"#),
+    );
+    let gem = r#"<template><tileset firstgid="1" source="rock.tsx"/><object gid="6"/></template>"#;
+    let whole = loader(&cave).file("gem.tx", gem);
+    assert_eq!(whole.embedded("cave.tmx").unwrap().all("coin").count(), 1);
+    for (name, text) in [("cave.tmx", cave.as_str()), ("rock.tsx", TILESET), ("gem.tx", gem)] {
+        // Without only its last `>`, a file has lost nothing.
+        for length in 0..text.len() - 1 {
+            assert_refused(whole.clone().file(name, &text[..length]), name);
+        }
+    }
+}
+
 /// Changes a few of the numbers, or else cuts out, repeats or overwrites a few pieces.
 fn damaged(text: &str, random: &mut Random) -> Vec<u8> {
     const NUMBERS: [&str; 10] =

@@ -117,6 +117,15 @@ fn a_file_is_named_in_its_error_and_a_huge_one_is_not_read() {
     assert!(Clip::open(&path).unwrap_err().to_string().ends_with("Theme.OGG: it is larger than 256 MiB"));
 }
 
+#[test]
+fn a_file_that_is_cut_anywhere_is_refused() {
+    for file in [wav(PCM, 2, 1000, 16), wav(FLOAT, 1, 1000, 32), OGG.to_vec()] {
+        for length in 0..file.len() {
+            assert!(Clip::from_bytes(&file[..length]).is_err(), "{length} of {} bytes", file.len());
+        }
+    }
+}
+
 /// Where the pages of `sines.ogg` are.
 fn pages(file: &[u8]) -> Vec<std::ops::Range<usize>> {
     let mut starts: Vec<_> = (0..file.len()).filter(|&start| file[start..].starts_with(b"OggS")).collect();
