@@ -216,7 +216,8 @@ impl CameraOrder {
         let Some(rig) = cx.only::<CameraRig>() else {
             let count = cx.population::<CameraRig>();
             cx.fail(format!(
-                "the world has {count} of `CameraRig`; spawn exactly one, or send a `CameraOrder`"
+                "the world has {count} of `CameraRig`; spawn exactly one in an earlier round of this scene, or send a \
+                 `CameraOrder`"
             ))
         };
         cx.send(rig, self);

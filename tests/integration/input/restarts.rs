@@ -1,8 +1,11 @@
 //! A handler's requests to restart, save and load the whole game.
 
+use desk_game::acoustics::{Acoustics, Front, Sound};
+use desk_game::input::ScreenResized;
 use desk_game::menu::{Outcome, Request};
 use desk_game::prelude::*;
-use desk_game::{Journal, Saves};
+use desk_game::wave::{Pulse, Region, Wave};
+use desk_game::{Journal, Saves, Signal};
 
 use super::table::{Table, assert_replays, digest, ms, options};
 
@@ -115,4 +118,56 @@ fn a_handler_saves_and_loads_a_slot_and_the_replay_needs_no_slot_and_writes_none
     std::fs::remove_file(saves.slot("one").unwrap()).unwrap();
     assert_eq!(assert_replays(game, &journal, &report), lines);
     assert!(!saves.has_slot("one"));
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Layout;
+
+impl Object for Layout {
+    fn define(kind: &mut Kind<Self>) {
+        kind.on("resized", |_, resized: ScreenResized, cx| cx.emit(resized.size.to_string()));
+    }
+}
+
+#[test]
+fn a_restarted_world_is_told_of_a_window_that_has_been_resized() {
+    let mut table = Table::new(game(None).spawn(Layout), "");
+    assert_eq!(table.signal(Signal::Resized(640, 480, 1.0)).wait(20).lines(), ["[640, 480]"]);
+    assert_eq!(table.tap(Button::Key('r')).lines(), ["[640, 480]"]);
+}
+
+/// Makes a pulse and its request at once, and begins to listen 1 ms later.
+#[derive(Clone, Serialize, Deserialize)]
+struct Guard(Option<Request>);
+
+impl Object for Guard {
+    fn define(kind: &mut Kind<Self>) {
+        kind.on("tick", |_, Tick, cx| cx.emit(Sound::Listen(ivec2(12, 16), 0.02)));
+        kind.on("front", |_, front: Front, cx| cx.emit(front.arrived.to_string()));
+        kind.on("outcome", |_, _: Outcome, _| {});
+    }
+
+    fn spawned(&mut self, cx: &mut Context<Self>) {
+        cx.emit(Sound::Pulse(Pulse::ricker(ivec2(10, 16), cx.now(), 60.0)));
+        cx.after(ms(1), Tick);
+        if let Some(request) = self.0.take() {
+            cx.emit(request);
+        }
+    }
+}
+
+#[test]
+fn a_save_or_a_failed_load_delays_nothing_that_a_handler_does_to_the_wave() {
+    let folder = tempfile::tempdir().unwrap();
+    let save = folder.path().join("save");
+    let fronts = |request, flags: &str| {
+        let game = Game::new("alarm").spawn(Guard(request));
+        let game = game.acoustics(Acoustics::new(Wave::builder(Region::square(32))));
+        Table::new(game, &format!("--headless --seconds 0.2 {flags}")).finish().1
+    };
+    let expected = fronts(None, "");
+    assert_eq!(expected.len(), 1);
+    assert_eq!(fronts(Some(Request::Load(save.clone())), ""), expected);
+    assert_eq!(fronts(Some(Request::Save(save.clone())), ""), expected);
+    assert_eq!(fronts(None, &format!("--load {}", save.display())), expected);
 }

@@ -1,7 +1,7 @@
 //! Going from scene to scene within one world.
 
 use desk_game::prelude::*;
-use desk_game::{Gone, Signal};
+use desk_game::{CameraRig, Gone, Signal};
 
 use super::table::{Go, Table, Walker, assert_replays, bindings, digest, ms, options};
 
@@ -212,4 +212,57 @@ fn a_broadcast_reaches_each_living_object_that_handles_it_once() {
     world.door().send(ids[3], Time::from_secs(1), Retry);
     world.advance_to(Time::from_secs(1)).unwrap();
     assert_eq!(world.take_effects().map(|effect| effect.emitter).collect::<Vec<_>>(), ids);
+}
+
+/// A scene whose hero stands still at this place.
+#[derive(Clone, Serialize, Deserialize)]
+struct Room(DVec2);
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Hero(Body);
+
+fn rig() -> CameraRig {
+    CameraRig::new(Camera::around(DVec2::ZERO, dvec2(128.0, 72.0)))
+}
+
+impl Object for Room {
+    fn define(kind: &mut Kind<Self>) {
+        kind.on("press", |room, _: Press, cx| _ = cx.go_to(Self(room.0 + dvec2(500.0, 0.0))));
+    }
+
+    fn spawned(&mut self, cx: &mut Context<Self>) {
+        cx.spawn(Space::new());
+        if cx.population::<CameraRig>() == 0 {
+            cx.spawn(rig());
+        }
+        cx.spawn(Hero(Body::new(Disc::new(self.0, 1.0))));
+    }
+}
+
+impl Object for Hero {
+    fn define(_: &mut Kind<Self>) {}
+
+    fn spawned(&mut self, cx: &mut Context<Self>) {
+        self.0.enter(cx);
+        CameraRig::follow(cx.id(), cx);
+        CameraRig::cut(cx);
+    }
+}
+
+#[test]
+fn a_new_rig_or_a_kept_one_shows_each_scenes_hero_in_its_first_frame_and_the_pointer_follows() {
+    for is_kept in [false, true] {
+        let game = Game::new("rooms").kind::<Space>().kind::<CameraRig>().kind::<Hero>();
+        let game = if is_kept { game.keep::<CameraRig>() } else { game };
+        let game = game.spawn(Room(DVec2::Y)).input(Bindings::none());
+        let game = game.draw(|view, canvas| canvas.look(view.single::<CameraRig>().unwrap().camera(view)));
+        let mut table = Table::new(game, "--strict --check-determinism");
+        table.signal(Signal::Pointer(dvec2(650.0, 360.0))).wait(203).press(Button::Space).wait(7);
+        assert_eq!(table.session.view().pointer(), Some(dvec2(501.0, 1.0)));
+        assert_eq!(table.wait(10).world().pointer(), Some(dvec2(501.0, 1.0)));
+
+        table.session.seek(Time::from_millis(100)).unwrap();
+        table.signal(Signal::Control(Control::Resume)).wait(20);
+        assert_eq!(table.world().pointer(), Some(dvec2(1.0, 1.0)));
+    }
 }

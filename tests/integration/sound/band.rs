@@ -3,6 +3,7 @@
 
 use std::path::Path;
 
+use desk_game::menu::Request;
 use desk_game::prelude::*;
 use desk_game::sound::{Clip, Cue, Listener, Voice, Volume};
 use desk_game::{Clock, Report, Result, Session};
@@ -34,6 +35,9 @@ pub enum Act {
     Volume(Volume),
     Control(Control),
     Leave,
+    /// Goes to a scene that is a band with this score.
+    GoTo(Vec<(f64, Act)>),
+    Request(Request),
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -65,6 +69,8 @@ impl Band {
             Act::Volume(volume) => cx.emit(volume),
             Act::Control(control) => cx.emit(control),
             Act::Leave => cx.despawn(),
+            Act::GoTo(score) => drop(cx.go_to(Self::new(score))),
+            Act::Request(request) => cx.emit(request),
         }
     }
 }

@@ -13,4 +13,6 @@ mod history;
 mod live;
 #[cfg(feature = "sound")]
 mod mixing;
+#[cfg(feature = "sound")]
+mod scenes;
 mod world;

@@ -4,7 +4,7 @@ use desk_game::clap::{self, Parser};
 use desk_game::prelude::*;
 use desk_game::sound::{Clip, Cue, Listener, Speaker};
 
-use super::band::{Act, click, game, looping, ms, options, run};
+use super::band::{Act, Band, click, game, looping, ms, options, run};
 
 /// Plays a sound in each sample, or not.
 #[derive(Clone, Serialize, Deserialize)]
@@ -94,6 +94,8 @@ fn each_mistake_is_named_even_in_a_silent_run() {
         let error = refusal(game([(5.0, act)]));
         assert!(error.contains(words), "{error}");
     }
+    let no_clips = Game::new("mute").spawn(Band::new([(5.0, looping("hum"))]));
+    assert!(refusal(no_clips).contains("`hum` is started, but the game has no clip"));
     assert!(refusal(game([]).voices(0)).contains("give 1 to 1024"));
     assert!(refusal(game([]).sound_latency(ms(1001.0))).contains("at most 1 s"));
     assert!(refusal(game([]).listener(Listener::new(DVec2::NAN, 1.0, 2.0))).contains("finite place"));

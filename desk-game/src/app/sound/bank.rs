@@ -58,11 +58,14 @@ impl Game {
 
 impl Bank {
     /// Registers the kinds of sound. They come after all others, so that no id depends on whether a game has sound.
+    ///
+    /// A change of scene runs no `despawned` hooks, so the mixer would never hear that it had removed a speaker or a
+    /// listener. They are kept instead, and a speaker stops when it learns that its owner has gone.
     pub fn add_kinds(&self, builder: WorldBuilder) -> WorldBuilder {
         if self.clips.is_empty() {
             return builder;
         }
-        builder.kind::<Speaker>().kind::<Listener>()
+        builder.keep::<Speaker>().keep::<Listener>()
     }
 
     /// Gives the game's menu the game's clips besides its own, and the kinds that play them. Returns the menu's bank.

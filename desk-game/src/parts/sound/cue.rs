@@ -132,9 +132,15 @@ impl Cue {
     }
 
     /// Starts a sound that can be changed and stopped, and that is part of the world: a [`Speaker`]. Unless it is
-    /// [music](Self::music), it stops when this object is despawned.
+    /// [music](Self::music), it stops when this object is despawned or left behind by a change of scene.
     pub fn start<T: Object>(self, cx: &mut Context<T>) -> Voice {
         self.check(cx);
+        if !cx.has_kind::<Speaker>() {
+            let name = &self.name;
+            cx.fail(format!(
+                "the sound `{name}` is started, but the game has no clip; add one with `Game::sound`"
+            ));
+        }
         Voice::of(cx.spawn(Speaker::new(self)))
     }
 

@@ -12,7 +12,8 @@ use super::place::{Move, Place};
 /// The point from which sounds that [have a place](super::Cue::at) are heard. Greater x is to its right.
 ///
 /// Give a fixed one to [`Game::listener`](crate::Game::listener), or spawn one that can move. A listener
-/// that is spawned takes the place of the last. With none at all, the places of sounds make no difference.
+/// that is spawned takes the place of the last, and stays from scene to scene. With none at all, the places of
+/// sounds make no difference.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Listener {
     place: Place,

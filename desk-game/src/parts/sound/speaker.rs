@@ -13,8 +13,8 @@ use super::{Cue, Notice, SAMPLE_RATE, nearest_frame};
 /// The object behind a sound that was [started](Cue::start). A save, a seek or a rollback brings it back with the
 /// rest of the world, and the sound goes on from the right point.
 ///
-/// A first scene can have one from the start: `.spawn(Speaker::new(Cue::new("theme").music().looped()))`. It stays
-/// until it is [stopped](super::Voice::stop), even if its clip has ended.
+/// A first scene can have one from the start: `.spawn(Speaker::new(Cue::new("theme").music().looped()))`. Such a
+/// speaker has no owner, so it stays through every scene until it is [stopped](super::Voice::stop).
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Speaker {
     /// Its name, pitch and pan are those of the present. Its volume and place are those of the start.

@@ -39,9 +39,9 @@ pub(super) struct Stage {
     pub hands: Hands,
     /// Whether the world stands at a time that it has sought, and has not gone on from there.
     pub is_sought: bool,
-    /// The effects that hold the [`Request`]s of one instant, until the session serves them.
+    /// The effects that hold [`Request`]s, until the session serves them.
     pub requests: VecDeque<Effect>,
-    /// The effects of later instants. They never happened if a request replaces the world.
+    /// The effects of the instants after a request to replace the world. They happened only if that request fails.
     pub held_back: Vec<Effect>,
     /// The rest of the journal that is being replayed, and when its next world begins.
     pub sequels: VecDeque<Journal>,
@@ -229,10 +229,21 @@ impl Stage {
         self.world.advance_to(slice_end.max(self.world.now()))?;
         let effects = self.world.take_effects().collect();
         let controls = self.hand_out(effects, on_effects)?;
-        if let Some(listener) = &mut self.listener {
+        self.let_wave_follow();
+        Ok(controls)
+    }
+
+    /// The wave must not pass an effect that is held back, because it could then apply that effect only late.
+    fn let_wave_follow(&mut self) {
+        if let Some(listener) = self.listener.as_mut().filter(|_| self.held_back.is_empty()) {
             listener.follow(&self.world);
         }
-        Ok(controls)
+    }
+
+    /// When a handler asked for the world to be replaced, if such a request is waiting.
+    fn replacement_asked_at(&self) -> Option<Time> {
+        let replaces = |effect: &&Effect| effect.get::<Request>().is_some_and(Request::replaces_world);
+        self.requests.iter().find(replaces).map(|effect| effect.time)
     }
 
     /// The time up to which there is no work, so that advancing costs nothing. A wave always has work.
@@ -247,8 +258,9 @@ impl Stage {
     /// `Quit`, which moves the end of the run.
     fn hand_out(&mut self, effects: Vec<Effect>, on_effects: &mut [OnEffect]) -> Result<Vec<Control>> {
         let mut controls = Vec::new();
+        let mut last_instant = self.replacement_asked_at();
         for effect in effects {
-            if self.requests.front().is_some_and(|request| request.time < effect.time) {
+            if last_instant.is_some_and(|time| time < effect.time) {
                 self.held_back.push(effect);
                 continue;
             }
@@ -267,8 +279,13 @@ impl Stage {
                     self.end = self.end.min(effect.time + delay);
                 }
                 Some(&control) => controls.push(control),
-                None if effect.get::<Request>().is_some() => self.requests.push_back(effect),
                 None => {}
+            }
+            if let Some(request) = effect.get::<Request>() {
+                if request.replaces_world() {
+                    last_instant = Some(effect.time);
+                }
+                self.requests.push_back(effect);
             }
         }
         Ok(controls)
@@ -276,8 +293,13 @@ impl Stage {
 
     /// Hands out the effects that came after the requests that have now been served.
     pub fn hand_out_held_back(&mut self, on_effects: &mut [OnEffect]) -> Result<Vec<Control>> {
+        if self.held_back.is_empty() {
+            return Ok(Vec::new());
+        }
         let effects = std::mem::take(&mut self.held_back);
-        self.hand_out(effects, on_effects)
+        let controls = self.hand_out(effects, on_effects)?;
+        self.let_wave_follow();
+        Ok(controls)
     }
 
     /// Finishes the last instant, and waits for the wave and the peers.

@@ -114,6 +114,7 @@ impl Deck {
     /// Plays the block that starts at the wall time `wall`, and has a frame every `period` seconds.
     pub fn play(&mut self, wall: f64, period: f64) -> Block {
         let Some(pace) = self.pace_at(wall) else { return [[0.0; 2]; BLOCK] };
+        let pace = self.wait_for_next_pace(pace, wall).unwrap_or(pace);
         let has_jumped = self.move_head(pace.frame_at(wall), pace.speed);
         let is_audible = AUDIBLE_SPEEDS.contains(&pace.speed);
         let step = if is_audible { pace.speed * period * TAPE_RATE } else { 0.0 };
@@ -130,6 +131,14 @@ impl Deck {
         self.was_audible = is_audible;
         self.smooth(&mut block, is_broken);
         block
+    }
+
+    /// A load or a restart takes wall time in which the world's clock stands still. The tape waits through that time at
+    /// the frame from which it will go on, as it would otherwise have to go back and play the same sound again.
+    fn wait_for_next_pace(&self, pace: Pace, wall: f64) -> Option<Pace> {
+        let next = self.paces.get(1)?;
+        let would_go_back = pace.frame_at(next.wall) - next.frame > BLOCK as f64 * pace.speed;
+        (would_go_back && pace.frame_at(wall) >= next.frame).then_some(Pace { speed: 0.0, ..*next })
     }
 
     /// Moves the head to `due`, unless it is there but for rounding. Returns whether it has moved.

@@ -57,7 +57,7 @@ impl Stage {
             let time_left = self.end - time;
             self.end = (world.now() + time_left).min(Time::MAX);
         }
-        self.sound.change_world(self.world.now(), &world);
+        self.sound.change_world(time, &world);
         self.world.replace(world);
         self.listener = listener;
         if let Some(listener) = &mut self.listener {

@@ -70,7 +70,9 @@ pub(super) struct Hands {
     /// The last values that were sent.
     pointer: Option<DVec2>,
     screen_pointer: Option<DVec2>,
-    screen_size: Option<DVec2>,
+    screen_size: DVec2,
+    /// The size that a world takes the screen to have until it is told another.
+    first_screen_size: DVec2,
     /// The latest stamp so far.
     latest: Time,
     /// No input is stamped before this, so that none overtakes an input that was waiting in a save.
@@ -88,7 +90,8 @@ impl Hands {
             presences: Ledger::new(),
             pointer: None,
             screen_pointer: None,
-            screen_size: Some(size_in_points(surface)),
+            screen_size: size_in_points(surface),
+            first_screen_size: size_in_points(surface),
             latest: Time::ZERO,
             earliest: Time::ZERO,
         }
@@ -227,7 +230,7 @@ impl Hands {
     fn resize(&mut self, surface: Surface, outlet: &mut Outlet) {
         let size = size_in_points(surface);
         // A window that is minimised may have no size.
-        if !surface.size.contains(&0) && self.screen_size.replace(size) != Some(size) {
+        if !surface.size.contains(&0) && std::mem::replace(&mut self.screen_size, size) != size {
             outlet.send_latest(&(), ScreenResized { size });
         }
     }
@@ -269,7 +272,7 @@ impl Hands {
         // The next frame has the camera that locates the pointer.
         self.pointer = None;
         self.screen_pointer = None;
-        self.screen_size = devices.map(|devices| devices.screen(player)).or(self.screen_size);
+        self.screen_size = devices.map_or(self.first_screen_size, |devices| devices.screen(player));
         self.resize(surface, outlet);
     }
 
