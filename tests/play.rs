@@ -5,6 +5,7 @@ use desk_game::run;
 
 #[path = "platforms/digests.rs"]
 mod digests;
+mod keys;
 #[path = "platforms/witness.rs"]
 mod witness;
 
@@ -31,6 +32,7 @@ fn main() -> std::process::ExitCode {
         Ok("duel") => run(desk_examples::duel::game),
         Ok("ghosts") => run(desk_examples::ghosts::game),
         Ok("hello") => hello::run(),
+        Ok("keys") => keys::run(),
         Ok("shockwave") => run(shockwave::game),
         Ok("towers") => run(desk_examples::towers::game),
         Ok("queueing") => desk_examples::run_tool(desk_examples::queueing::run),

@@ -158,6 +158,26 @@ fn the_close_button_ends_the_run_and_writes_its_save() {
 }
 
 #[test]
+fn shift_is_held_until_both_keys_are_up_and_the_pad_and_the_paging_keys_have_names() {
+    let Some(server) = Server::start() else { return };
+    let mut command = game("keys", "--json --seconds 60");
+    command.env("DISPLAY", &server.display).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let child = without_gpu(&mut command).spawn().unwrap();
+    server.send("search --sync --onlyvisible --name ^keys$ windowfocus --sync mousemove 50 50");
+    // Keys are given by their codes, so that xdotool adds no Shift. 50 and 62 are the Shift keys, 25 is W, and 87 is
+    // the pad's 1.
+    server.send("keydown 50 keydown 62 keyup 50 key 25 keyup 62");
+    server.send("key 25 25 BackSpace 87 Home End Prior Next");
+    server.send("click 4 key Escape");
+
+    let (report, _) = outcome(child.wait_with_output().unwrap());
+    let buttons = report["buttons"].as_str().unwrap();
+    let expected = "+Shift +W -Shift +W +W +Backspace +Numpad 1 +Home +End +PageUp +PageDown +WheelUp";
+    assert!(buttons.starts_with(expected), "{buttons}");
+    assert_eq!(report["text"], "Ww");
+}
+
+#[test]
 fn a_second_game_is_played_in_a_window_too() {
     let Some(server) = Server::start() else { return };
     let mut command = game("twice", "--json --seconds 0.5");
