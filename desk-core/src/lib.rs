@@ -57,6 +57,8 @@ pub mod stats;
 
 pub mod process;
 
+pub mod ranks;
+
 /// Shared with `desk-gpu`, and no part of the API.
 #[doc(hidden)]
 pub use base::CostAverage;

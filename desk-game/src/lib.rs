@@ -29,6 +29,7 @@ pub use bridges::rigid;
 pub use clap;
 #[cfg(feature = "proptest")]
 pub use desk_core::testing;
+pub use desk_core::ranks;
 pub use desk_core::{
     BoundedDoor, Call, Cause, Chain, Chance, Context, Digest, Distribution, Door, Effect, Exponential, Fault,
     Gone, Group, Id, Ids, Journal, Kind, KindStats, Loaded, Message, Object, Paced, Pending, Pool, Random,

@@ -1,5 +1,5 @@
-//! Simulates a network of routers on all threads, by look-ahead.
+//! Simulates a network of routers on all threads and ranks, by look-ahead.
 
 fn main() -> std::process::ExitCode {
-    desk_examples::run_tool(desk_examples::network::main)
+    desk_examples::network::main()
 }

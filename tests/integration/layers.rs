@@ -14,6 +14,7 @@ const CORE: Layers = &[
     &["world", "history"],
     &["governor", "stats"],
     &["process"],
+    &["ranks"],
 ];
 const GPU: Layers = &[&["base"], &["device"], &["placement"], &["draw"], &["filter", "wave"]];
 const GAME: Layers = &[&["base"], &["parts"], &["app", "bridges"], &["runtime"]];

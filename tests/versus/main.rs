@@ -10,6 +10,8 @@ mod kernel;
 mod motion;
 mod paths;
 mod processes;
+#[cfg(feature = "mpi")]
+mod ranks;
 mod recording;
 mod sampling;
 
@@ -25,6 +27,8 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 const GROUPS: &[&[Pair]] = &[
     kernel::PAIRS,
     ahead::PAIRS,
+    #[cfg(feature = "mpi")]
+    ranks::PAIRS,
     sampling::PAIRS,
     motion::PAIRS,
     graphs::PAIRS,

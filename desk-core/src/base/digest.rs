@@ -30,11 +30,13 @@ pub(crate) struct Digester {
     hash: u64,
     bytes: usize,
     most_bytes: usize,
+    /// The words that a [recorder](Digester::recorder) has been given.
+    words: Option<Vec<u64>>,
 }
 
 impl Default for Digester {
     fn default() -> Self {
-        Self { hash: 0, bytes: 0, most_bytes: usize::MAX }
+        Self { hash: 0, bytes: 0, most_bytes: usize::MAX, words: None }
     }
 }
 
@@ -56,10 +58,20 @@ const END: u64 = 0x656e_645f_6f66_5f69;
 const SKIPPED: u64 = 0x736b_6970_7065_645f;
 
 impl Digester {
+    /// A digester that also keeps its words, so that another can be given the same ones.
+    pub fn recorder() -> Self {
+        // With no room for bytes, every word takes the slow path.
+        Self { most_bytes: 0, words: Some(Vec::new()), ..Self::default() }
+    }
+
+    pub fn take_words(&mut self) -> std::vec::Drain<'_, u64> {
+        self.words.as_mut().expect("only a recorder has words").drain(..)
+    }
+
     pub fn add<T: Serialize + ?Sized>(&mut self, value: &T) {
         // A value that refuses to be written still counts for what it wrote.
         if value.serialize(&mut *self).is_err() {
-            self.hash = hash::fold(self.hash, !END);
+            let _ = self.word(!END);
         }
     }
 
@@ -81,7 +93,13 @@ impl Digester {
     fn word(&mut self, word: u64) -> fmt::Result {
         self.bytes += 8;
         self.hash = hash::fold(self.hash, word);
-        if self.bytes > self.most_bytes { Err(fmt::Error) } else { Ok(()) }
+        if self.bytes > self.most_bytes { self.record(word) } else { Ok(()) }
+    }
+
+    /// Fails unless this is a recorder.
+    #[cold]
+    fn record(&mut self, word: u64) -> fmt::Result {
+        self.words.as_mut().map(|words| words.push(word)).ok_or(fmt::Error)
     }
 
     fn variant(&mut self, name: &str) -> Result<&mut Self, fmt::Error> {
@@ -90,7 +108,8 @@ impl Digester {
     }
 
     fn unordered(&mut self) -> Unordered<'_> {
-        Unordered { entry: Digester { hash: 0, ..*self }, outer: self, hashes: Vec::new() }
+        let most_bytes = if self.words.is_some() { usize::MAX } else { self.most_bytes };
+        Unordered { entry: Digester { hash: 0, bytes: self.bytes, most_bytes, words: None }, outer: self, hashes: Vec::new() }
     }
 }
 

@@ -37,6 +37,10 @@ impl Error {
         Self::new(Fault::File { path: path.map(Into::into), cause }, Time::ZERO, None)
     }
 
+    pub(crate) fn culprit(&self) -> Option<&Culprit> {
+        self.0.culprit.as_ref()
+    }
+
     /// What went wrong.
     pub fn fault(&self) -> &Fault {
         &self.0.fault
@@ -60,7 +64,7 @@ impl fmt::Display for Error {
             Some(Culprit { id, kind, handling }) => {
                 write!(f, "{kind}{id} at {time}, handling `{handling}`: {fault}")
             }
-            None if matches!(fault, Fault::File { .. }) => write!(f, "{fault}"),
+            None if matches!(fault, Fault::File { .. } | Fault::Ranks { .. }) => write!(f, "{fault}"),
             None => write!(f, "at {time}: {fault}"),
         }
     }
@@ -174,6 +178,11 @@ pub enum Fault {
     #[error("the snapshot is of another world; use a save to move a world")]
     ForeignSnapshot,
 
+    /// The [ranks](crate::ranks) of a job disagree, or something cannot be done on several ranks.
+    #[error("{cause}")]
+    #[non_exhaustive]
+    Ranks { cause: String },
+
     /// Raised with [`Context::fail`](crate::Context::fail).
     #[error("{message}")]
     #[non_exhaustive]
@@ -213,6 +222,11 @@ impl Fault {
     /// No kind has a handler for a broadcast message.
     pub(crate) fn unheard(message_type: &'static str) -> Self {
         Self::Unhandled { target: "this world".to_owned(), message: short_name(message_type).to_owned() }
+    }
+
+    pub(crate) fn too_many_objects(limit: usize) -> Self {
+        let fix = "look for a handler that spawns without end, or raise `max_objects`";
+        Self::LimitReached { what: "objects of one kind", limit, fix }
     }
 
     pub(crate) fn too_many_events(limit: usize) -> Self {

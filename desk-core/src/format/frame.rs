@@ -1,4 +1,4 @@
-//! What both kinds of file are made of: a header, and then *pieces*, each in one or more checked frames.
+//! What all kinds of file are made of: a header, and then *pieces*, each in one or more checked frames.
 //!
 //! Invariant: a piece is given to the caller only when all of its frames are there and their checksums hold.
 
@@ -30,6 +30,7 @@ const IS_CONTINUED: u8 = 2;
 pub(super) enum FileKind {
     Save,
     Journal,
+    Runs,
 }
 
 impl FileKind {
@@ -37,6 +38,7 @@ impl FileKind {
         match self {
             Self::Save => b"DESKSAVE",
             Self::Journal => b"DESKJRNL",
+            Self::Runs => b"DESKRUNS",
         }
     }
 
@@ -44,14 +46,15 @@ impl FileKind {
         match self {
             Self::Save => "save",
             Self::Journal => "journal",
+            Self::Runs => "file of runs",
         }
     }
 
     /// Checks a header, and returns the version that it states.
     fn version_in(self, header: &[u8]) -> Result<u32, Flaw> {
         let (magic, version) = header.split_at(header.len().min(MAGIC_BYTES));
-        let other = if self == Self::Save { Self::Journal } else { Self::Save };
-        if magic == other.magic() {
+        let mut others = [Self::Save, Self::Journal, Self::Runs].into_iter().filter(|&other| other != self);
+        if let Some(other) = others.find(|other| magic == other.magic()) {
             return Err(Flaw::Other(format!("it is a {}, not a {}", other.name(), self.name())));
         }
         if !self.magic().starts_with(magic) {
@@ -102,6 +105,11 @@ impl<W: Write> FrameWriter<W> {
         out.write_all(kind.magic())?;
         out.write_all(&VERSION.to_le_bytes())?;
         Ok(Self { out, size: (MAGIC_BYTES + size_of::<u32>()) as u64 })
+    }
+
+    /// Writes frames that will follow others. They have a limit of size of their own.
+    pub fn continuing(out: W) -> Self {
+        Self { out, size: 0 }
     }
 
     pub fn write_value(&mut self, value: &impl Serialize) -> io::Result<()> {
@@ -170,6 +178,16 @@ impl<R: Read> FrameReader<R> {
         Ok(reader)
     }
 
+    /// Reads from the middle of a save that is in the present format.
+    pub fn continuing(input: R) -> Self {
+        Self { input, kind: FileKind::Save, version: VERSION, stored_size: 0, uncompressed_size: 0 }
+    }
+
+    /// How many bytes have been read.
+    pub fn position(&self) -> u64 {
+        self.stored_size
+    }
+
     pub fn is_first_format(&self) -> bool {
         self.version == 1
     }
@@ -206,7 +224,7 @@ impl<R: Read> FrameReader<R> {
     pub fn expect_end(&mut self) -> Result<(), Flaw> {
         let is_at_end = match self.kind {
             FileKind::Save => self.read_up_to(1)?.is_empty(),
-            FileKind::Journal => self.has_only_zeros_left()?,
+            FileKind::Journal | FileKind::Runs => self.has_only_zeros_left()?,
         };
         if is_at_end { Ok(()) } else { Err(Flaw::damaged("there is more after its end")) }
     }
@@ -233,7 +251,7 @@ impl<R: Read> FrameReader<R> {
     /// After a power cut, a file can have its full length and zeros in place of its last writes. So a
     /// journal whose zeros run from within the `checked` bytes to its end was cut, and is not damaged.
     fn wrong_checksum(&mut self, checked: &[u8]) -> Flaw {
-        let may_be_cut = self.kind == FileKind::Journal && checked.last() == Some(&0);
+        let may_be_cut = self.kind != FileKind::Save && checked.last() == Some(&0);
         if may_be_cut && self.has_only_zeros_left().is_ok_and(|has_only_zeros| has_only_zeros) {
             Flaw::CutShort
         } else {

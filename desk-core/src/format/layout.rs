@@ -38,7 +38,7 @@ pub(crate) struct SavedWorld {
     pub attachments: BTreeMap<String, Bytes>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct SavedKind {
     pub name: String,
     /// The hash of the name that the kind had when the world began. Digests and random streams use it.
@@ -57,6 +57,9 @@ pub(crate) struct SavedKind {
     pub sampled: Vec<SavedSampling>,
     pub timers: Vec<SavedTimer>,
     pub events: Vec<SavedEvent>,
+    /// In a checkpoint, the kind's slots and the messages for them are in parts instead.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub division: Option<Division>,
     /// The objects, one after another. Format 2 gives this field and the next pieces of their own.
     #[serde(default, skip_serializing)]
     pub objects: Bytes,
@@ -67,7 +70,11 @@ pub(crate) struct SavedKind {
 
 impl SavedKind {
     pub fn has_objects(&self) -> bool {
-        self.slots.iter().any(SavedSlot::is_occupied)
+        self.slots.iter().any(SavedSlot::is_occupied) || self.division.as_ref().is_some_and(|all| all.objects > 0)
+    }
+
+    pub fn slot_count(&self) -> usize {
+        self.division.as_ref().map_or(self.slots.len(), |all| all.slots as usize)
     }
 }
 
@@ -115,6 +122,14 @@ row! {
         cancelled: u64,
         undeliverable: u64,
         unhandled: u64,
+    }
+}
+
+row! {
+    /// What a kind has in all of its parts together.
+    Division {
+        slots: u32,
+        objects: u32,
     }
 }
 

@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::frame::{FileKind, Flaw, FrameReader, FrameWriter};
+use super::parts::{Assembler, PartEntry, SavedPart};
 use super::value::{decode_unchecked, encode};
 use super::{SavedKind, SavedWorld, quote};
 use crate::base::{Error, Fault, Time};
@@ -28,6 +29,8 @@ pub struct Save {
 struct Contents {
     kinds: u32,
     attachments: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    parts: Vec<PartEntry>,
 }
 
 impl Save {
@@ -59,8 +62,25 @@ impl Save {
     }
 
     pub(super) fn read_pieces(frames: &mut FrameReader<impl Read>) -> Result<Self, Flaw> {
+        let (mut save, entries) = Self::read_head(frames)?;
+        let SavedWorld { kinds, births, .. } = &mut save.world;
+        let mut assemblers: Vec<_> = kinds.iter().map(Assembler::new).collect();
+        for entry in entries {
+            let part = SavedPart::read(frames)?;
+            let assembler = &mut assemblers[entry.kind as usize];
+            assembler.add(part.slots.into_iter(), &part.tables, |_| true).map_err(Flaw::Other)?;
+            births.extend(part.births);
+        }
+        for (kind, assembler) in kinds.iter_mut().zip(assemblers).filter(|(kind, _)| kind.division.is_some()) {
+            assembler.finish(kind, 0..kind.slot_count() as u32).map_err(Flaw::Other)?;
+        }
+        Ok(save)
+    }
+
+    /// Reads the pieces that come before the parts, and returns the parts' entries too.
+    pub(super) fn read_head(frames: &mut FrameReader<impl Read>) -> Result<(Self, Vec<PartEntry>), Flaw> {
         if frames.is_first_format() {
-            return Ok(Self { world: frames.read_value()?, path: None });
+            return Ok((Self { world: frames.read_value()?, path: None }, Vec::new()));
         }
         let contents: Contents = frames.read_value()?;
         let mut world: SavedWorld = frames.read_value()?;
@@ -73,13 +93,22 @@ impl Save {
         for name in contents.attachments {
             world.attachments.insert(name, frames.read_piece()?.into());
         }
-        Ok(Self { world, path: None })
+        let is_divided = |kind: u32| world.kinds.get(kind as usize).is_some_and(|kind| kind.division.is_some());
+        if !contents.parts.iter().all(|entry| is_divided(entry.kind)) {
+            return Err(Flaw::damaged("it has a part of no divided kind"));
+        }
+        Ok((Self { world, path: None }, contents.parts))
     }
 
     pub(super) fn write_pieces(&self, frames: &mut FrameWriter<impl Write>) -> io::Result<()> {
+        self.write_head(frames, Vec::new())
+    }
+
+    /// Writes the pieces that come before these `parts`.
+    pub(super) fn write_head(&self, frames: &mut FrameWriter<impl Write>, parts: Vec<PartEntry>) -> io::Result<()> {
         let world = &self.world;
         let attachments = world.attachments.keys().cloned().collect();
-        frames.write_value(&Contents { kinds: world.kinds.len() as u32, attachments })?;
+        frames.write_value(&Contents { kinds: world.kinds.len() as u32, attachments, parts })?;
         frames.write_value(world)?;
         for kind in &world.kinds {
             frames.write_value(kind)?;
@@ -107,18 +136,8 @@ impl Save {
     /// Writes a file. Whatever was at `path` stays whole until the new file is complete.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
-        self.replace_file(path).map_err(|error| Error::file(Some(path), error.to_string()))
-    }
-
-    fn replace_file(&self, path: &Path) -> io::Result<()> {
-        // A link is followed. A device or a pipe cannot be replaced, so it is written in place.
-        let target = path.canonicalize().unwrap_or(path.into());
-        if target.exists() && !target.is_file() {
-            return self.write_whole(File::create(target)?);
-        }
-        let mut file = AtomicWriteFile::open(target)?;
-        self.write_whole(&mut file)?;
-        file.commit()
+        let written = replace_file(path, |output| self.write_whole(output));
+        written.map_err(|error| Error::file(Some(path), error.to_string()))
     }
 
     fn write_whole(&self, output: impl Write) -> io::Result<()> {
@@ -151,6 +170,18 @@ impl Save {
     pub(crate) fn error(&self, cause: String) -> Error {
         Error::new(Fault::File { path: self.path.clone(), cause }, self.time(), None)
     }
+}
+
+/// Has `write` fill a new file, which then takes the place of whatever was at `path`.
+pub(super) fn replace_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    // A link is followed. A device or a pipe cannot be replaced, so it is written in place.
+    let target = path.canonicalize().unwrap_or(path.into());
+    if target.exists() && !target.is_file() {
+        return write(&mut File::create(target)?);
+    }
+    let mut file = AtomicWriteFile::open(target)?;
+    write(&mut file)?;
+    file.commit()
 }
 
 impl fmt::Debug for Save {

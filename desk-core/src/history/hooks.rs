@@ -7,6 +7,8 @@
 //! | Lands inputs | `on_input`, for each | `after_inputs` |
 //! | Is changed from outside | `before_change` | `after_spawn` or `after_change` |
 //!
+//! A sharded world records nothing. The same calls let its ranks check that they were given the same things.
+//!
 //! Invariants: an entry is with the operating system before any handler sees what it records, so a journal
 //! leads up to its game's crash. A failure to record never stops a round: the call finishes its work, and
 //! then returns the error once.
@@ -75,6 +77,14 @@ impl World {
     }
 
     pub(crate) fn on_input(&mut self, lands: Time, input: &Input) {
+        if let Some(shard) = &mut self.shard {
+            let mut handlers = self.round_state.catalog.kinds.iter().flat_map(|kind| &kind.messages);
+            let handler = handlers.find(|handler| handler.type_id == input.message().type_id());
+            shard.add_to_script(|digester| {
+                digester.add(&(input.source, input.target, input.stamp, handler.map(|handler| handler.name)));
+                handler.inspect(|handler| (handler.digest)(input.message(), digester));
+            });
+        }
         if !self.history.is_recording() {
             return;
         }
@@ -96,6 +106,10 @@ impl World {
         ids: impl Iterator<Item = Id>,
         is_fresh: bool,
     ) -> Result<(), Error> {
+        if let Some(shard) = &mut self.shard {
+            shard.add_to_script(|digester| ids.for_each(|id| self.stores[kind].digest(id.slot(), digester)));
+            return Ok(());
+        }
         self.record_spawns(kind, ids, is_fresh);
         self.report()
     }

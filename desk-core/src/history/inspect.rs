@@ -59,7 +59,7 @@ impl World {
         if !self.exists(owner) {
             return;
         }
-        let Some(timers) = self.tables[owner.kind()].timers.get(owner.slot() as usize) else { return };
+        let Some(timers) = self.tables[owner.kind()].timers_of(owner) else { return };
         found.extend(timers.iter().map(|timer| Pending {
             time: (!timer.is_paused()).then_some(timer.due),
             target: owner,
@@ -80,8 +80,7 @@ impl World {
     }
 
     pub(super) fn ids_of_kind(&self, kind: usize) -> impl Iterator<Item = Id> {
-        let slots = 0..self.tables[kind].counters.len() as u32;
-        slots.filter_map(move |slot| self.stores[kind].id_at(slot))
+        self.tables[kind].held_slots().filter_map(move |slot| self.stores[kind].id_at(slot))
     }
 
     /// An object as errors name it, such as `grenade#3`.

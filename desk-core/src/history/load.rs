@@ -35,22 +35,26 @@ impl WorldBuilder {
     /// Makes the world that `save` holds. Its seed, its time and the order of its kinds replace this
     /// builder's, and kinds that are new come last. Whatever the game has no place for is an error.
     pub fn load(self, save: &Save) -> Result<World, Error> {
-        let mut world = self.load_state(save)?;
-        for saved in &save.world.inputs {
-            let input =
-                ensure(saved.lands >= world.open, "an input's time").and_then(|()| world.load_input(saved));
-            world.inbox.add(saved.lands, input.map_err(|cause| save.error(cause))?);
+        if self.sharding.team.is_some() {
+            return self.load_share(save.clone(), None);
         }
+        let mut world = self.load_state(save)?;
+        world.load_inputs(save)?;
         Ok(world)
     }
 
     /// Leaves out the inputs that have yet to land.
     pub(super) fn load_state(self, save: &Save) -> Result<World, Error> {
+        let mut world = self.build_for(save)?;
+        world.put_in(save)?;
+        Ok(world)
+    }
+
+    /// An empty world with the kinds of `save`.
+    pub(super) fn build_for(self, save: &Save) -> Result<World, Error> {
         let builder = self.in_order_of(&save.world.kinds).map_err(|cause| save.error(cause))?;
         let mut world = builder.build()?;
         world.adopt_saved_names(&save.world.kinds);
-        let state = world.read_state(&save.world).map_err(|cause| save.error(cause))?;
-        world.put_back(&state);
         Ok(world)
     }
 }
@@ -66,6 +70,31 @@ fn unknown_handler(kind: &KindInfo, name: &str) -> String {
 }
 
 impl World {
+    /// Gives an empty world the state in `save`. Of a kind that the world divides, `save` has only its share.
+    pub(super) fn put_in(&mut self, save: &Save) -> Result<(), Error> {
+        let state = self.read_state(&save.world).map_err(|cause| save.error(cause))?;
+        self.put_back(&state);
+        Ok(())
+    }
+
+    pub(super) fn load_inputs(&mut self, save: &Save) -> Result<(), Error> {
+        for saved in &save.world.inputs {
+            let input =
+                ensure(saved.lands >= self.open, "an input's time").and_then(|()| self.load_input(saved));
+            self.inbox.add(saved.lands, input.map_err(|cause| save.error(cause))?);
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_slot_count(&self, kind: usize, count: usize) -> Result<(), String> {
+        let limit = self.round_state.settings.max_objects;
+        if count <= limit {
+            return Ok(());
+        }
+        let name = self.round_state.catalog.kinds[kind].name;
+        Err(format!("it has more than {limit} objects of kind `{name}`; raise `max_objects`"))
+    }
+
     pub(super) fn kind_named(&self, name: &str) -> Result<usize, String> {
         let kinds = &self.round_state.catalog.kinds;
         let by_name = kinds.iter().position(|kind| kind.name == name);
@@ -121,13 +150,7 @@ impl World {
         let unborn = read_births(saved, &mut state)?;
         for (kind, saved) in saved.kinds.iter().enumerate() {
             let info = &self.round_state.catalog.kinds[kind];
-            let limit = self.round_state.settings.max_objects;
-            if saved.slots.len() > limit {
-                return Err(format!(
-                    "it has more than {limit} objects of kind `{}`; raise `max_objects`",
-                    info.name
-                ));
-            }
+            self.check_slot_count(kind, saved.slots.len())?;
             let mut reader = KindReader { kind, info, saved, messages: &saved.messages, state: &mut state };
             reader.read_objects(&unborn)?;
             reader.read_free_slots()?;
@@ -168,7 +191,9 @@ fn read_births(saved: &SavedWorld, state: &mut State) -> Result<HashSet<Id>, Str
     let unborn: HashSet<_> = saved.births.iter().map(|birth| birth.id).collect();
     ensure(unborn.len() == saved.births.len(), "a birth")?;
     ensure(unborn.iter().all(|id| id.kind() < saved.kinds.len()), "a birth")?;
-    let due_times = if unborn.is_empty() { Time::NEVER..=Time::NEVER } else { state.now..=state.open };
+    // A shard's births may all be on other ranks.
+    let has_births = !unborn.is_empty() || (state.shard.is_some() && saved.births_due != Time::NEVER);
+    let due_times = if has_births { state.now..=state.open } else { Time::NEVER..=Time::NEVER };
     ensure(due_times.contains(&saved.births_due), "the time of its births")?;
     for birth in &saved.births {
         state.births.push(LifeEvent { id: birth.id, by: birth.spawner, count: birth.count });
@@ -205,7 +230,7 @@ struct KindReader<'a> {
 
 impl KindReader<'_> {
     fn slot(&self, slot: u32) -> Option<&SavedSlot> {
-        self.saved.slots.get(slot as usize)
+        self.saved.slots.get(self.state.tables[self.kind].row(slot))
     }
 
     fn read_objects(&mut self, unborn: &HashSet<Id>) -> Result<(), String> {
@@ -213,7 +238,8 @@ impl KindReader<'_> {
         let handles = |id, message| catalog.handler(id, message).is_some();
         let loading = Loading { now: *now, saved: self.saved.versions, handles: &handles };
         let mut objects = &self.saved.objects[..];
-        for (slot, saved) in (0..).zip(&self.saved.slots) {
+        for (row, saved) in self.saved.slots.iter().enumerate() {
+            let slot = tables[self.kind].slot(row);
             ensure(saved.generation <= Id::LAST_GENERATION && saved.sends <= MOST_COUNT, "a slot")?;
             let id = saved.is_occupied().then(|| Id::new(self.kind, slot, saved.generation));
             let occupant = id.map(|id| (id, unborn.contains(&id)));
@@ -221,9 +247,9 @@ impl KindReader<'_> {
                 .decode(occupant, &mut objects, loading)
                 .map_err(|cause| format!("{}#{slot} cannot be loaded: {cause}", self.info.name))?;
             tables[self.kind].counters.push(Counters { sends: saved.sends, random: Cell::new(saved.random) });
-            if let Some(id) = id {
-                relations.enrol(id);
-            }
+        }
+        for id in (0..tables[self.kind].slot_count()).filter_map(|slot| stores[self.kind].id_at(slot)) {
+            relations.enrol(id);
         }
         ensure(objects.is_empty(), "the length of its objects")
     }
@@ -231,7 +257,8 @@ impl KindReader<'_> {
     fn read_free_slots(&mut self) -> Result<(), String> {
         let mut seen = HashSet::new();
         for id in &self.saved.free {
-            let is_vacant = self.slot(id.slot()).is_some_and(|slot| !slot.is_occupied());
+            let is_slot = id.slot() < self.state.tables[self.kind].slot_count();
+            let is_vacant = is_slot && self.state.stores[self.kind].id_at(id.slot()).is_none();
             let is_own = id.kind() == self.kind && id.generation() > 0;
             ensure(is_own && is_vacant && seen.insert(id.slot()), "its list of vacant slots")?;
         }
@@ -278,9 +305,10 @@ impl KindReader<'_> {
             let is_to_come = timer.due <= Time::FOREVER && (timer.is_paused || timer.due >= self.state.now);
             ensure(is_owned && is_to_come, "a timer")?;
             let (tag, payload) = self.read_message(timer.count, timer.handler)?;
+            let row = self.state.tables[self.kind].row(timer.slot);
             let timers = &mut self.state.tables[self.kind].timers;
-            timers.resize_with(timer.slot as usize + 1, Timers::default);
-            timers[timer.slot as usize].insert(TimerRecord {
+            timers.resize_with(row + 1, Timers::default);
+            timers[row].insert(TimerRecord {
                 tag: tag.with(Tag::PAUSED, timer.is_paused),
                 due: timer.due,
                 queued: Time::NEVER,
@@ -328,13 +356,13 @@ impl KindReader<'_> {
 
     /// Sends [`Rebuilt`] to the objects that were, for the first instant that is not finished.
     fn tell_rebuilt(&mut self, unborn: &HashSet<Id>) {
-        let State { stores, events, open, .. } = &mut *self.state;
+        let State { stores, tables, events, open, .. } = &mut *self.state;
         let store = &stores[self.kind];
         let Some(&handler) = self.info.handlers.get(&TypeId::of::<Rebuilt>()) else { return };
         if !store.versions().rebuilds(self.saved.versions) || *open > Time::MAX {
             return;
         }
-        let objects = (0..self.saved.slots.len() as u32).filter_map(|slot| store.id_at(slot));
+        let objects = tables[self.kind].held_slots().filter_map(|slot| store.id_at(slot));
         for target in objects.filter(|id| !unborn.contains(id)) {
             let tag = Tag::new(Tag::LAST_COUNT, handler);
             events.push(Event {

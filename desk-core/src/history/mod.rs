@@ -5,6 +5,7 @@
 //! | `hooks.rs` | The calls by which the world tells its history what happens |
 //! | `snapshot.rs`, `state.rs` | Copies in memory: snapshot, restore and fork |
 //! | `save.rs`, `load.rs`, `versions.rs` | Saves, and how a kind outlives its saved form |
+//! | `checkpoint.rs` | Saves that ranks write and load a part at a time |
 //! | `record.rs`, `replay.rs` | Writing a journal, and playing one |
 //! | `reseed.rs` | Another seed for a running world |
 //! | `timeline.rs`, `seek.rs` | The past in memory, and going to any time in it |
@@ -16,6 +17,7 @@
 
 mod causes;
 mod check;
+mod checkpoint;
 mod chrome;
 mod hooks;
 mod inspect;
@@ -61,7 +63,7 @@ pub(crate) struct History {
 }
 
 impl History {
-    fn is_recording(&self) -> bool {
+    pub(crate) fn is_recording(&self) -> bool {
         self.recorder.is_some() || self.timeline.is_some()
     }
 }
@@ -86,7 +88,7 @@ impl World {
     }
 
     /// Events and samples so far. Costly upkeep is spaced by this, so that it stays a small share.
-    fn work(&self) -> u64 {
+    pub(crate) fn work(&self) -> u64 {
         self.tables.iter().map(|tables| tables.samples + tables.handled.iter().sum::<u64>()).sum()
     }
 

@@ -9,6 +9,7 @@ use crate::base::lock::lock;
 use crate::base::{Digest, Error, Fault, Id, Time};
 use crate::format::{Change, Entry, Journal, Loading, Moment, Stage, Versions, quote};
 use crate::storage::LifeEvent;
+use crate::world::shard::errors::mistake;
 use crate::world::{World, WorldBuilder};
 
 pub(super) struct Replay {
@@ -66,6 +67,9 @@ impl WorldBuilder {
     /// If the journal is of format 1, or of another [version](crate::Kind::version) of a kind, its digests
     /// may rightly differ. The world then goes on, and has a [warning](World::take_warning).
     pub fn replay(self, journal: &Journal) -> Result<World, Error> {
+        if self.sharding.team.is_some() {
+            return Err(mistake("a sharded world cannot play a journal; play it without `ranks`".to_owned()));
+        }
         let start = journal.start();
         let mut world = self.load_state(start)?;
         for entry in journal.entries.iter() {

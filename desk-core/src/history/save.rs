@@ -4,6 +4,7 @@
 
 use std::any::Any;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use crate::base::lock::lock;
 use crate::base::{Error, Id, Time};
@@ -11,26 +12,35 @@ use crate::format::{
     Bytes, Save, SavedBirth, SavedEvent, SavedHandler, SavedInput, SavedKind, SavedSampling, SavedSlot,
     SavedTimer, SavedTotals, SavedWorld,
 };
-use crate::storage::{Event, Tag};
+use crate::storage::{Event, LifeEvent, Tag};
 use crate::world::World;
 use crate::world::door::Input;
+use crate::world::shard::errors::mistake;
 
 impl World {
     /// The whole world: objects, messages in flight, timers, sampling phases, random streams, and inputs
     /// that have yet to land. Loading it and going on equals never having stopped. A replay's save holds
     /// nothing that its journal has yet to play.
     ///
-    /// It fails, and names the field, if a value would not load as it is now.
+    /// It fails, and names the field, if a value would not load as it is now. A [sharded](crate::WorldBuilder::ranks)
+    /// world has [checkpoints](Self::checkpoint) instead.
     pub fn save(&mut self) -> Result<Save, Error> {
         self.prepare()?;
-        let world = self.save_world().map_err(|cause| Error::file(None, cause))?;
-        Ok(Save { world, path: None })
+        if self.shard.is_some() {
+            let what = "no rank has all of a sharded world, so it cannot be saved or recorded";
+            return Err(mistake(format!("{what}; write a file with `checkpoint`")));
+        }
+        let world = self.save_kinds().and_then(|kinds| self.save_world(kinds, self.agenda.births.iter()));
+        Ok(Save { world: world.map_err(|cause| Error::file(None, cause))?, path: None })
     }
 
-    fn save_world(&self) -> Result<SavedWorld, String> {
+    pub(super) fn save_world<'a>(
+        &self,
+        kinds: Vec<SavedKind>,
+        births: impl Iterator<Item = &'a LifeEvent>,
+    ) -> Result<SavedWorld, String> {
         let relations = &self.round_state.relations;
         let counts = self.output.event_counts;
-        let births = self.agenda.births.iter();
         let mut inputs = Vec::new();
         for (lands, input) in self.inbox.waiting() {
             inputs.extend(self.save_input(lands, input)?);
@@ -43,9 +53,7 @@ impl World {
             members: relations.memberships().collect(),
             parents: relations.parents().collect(),
             paces: relations.paces.iter().map(|(id, pace)| (*id, *pace)).collect(),
-            births: births
-                .map(|birth| SavedBirth { id: birth.id, spawner: birth.by, count: birth.count })
-                .collect(),
+            births: births.map(save_birth).collect(),
             births_due: self.agenda.births_due,
             sources: self.inbox.counts.clone().into_iter().collect(),
             inputs,
@@ -56,31 +64,47 @@ impl World {
                 unhandled: counts.unhandled,
             },
             measures: Some(self.round_state.measures.clone()),
-            kinds: self.save_kinds()?,
+            kinds,
             attachments: BTreeMap::new(),
         })
     }
 
-    fn save_kinds(&self) -> Result<Vec<SavedKind>, String> {
+    pub(super) fn events_by_target(&self) -> Vec<&Event> {
         let mut events: Vec<_> = self.agenda.events().collect();
         events.sort_unstable_by_key(|event| event.key());
+        events
+    }
+
+    fn save_kinds(&self) -> Result<Vec<SavedKind>, String> {
+        let events = self.events_by_target();
         let mut rest = &events[..];
         let mut kinds = Vec::new();
         for kind in 0..self.stores.len() {
             let (own, later) = rest.split_at(rest.partition_point(|event| event.target.kind() == kind));
             rest = later;
             let mut saved = self.save_outline(kind);
-            self.save_slots(kind, &mut saved)?;
-            self.save_sampling(kind, &mut saved);
-            self.save_timers(kind, &mut saved)?;
-            self.save_events(kind, own, &mut saved)?;
+            self.save_rows(kind, 0..self.tables[kind].counters.len(), own, &mut saved)?;
             kinds.push(saved);
         }
         Ok(kinds)
     }
 
+    /// Adds some rows of a kind to `saved`, and the `events` for them.
+    pub(super) fn save_rows(
+        &self,
+        kind: usize,
+        rows: Range<usize>,
+        events: &[&Event],
+        saved: &mut SavedKind,
+    ) -> Result<(), String> {
+        self.save_slots(kind, rows.clone(), saved)?;
+        self.save_sampling(kind, rows.clone(), saved);
+        self.save_timers(kind, rows, saved)?;
+        self.save_events(kind, events, saved)
+    }
+
     /// A kind with no objects and nothing pending.
-    fn save_outline(&self, kind: usize) -> SavedKind {
+    pub(super) fn save_outline(&self, kind: usize) -> SavedKind {
         let info = &self.round_state.catalog.kinds[kind];
         let tables = &self.tables[kind];
         let handlers = info.messages.iter().zip(&tables.handled).map(|(message, &handled)| SavedHandler {
@@ -95,20 +119,16 @@ impl World {
             handlers: handlers.collect(),
             samples: tables.samples,
             stride: tables.cohorts.stride(),
-            slots: Vec::with_capacity(tables.counters.len()),
             free: lock(&self.round_state.allocators[kind]).free.clone(),
-            rates: Vec::new(),
-            sampled: Vec::new(),
-            timers: Vec::new(),
-            events: Vec::new(),
-            objects: Bytes::new(),
-            messages: Bytes::new(),
+            ..SavedKind::default()
         }
     }
 
-    fn save_slots(&self, kind: usize, saved: &mut SavedKind) -> Result<(), String> {
-        for (slot, counters) in (0..).zip(&self.tables[kind].counters) {
-            let id = self.stores[kind].id_at(slot);
+    fn save_slots(&self, kind: usize, rows: Range<usize>, saved: &mut SavedKind) -> Result<(), String> {
+        saved.slots.reserve(rows.len());
+        for row in rows {
+            let counters = &self.tables[kind].counters[row];
+            let id = self.stores[kind].id_at(self.tables[kind].slot(row));
             let generation = id.map_or(0, |id| id.generation());
             saved.slots.push(SavedSlot { generation, sends: counters.sends, random: counters.random.get() });
             if let Some(id) = id {
@@ -123,9 +143,9 @@ impl World {
         encoded.map_err(|cause| format!("{} cannot be saved: {cause}", self.name(id)))
     }
 
-    fn save_sampling(&self, kind: usize, saved: &mut SavedKind) {
+    fn save_sampling(&self, kind: usize, rows: Range<usize>, saved: &mut SavedKind) {
         let mut positions = BTreeMap::new();
-        for slot in 0..saved.slots.len() as u32 {
+        for slot in rows.map(|row| self.tables[kind].slot(row)) {
             let Some((grid, last_sampled)) = self.tables[kind].cohorts.of(slot) else { continue };
             let rate = *positions.entry(grid).or_insert_with(|| {
                 saved.rates.push(grid.rate());
@@ -135,8 +155,10 @@ impl World {
         }
     }
 
-    fn save_timers(&self, kind: usize, saved: &mut SavedKind) -> Result<(), String> {
-        for (slot, timers) in (0..).zip(&self.tables[kind].timers) {
+    fn save_timers(&self, kind: usize, rows: Range<usize>, saved: &mut SavedKind) -> Result<(), String> {
+        for row in rows {
+            let Some(timers) = self.tables[kind].timers.get(row) else { break };
+            let slot = self.tables[kind].slot(row);
             for timer in timers.iter() {
                 saved.timers.push(SavedTimer {
                     slot,
@@ -211,4 +233,8 @@ impl World {
             .map_err(|cause| format!("the input `{}` cannot be saved: {cause}", handler.name))?;
         Ok(Some(saved(kind.name, handler.name, message)))
     }
+}
+
+pub(super) fn save_birth(birth: &LifeEvent) -> SavedBirth {
+    SavedBirth { id: birth.id, spawner: birth.by, count: birth.count }
 }

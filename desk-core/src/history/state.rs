@@ -14,6 +14,7 @@ use crate::base::{Error, Id, Time};
 use crate::object::Store;
 use crate::storage::{Catalog, Event, EventCounts, KindTables, LifeEvent, Relations, RoundOutput};
 use crate::world::World;
+use crate::world::shard::ShardState;
 
 /// A longer rollback rebuilds the queue of alarms, because those behind its cursor wait in a plain heap.
 const SHORT_ROLLBACK: Duration = Duration::from_secs(1);
@@ -40,6 +41,7 @@ pub(super) struct State {
     pub rounds: u64,
     pub failure: Option<Error>,
     pub last_call: Option<LastCall>,
+    pub shard: Option<ShardState>,
 }
 
 /// A number that nothing else in this process has. No result depends on it.
@@ -117,6 +119,7 @@ impl World {
             rounds: self.rounds,
             failure: self.failure.clone(),
             last_call: self.history.causes.last_call(),
+            shard: self.shard.as_ref().map(|shard| shard.state.clone()),
         }
     }
 
@@ -162,6 +165,9 @@ impl World {
         self.inbox.counts = state.sources.clone();
         self.inbox.reschedule(self.first_landing());
         self.history.causes.go_back_to(state.last_call);
+        if let (Some(shard), Some(earlier)) = (&mut self.shard, &state.shard) {
+            shard.state.clone_from(earlier);
+        }
     }
 
     fn put_back_kinds(&mut self, state: &State, keeps_alarms: bool) {
@@ -169,10 +175,10 @@ impl World {
             let store = &mut self.stores[kind];
             store.copy_from(&*state.stores[kind]);
             let tables = &mut self.tables[kind];
-            let owner_of = |slot| store.id_at(slot);
+            let owner_of = |row: u32| store.id_at(state.tables[kind].slot(row as usize));
             let set_alarm = |alarm| self.agenda.set_alarm(alarm);
             tables.restore(&state.tables[kind], &info.messages, keeps_alarms, owner_of, set_alarm);
-            lock(&self.round_state.allocators[kind]).reset(&state.free[kind], tables.counters.len() as u32);
+            lock(&self.round_state.allocators[kind]).reset(&state.free[kind], tables.slot_count());
         }
     }
 

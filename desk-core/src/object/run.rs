@@ -33,6 +33,9 @@ pub(crate) trait Part: Send {
 
     /// Prefetches everything that a call on the object in `slot` needs.
     fn prefetch(&self, slot: u32);
+
+    /// Takes `base` to be the slot of its first object from now on.
+    fn rebase(&mut self, base: usize);
 }
 
 /// A range of slots of one kind: the objects, and the kernel's columns beside them.
@@ -211,6 +214,10 @@ impl<T: Object> Part for Rows<'_, T> {
             tag = record.tag;
         }
         tag.handler() as u16
+    }
+
+    fn rebase(&mut self, base: usize) {
+        self.base = base;
     }
 
     #[inline]

@@ -25,7 +25,7 @@
 //! # Ok::<(), Error>(())
 //! ```
 
-mod experiments;
+pub(crate) mod experiments;
 #[cfg(feature = "plot")]
 mod plot;
 mod recording;

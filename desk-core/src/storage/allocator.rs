@@ -53,8 +53,7 @@ impl IdAllocator {
     /// Gives `object` an id in the first slot that has never been used.
     pub fn admit_fresh<T: Any>(&mut self, object: T, limit: usize) -> Result<Id, Fault> {
         if self.fresh as usize >= limit {
-            let fix = "look for a handler that spawns without end, or raise `max_objects`";
-            return Err(Fault::LimitReached { what: "objects of one kind", limit, fix });
+            return Err(Fault::too_many_objects(limit));
         }
         let id = Id::new(self.kind, self.fresh, 1);
         self.fresh += 1;

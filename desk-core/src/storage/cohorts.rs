@@ -6,6 +6,7 @@
 
 use std::collections::HashMap;
 
+use super::share::Column;
 use super::{Alarm, Wake};
 use crate::base::Time;
 use crate::base::time::Grid;
@@ -15,7 +16,7 @@ const NO_COHORT: u32 = u32::MAX;
 const LARGEST_SPARE_LIST: usize = 1024;
 
 #[derive(Clone, Copy)]
-struct Membership {
+pub(super) struct Membership {
     cohort: u32,
     /// Whether the object has joined since the cohort was last sampled.
     is_new: bool,
@@ -56,7 +57,7 @@ pub(crate) struct Cohorts {
     /// Only every `stride`-th tick is sampled.
     stride: u32,
     /// Indexed by slot.
-    memberships: Vec<Membership>,
+    pub(super) memberships: Column<Membership>,
     all: Vec<Cohort>,
     /// Indices into `all` that are free for reuse.
     retired: Vec<u32>,
@@ -70,7 +71,7 @@ impl Cohorts {
         Self {
             kind: kind as u16,
             stride: 1,
-            memberships: Vec::new(),
+            memberships: Column::new(),
             all: Vec::new(),
             retired: Vec::new(),
             by_grid: HashMap::new(),
@@ -116,10 +117,7 @@ impl Cohorts {
     fn join(&mut self, slot: u32, grid: Grid, since: Time, now: Time) -> Option<Alarm> {
         let existing = self.by_grid.get(&grid).copied();
         let index = existing.unwrap_or_else(|| self.create(grid, now));
-        if self.memberships.len() <= slot as usize {
-            let outsider = Membership { cohort: NO_COHORT, is_new: false, since: now };
-            self.memberships.resize(slot as usize + 1, outsider);
-        }
+        self.memberships.reach(slot as usize, Membership { cohort: NO_COHORT, is_new: false, since: now });
         self.memberships[slot as usize] = Membership { cohort: index, is_new: true, since };
 
         let cohort = &mut self.all[index as usize];
@@ -270,7 +268,7 @@ impl Cohorts {
 }
 
 /// Keeps only the slots that are in cohort `index`, sorted and without duplicates.
-fn keep_members(slots: &mut Vec<u32>, index: u32, memberships: &[Membership]) {
+fn keep_members(slots: &mut Vec<u32>, index: u32, memberships: &Column<Membership>) {
     slots.retain(|&slot| memberships[slot as usize].cohort == index);
     slots.sort_unstable();
     slots.dedup();

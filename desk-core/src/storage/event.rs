@@ -72,6 +72,14 @@ impl Tag {
         Self(count << 16 | u64::from(handler))
     }
 
+    pub fn bits(self) -> u64 {
+        self.0
+    }
+
+    pub fn from_bits(bits: u64) -> Self {
+        Self(bits)
+    }
+
     #[inline]
     pub fn count(self) -> u64 {
         self.0 >> 16
@@ -168,7 +176,7 @@ impl Timed for Alarm {
 }
 
 /// A spawn whose `spawned` hook has not run yet, or a despawn that has not been carried out yet.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, serde::Deserialize)]
 pub(crate) struct LifeEvent {
     pub id: Id,
     /// The object or input source that asked for the spawn or despawn.

@@ -3,13 +3,15 @@
 //! Invariant: each list is in event order. Every thread fills an output of its own, and those outputs are
 //! appended to the world's in event order, so it makes no difference which thread ran a handler.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Alarm, CallRecord, Effect, Event, LifeEvent, SpareBoxes, Timers};
 use crate::base::measures::Observation;
 use crate::base::time::Grid;
 use crate::base::{Group, Id};
 
 /// A change that takes effect at the round's end.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) enum Change {
     Join(Group, Id),
     Leave(Group, Id),
@@ -63,7 +65,7 @@ pub(crate) struct RoundOutput {
 }
 
 /// Which of an object's handlers is running.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) enum Handling {
     #[default]
     Sample,

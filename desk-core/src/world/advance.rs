@@ -57,7 +57,8 @@ impl World {
     fn next_event(&mut self) -> Option<Time> {
         self.take_in();
         let inside = self.agenda.next_deadline(self.now(), &self.tables);
-        Some(inside.min(self.inbox.next)).filter(|&time| time <= Time::MAX)
+        let elsewhere = self.shard.as_ref().map_or(Time::NEVER, |shard| shard.state.next_elsewhere);
+        Some(inside.min(elsewhere).min(self.inbox.next)).filter(|&time| time <= Time::MAX)
     }
 
     /// The error that stopped this world, if one has.
@@ -75,7 +76,7 @@ impl World {
 
     /// Runs the rounds up to and at `limit`, or with `once` only the first. An error stops the world.
     pub(crate) fn run(&mut self, limit: Time, once: bool) -> Result<(), Error> {
-        let outcome = self.run_rounds(limit, once);
+        let outcome = if self.shard.is_some() { self.run_with_ranks(limit, once) } else { self.run_rounds(limit, once) };
         if let Err(error) = &outcome {
             self.failure = Some(error.clone());
         }

@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use super::shard::{Shard, Sharding};
 use super::{Inbox, Windows, World};
 use crate::base::hash::TypeMap;
 use crate::base::lock::lock;
@@ -31,6 +32,7 @@ pub struct WorldBuilder {
     parallel_threshold: Duration,
     order: Order,
     splits: bool,
+    pub(crate) sharding: Sharding,
 }
 
 /// A kind that has been registered.
@@ -63,6 +65,7 @@ impl Default for WorldBuilder {
             pool: None,
             order: Order::default(),
             splits: true,
+            sharding: Sharding::default(),
             parallel_threshold: Duration::from_micros(200),
         }
     }
@@ -154,10 +157,12 @@ impl WorldBuilder {
 
     /// Checks the kinds' definitions and makes the world.
     pub fn build(self) -> Result<World, Error> {
+        let sharding = self.sharding.clone();
         let start = self.start;
         let measures = Measures::starting(start, self.warm_up);
         let mut world = self.assemble().map_err(|fault| Error::new(fault, start, None))?;
         world.round_state.measures = measures;
+        world.become_shard(sharding)?;
         Ok(world)
     }
 
@@ -282,6 +287,7 @@ impl World {
             rounds: 0,
             failure: None,
             history: History::default(),
+            shard: None,
         }
     }
 
@@ -296,6 +302,7 @@ impl World {
             parallel_threshold: Duration::from_nanos(self.executor.threshold),
             order: self.executor.planner.order,
             splits: self.executor.splits,
+            sharding: Sharding::default(),
         }
     }
 
@@ -309,7 +316,7 @@ impl World {
         let RoundState { catalog, allocators, settings, now, .. } = &self.round_state;
         let stores = self.stores.iter().map(|store| store.blank()).collect();
         let allocators = allocators.iter().map(|allocator| lock(allocator).blank()).collect();
-        Self::new(
+        let mut blank = Self::new(
             Arc::clone(&self.kinds),
             Arc::clone(catalog),
             stores,
@@ -317,7 +324,9 @@ impl World {
             *settings,
             *now,
             Executor::new(pool, threshold, self.stores.len()),
-        )
+        );
+        blank.shard = self.shard.as_deref().map(Shard::blank);
+        blank
     }
 }
 

@@ -36,12 +36,20 @@ impl World {
         let name = self.round_state.catalog.kinds[id.kind()].name_hash;
         let place = u64::from(id.slot()) << 32 | u64::from(id.generation());
         let state = fold(fold(fold(0, self.round_state.settings.seed), name), place);
-        self.tables[id.kind()].counters[id.slot() as usize].random.set(state);
+        let tables = &self.tables[id.kind()];
+        tables.counters[tables.row(id.slot())].random.set(state);
     }
 
     /// Rule 9. `despawned` hooks may ask for more changes, which are applied in further passes.
     #[inline(never)]
     pub(crate) fn end_round(&mut self) -> Result<(), Error> {
+        self.end_round_with(Self::call_despawned)
+    }
+
+    pub(super) fn end_round_with(
+        &mut self,
+        mut call_despawned: impl FnMut(&mut Self, LifeEvent) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         let mut doomed = std::mem::take(&mut self.doomed);
         let mut paced = BTreeSet::new();
         while self.output.has_changes() {
@@ -49,7 +57,7 @@ impl World {
             self.install_births();
             self.apply_changes(&mut doomed, &mut paced)?;
             for &despawn in &doomed[doomed_earlier..] {
-                self.call_despawned(despawn)?;
+                call_despawned(self, despawn)?;
             }
         }
         for despawn in doomed.drain(..) {
@@ -196,7 +204,7 @@ impl World {
         if let Some(alarm) = tables.cohorts.assign(id.slot(), new_grid, now) {
             self.agenda.set_alarm(alarm);
         }
-        if let Some(timers) = tables.timers.get_mut(id.slot() as usize) {
+        if let Some(timers) = tables.timers_of_mut(id) {
             let new_due = |due| due_after(now, time_left(now, due, Some(&old)), Some(&new));
             timers.reschedule(id, new_due, |alarm| self.agenda.set_alarm(alarm));
         }
@@ -219,7 +227,7 @@ impl World {
             self.notify(watcher, id, Tag::LAST_COUNT, Gone);
         }
         let tables = &mut self.tables[id.kind()];
-        if let Some(timers) = tables.timers.get_mut(id.slot() as usize) {
+        if let Some(timers) = tables.timers_of_mut(id) {
             let ended = std::mem::take(timers).iter().count();
             self.output.event_counts.cancelled += ended as u64;
             self.output.event_counts.timers -= ended as i64;

@@ -137,7 +137,7 @@ impl World {
     }
 
     /// Moves the clock to the round's time and microstep.
-    fn begin_round(&mut self, time: Time) -> Result<(), Error> {
+    pub(super) fn begin_round(&mut self, time: Time) -> Result<(), Error> {
         if time >= self.open {
             self.round_state.now = time;
             self.round_state.microstep = 0;

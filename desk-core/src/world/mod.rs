@@ -2,7 +2,7 @@
 //!
 //! `door` takes in inputs, and `advance` starts `event_loop`. For each round, `gather` collects what is due,
 //! `executor` calls the handlers, and `changes` applies what they asked for. Kinds with a look-ahead run many
-//! rounds at once, in a `window`.
+//! rounds at once, in a `window`. A world on several ranks is one `shard` on each.
 //!
 //! Invariant: handlers run as if in the order of `docs/ordering.md`, whatever threads run them.
 
@@ -14,6 +14,7 @@ mod event_loop;
 pub(crate) mod executor;
 mod fingerprint;
 mod gather;
+pub(crate) mod shard;
 mod stats;
 mod window;
 
@@ -24,6 +25,7 @@ use std::time::Duration;
 pub use builder::WorldBuilder;
 use door::Inbox;
 pub use door::{BoundedDoor, Door, Refused};
+use shard::{Shard, ShardStore};
 pub use stats::{KindStats, Stats};
 use window::Windows;
 pub use window::{WindowCut, WindowStats};
@@ -60,6 +62,7 @@ pub struct World {
     pub(crate) rounds: u64,
     pub(crate) failure: Option<Error>,
     pub(crate) history: History,
+    pub(crate) shard: Option<Box<Shard>>,
 }
 
 impl World {
@@ -88,6 +91,9 @@ impl World {
     pub fn spawn<T: Object>(&mut self, object: T) -> Result<Id, Error> {
         self.before_change()?;
         let kind = self.kind_of::<T>()?;
+        if self.divides(kind) {
+            return self.spawn_one(kind, object);
+        }
         let id = self.add(|allocator, limit| allocator.admit(object, limit), kind)?;
         self.after_spawn(id.kind(), [id].into_iter(), false).map(|()| id)
     }
@@ -95,6 +101,9 @@ impl World {
     /// Adds many objects of one kind, side by side. If there are too many, those that fit are added.
     pub fn spawn_all<T: Object>(&mut self, objects: impl IntoIterator<Item = T>) -> Result<Ids, Error> {
         let kind = self.kind_of::<T>()?;
+        if self.divides(kind) {
+            return self.spawn_batch(kind, objects.into_iter().map(|object| move || object));
+        }
         let first = lock(&self.round_state.allocators[kind]).fresh;
         self.before_change()?;
         let outcome = objects.into_iter().try_for_each(|object| {
@@ -120,14 +129,21 @@ impl World {
         Ok(id)
     }
 
-    /// The object `id`, if it is there and is a `T`.
+    /// The object `id`, if it is there and is a `T`. A [rank](WorldBuilder::ranks) finds only its own objects.
     pub fn get<T: Object>(&self, id: Id) -> Option<&T> {
-        Arena::<T>::of(&**self.stores.get(id.kind())?)?.get(id)
+        let store = &**self.stores.get(id.kind())?;
+        match Arena::<T>::of(store) {
+            Some(arena) => arena.get(id),
+            None => ShardStore::of(store)?.get(id),
+        }
     }
 
-    /// Every object of kind `T`, in id order.
+    /// Every object of kind `T`, in id order. A [rank](WorldBuilder::ranks) finds only its own objects.
     pub fn all<T: Object>(&self) -> impl Iterator<Item = (Id, &T)> {
-        objects(self.round_state.catalog.kind_of::<T>().map(|kind| &*self.stores[kind]))
+        let store = self.round_state.catalog.kind_of::<T>().map(|kind| &*self.stores[kind]);
+        let share = store.and_then(ShardStore::of);
+        let objects = objects(share.map(ShardStore::arena).or(store));
+        objects.map(move |(id, object)| (share.map_or(id, |share| share.by_slot(id)), object))
     }
 
     /// The [only](Self::only) object of kind `T`, rather than its id.

@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use super::shard::RankStats;
 use super::{WindowStats, World};
 use crate::base::Rate;
 
@@ -37,6 +38,9 @@ pub struct Stats {
     pub queue_moves: u64,
     /// What [look-ahead](crate::Kind::lookahead) has done.
     pub windows: WindowStats,
+    /// What each rank has done, if the world is [sharded](crate::WorldBuilder::ranks). The counts of events, objects
+    /// and rounds are then those of all ranks together. Queues, windows and times are this rank's own.
+    pub ranks: Vec<RankStats>,
     /// The figures for each kind, in registration order.
     pub kinds: Vec<KindStats>,
 }
@@ -81,13 +85,14 @@ impl World {
         let kinds: Vec<_> = (0..self.stores.len()).map(|kind| self.kind_stats(kind)).collect();
         let agenda = &self.agenda;
         let event_counts = &self.output.event_counts;
+        let pending_elsewhere = self.shard.as_ref().map_or(0, |shard| shard.state.pending_elsewhere);
         Stats {
             events: self.tables.iter().flat_map(|tables| &tables.handled).sum(),
             samples: kinds.iter().map(|kind| kind.samples).sum(),
             cancelled: event_counts.cancelled,
             undeliverable: event_counts.undeliverable,
             unhandled: event_counts.unhandled,
-            pending: agenda.pending(&self.output) + self.inbox.len(),
+            pending: agenda.pending(&self.output) + self.inbox.len() + pending_elsewhere,
             objects: kinds.iter().map(|kind| kind.objects).sum(),
             rounds: self.rounds,
             parallel_rounds: self.executor.parallel_rounds,
@@ -95,6 +100,7 @@ impl World {
             windows: self.windows.stats(),
             queue_entries: agenda.messages.len() + agenda.alarms.len(),
             queue_moves: agenda.messages.moved() + agenda.alarms.moved(),
+            ranks: self.shard.as_ref().map(|shard| shard.stats()).unwrap_or_default(),
             kinds,
         }
     }

@@ -206,10 +206,15 @@ impl Totals {
         declared.chain(plain)
     }
 
-    /// The totals of the whole network.
+    /// The totals of the whole network or, on several ranks, of this rank's routers.
     pub fn of(world: &World) -> Self {
+        Self::sum(Self::by_router(world))
+    }
+
+    /// The totals of several routers or ranks together.
+    pub fn sum(parts: impl IntoIterator<Item = Self>) -> Self {
         let mut sum = Self::default();
-        for totals in Self::by_router(world) {
+        for totals in parts {
             sum.served += totals.served;
             sum.delivered += totals.delivered;
             sum.delay += totals.delay;
@@ -229,11 +234,8 @@ pub fn kinds(builder: WorldBuilder, is_ahead: bool) -> WorldBuilder {
 /// Builds a network with no packets in it yet.
 pub fn build(builder: WorldBuilder, layout: Layout, is_ahead: bool) -> Result<World, Error> {
     let mut world = kinds(builder, is_ahead).build()?;
-    let routers = if is_ahead {
-        world.spawn_all(routers::<true>(layout))?
-    } else {
-        world.spawn_all(routers::<false>(layout))?
-    };
+    let routers =
+        if is_ahead { spawn_routers::<true>(&mut world, layout)? } else { spawn_routers::<false>(&mut world, layout)? };
     world.spawn(RoutingTable { layout, routers })?;
     Ok(world)
 }
@@ -243,13 +245,15 @@ pub fn layout_of(world: &World) -> Option<Layout> {
     world.single::<RoutingTable>().map(|table| table.layout)
 }
 
-fn routers<const AHEAD: bool>(layout: Layout) -> impl Iterator<Item = Router<AHEAD>> {
+/// On several ranks, each builds only its own routers.
+fn spawn_routers<const AHEAD: bool>(world: &mut World, layout: Layout) -> Result<Ids, Error> {
     let core_rate = if layout.is_skewed { layout.core_rate() } else { 0.0 };
-    (0..layout.routers).map(move |number| {
+    world.spawn_each(layout.routers as usize, |number| {
+        let number = number as u32;
         let is_core = number < layout.core();
         let extra_rate = if is_core { core_rate } else { 0.0 };
         let speed = if is_core { layout.core_speed() } else { 1.0 };
-        Router {
+        Router::<AHEAD> {
             number,
             mean_gap: Duration::from_secs_f64(1.0 / (PACKET_RATE + extra_rate)),
             mean_service: Duration::from_secs_f64(1.0 / (SERVICE_RATE * speed)),

@@ -15,6 +15,8 @@ pub struct KindRules {
 pub const LOOKAHEAD_UNIT: u64 = 70_000;
 /// The kinds with a look-ahead come after so many others.
 pub const ORDINARY_KINDS: usize = 4;
+/// The kinds that have a look-ahead, and read no kind that has one.
+pub const SHARDABLE_KINDS: [usize; 2] = [4, 5];
 pub const KINDS: usize = RULES.len();
 
 const PARALLEL: KindRules = KindRules {

@@ -10,8 +10,8 @@ mod real;
 use desk_core::Random;
 
 use crate::reference;
-use kinds::{KINDS, LOOKAHEAD_UNIT, ORDINARY_KINDS};
-pub use real::{play, with_actors};
+use kinds::{KINDS, LOOKAHEAD_UNIT, ORDINARY_KINDS, SHARDABLE_KINDS};
+pub use real::{play, play_shardable, with_actors, with_shardable_actors};
 
 /// A random game and the inputs that it gets. Times are nanoseconds.
 #[derive(Clone, Debug)]
@@ -84,6 +84,14 @@ impl Scene {
             kinds.extend([random.draw(ORDINARY_KINDS..KINDS); 4]);
             kinds.push(random.draw(0..KINDS));
         }
+        Self::of_kinds(&kinds, unit, &mut random)
+    }
+
+    /// A scene whose objects all have a look-ahead and read no others, so that it can be sharded.
+    pub fn shardable(seed: u64) -> Self {
+        let mut random = Random::new(seed);
+        let unit = LOOKAHEAD_UNIT / [1, 2, 7][random.draw(0..3)];
+        let kinds = [(); 3].map(|()| SHARDABLE_KINDS[random.draw(0..SHARDABLE_KINDS.len())]);
         Self::of_kinds(&kinds, unit, &mut random)
     }
 

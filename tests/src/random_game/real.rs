@@ -5,11 +5,11 @@ use std::time::Duration;
 use desk_core::{Context, Error, Group, Id, Kind, Object, Rate, Stats, Time, Timer, World, WorldBuilder};
 use serde::{Deserialize, Serialize};
 
-use super::kinds::RULES;
+use super::kinds::{RULES, SHARDABLE_KINDS};
 use super::mind::{Call, Header, Kernel, Letter, Mind, Pulse, Relatives};
 use super::{Act, Counts, Outcome, Scene};
 
-/// Evaluates `$body` with `$name` as the actor type of kind number `$kind`.
+/// Evaluates `$body` with `$name` as the actor type of kind number `$kind`. That type takes `ON_RANKS`.
 macro_rules! with_kind {
     ($kind:expr, $name:ident => $body:expr) => {
         with_kind!($kind, $name => $body, among 0 1 2 3 4 5 6)
@@ -17,7 +17,7 @@ macro_rules! with_kind {
     ($kind:expr, $name:ident => $body:expr, among $($number:literal)*) => {
         match $kind {
             $($number => {
-                type $name = Actor<$number>;
+                type $name<const ON_RANKS: bool> = Actor<$number, ON_RANKS>;
                 $body
             })*
             _ => unreachable!("there is no such kind"),
@@ -25,15 +25,19 @@ macro_rules! with_kind {
     };
 }
 
+/// With `ON_RANKS`, the kinds that cannot be sharded keep their names and numbers, but have no handlers.
 #[derive(Clone, Serialize, Deserialize)]
-struct Actor<const K: usize> {
+struct Actor<const K: usize, const ON_RANKS: bool> {
     mind: Mind<Id, Timer>,
 }
 
-impl<const K: usize> Object for Actor<K> {
+impl<const K: usize, const ON_RANKS: bool> Object for Actor<K, ON_RANKS> {
     fn define(kind: &mut Kind<Self>) {
         let rules = &RULES[K];
         kind.named(rules.name);
+        if ON_RANKS && !SHARDABLE_KINDS.contains(&K) {
+            return;
+        }
         kind.on("word", |actor, word, cx| actor.mind.react(K, Call::Letter(Letter::Word(word)), cx));
         kind.on_sample(|actor, dt, cx| actor.mind.react(K, Call::Sample(dt.as_nanos() as u64), cx));
         if rules.handles_pokes {
@@ -51,10 +55,10 @@ impl<const K: usize> Object for Actor<K> {
             kind.never_despawns();
         }
         for &other in rules.reads {
-            with_kind!(other, A => kind.reads::<A>());
+            with_kind!(other, A => kind.reads::<A<ON_RANKS>>());
         }
         for &other in rules.spawns {
-            with_kind!(other, A => kind.spawns::<A>());
+            with_kind!(other, A => kind.spawns::<A<ON_RANKS>>());
         }
     }
 
@@ -71,7 +75,7 @@ fn team(number: u64) -> Group {
     Group::named("team").numbered(number)
 }
 
-impl<const K: usize> Kernel for Context<'_, Actor<K>> {
+impl<const K: usize, const ON_RANKS: bool> Kernel for Context<'_, Actor<K, ON_RANKS>> {
     type Id = Id;
     type Timer = Timer;
 
@@ -89,7 +93,7 @@ impl<const K: usize> Kernel for Context<'_, Actor<K>> {
     }
 
     fn read(&self, kind: usize, id: Id) -> Option<u64> {
-        with_kind!(kind, A => self.get::<A>(id).map(|actor| actor.mind.memory))
+        with_kind!(kind, A => self.get::<A<ON_RANKS>>(id).map(|actor| actor.mind.memory))
     }
 
     fn relatives(&self, group: u64) -> Relatives<Id> {
@@ -150,7 +154,10 @@ impl<const K: usize> Kernel for Context<'_, Actor<K>> {
     }
 
     fn spawn(&mut self, kind: usize, mind: Mind<Id, Timer>, as_child: bool) -> Id {
-        with_kind!(kind, A => if as_child { self.spawn_child(A { mind }) } else { self.spawn(A { mind }) })
+        with_kind!(kind, A => {
+            let actor = A::<ON_RANKS> { mind };
+            if as_child { self.spawn_child(actor) } else { self.spawn(actor) }
+        })
     }
 
     fn despawn(&mut self, other: Option<Id>) {
@@ -171,23 +178,49 @@ impl<const K: usize> Kernel for Context<'_, Actor<K>> {
 
 /// Registers the kinds of a random game.
 pub fn with_actors(builder: WorldBuilder) -> WorldBuilder {
-    (0..RULES.len()).fold(builder, |builder, kind| with_kind!(kind, A => builder.kind::<A>()))
+    register::<false>(builder)
+}
+
+/// Registers the kinds of a [shardable](Scene::shardable) random game.
+pub fn with_shardable_actors(builder: WorldBuilder) -> WorldBuilder {
+    register::<true>(builder).effect::<String>()
+}
+
+fn register<const ON_RANKS: bool>(builder: WorldBuilder) -> WorldBuilder {
+    (0..RULES.len()).fold(builder, |builder, kind| with_kind!(kind, A => builder.kind::<A<ON_RANKS>>()))
 }
 
 /// Plays `scene` in a world from `builder`. `advance` takes the world to a time, in any way it likes.
 pub fn play(
     scene: &Scene,
     builder: WorldBuilder,
+    advance: impl FnMut(&mut World, Time) -> Result<(), Error>,
+) -> Result<(Outcome, World), Error> {
+    play_with::<false>(scene, with_actors(builder), advance)
+}
+
+/// As [`play`], for a [shardable](Scene::shardable) scene and a builder that may have ranks.
+pub fn play_shardable(
+    scene: &Scene,
+    builder: WorldBuilder,
+    advance: impl FnMut(&mut World, Time) -> Result<(), Error>,
+) -> Result<(Outcome, World), Error> {
+    play_with::<true>(scene, with_shardable_actors(builder), advance)
+}
+
+fn play_with<const ON_RANKS: bool>(
+    scene: &Scene,
+    builder: WorldBuilder,
     mut advance: impl FnMut(&mut World, Time) -> Result<(), Error>,
 ) -> Result<(Outcome, World), Error> {
-    let mut world = with_actors(builder).start(Time::from_nanos(scene.start)).build()?;
+    let mut world = builder.start(Time::from_nanos(scene.start)).build()?;
     let mut ids = Vec::new();
     let mut log = Vec::new();
     for act in &scene.acts {
         match *act {
             Act::Spawn { kind, seed, ref friends } => {
                 let mind = Mind::new(seed, scene.unit, friends.iter().map(|&index| ids[index]).collect());
-                ids.push(with_kind!(kind, A => world.spawn(A { mind }))?);
+                ids.push(with_kind!(kind, A => world.spawn(A::<ON_RANKS> { mind }))?);
             }
             Act::Input { source, target, stamp, word } => {
                 let door = world.door().source(source);

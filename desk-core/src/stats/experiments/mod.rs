@@ -12,6 +12,8 @@ mod sweep;
 mod table;
 mod warm_start;
 
+pub(crate) use outcomes::Run;
+pub(crate) use replications::{Job, ProgressBar};
 pub use batches::Batches;
 pub use interval::Interval;
 pub use outcomes::Outcomes;

@@ -12,7 +12,7 @@ pub struct Outcomes(Vec<Run>);
 
 /// One replication or batch.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Run {
+pub(crate) struct Run {
     pub seed: u64,
     pub values: Vec<(String, f64)>,
 }

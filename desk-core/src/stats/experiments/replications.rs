@@ -58,8 +58,7 @@ impl Replications {
     /// As [`run`](Self::run), for a model that returns anything, such as a [`Tally`](crate::stats::Tally) to
     /// merge. The results are in the order of the replications.
     pub fn map<V: Send, E: Send>(self, model: impl Fn(u64) -> Result<V, E> + Sync) -> Result<Vec<V>, E> {
-        let seeds: Vec<u64> = self.seeds().take(self.count as usize).collect();
-        self.run_jobs(&seeds, |&seed| model(seed))
+        self.run_jobs(&self.planned_seeds(), |&seed| model(seed))
     }
 
     /// As [`run`](Self::run), but adds replications until `precision` is reached. The count given to
@@ -69,8 +68,7 @@ impl Replications {
         precision: &Precision,
         model: impl Fn(u64) -> Result<V, E> + Sync,
     ) -> Result<Outcomes, E> {
-        let mut sweep = self.sweep_until(precision, [()], |(), seed| model(seed))?;
-        Ok(sweep.outcomes.remove(0))
+        self.sweep_until(precision, [()], |(), seed| model(seed)).map(Sweep::into_only)
     }
 
     /// Runs the replications of every scenario. All scenarios get the same seeds, so their results can be
@@ -80,9 +78,8 @@ impl Replications {
         scenarios: impl IntoIterator<Item = S>,
         model: impl Fn(&S, u64) -> Result<V, E> + Sync,
     ) -> Result<Sweep<S>, E> {
-        let mut sweep = Sweep::new(scenarios.into_iter().collect());
-        self.extend(&mut sweep, self.count, &model)?;
-        Ok(sweep)
+        let run = |scenarios: &[S], jobs: &[Job]| self.run_scenarios(scenarios, jobs, &model);
+        self.sweep_by(scenarios.into_iter().collect(), run)
     }
 
     /// As [`sweep`](Self::sweep), but adds replications to all scenarios until each reaches `precision`.
@@ -92,17 +89,9 @@ impl Replications {
         scenarios: impl IntoIterator<Item = S>,
         model: impl Fn(&S, u64) -> Result<V, E> + Sync,
     ) -> Result<Sweep<S>, E> {
-        precision.check()?;
         self.pool.get_or_insert_default();
-        let mut sweep = Sweep::new(scenarios.into_iter().collect());
-        let mut count = self.count.max(2);
-        loop {
-            self.extend(&mut sweep, count, &model)?;
-            match precision.next_count(count, &sweep.outcomes)? {
-                Some(next) => count = next,
-                None => return Ok(sweep),
-            }
-        }
+        let run = |scenarios: &[S], jobs: &[Job]| self.run_scenarios(scenarios, jobs, &model);
+        self.sweep_until_by(precision, scenarios.into_iter().collect(), run)
     }
 
     fn seeds(&self) -> impl Iterator<Item = u64> {
@@ -110,25 +99,75 @@ impl Replications {
         std::iter::repeat_with(move || random.bits())
     }
 
+    /// The seed of each replication.
+    pub(crate) fn planned_seeds(&self) -> Vec<u64> {
+        self.seeds().take(self.count as usize).collect()
+    }
+
+    pub(crate) fn chosen_pool(&self) -> Pool {
+        self.pool.clone().unwrap_or_default()
+    }
+
+    pub(crate) fn progress_bar(&self, total: usize) -> Option<ProgressBar> {
+        let is_shown = self.shows_progress && std::io::stderr().is_terminal();
+        is_shown.then(|| ProgressBar { done: Mutex::new(0), total })
+    }
+
+    /// A sweep whose runs are done by `run`.
+    pub(crate) fn sweep_by<S, E>(
+        &self,
+        scenarios: Vec<S>,
+        run: impl Fn(&[S], &[Job]) -> Result<Vec<Run>, E>,
+    ) -> Result<Sweep<S>, E> {
+        let mut sweep = Sweep::new(scenarios);
+        self.extend(&mut sweep, self.count, &run)?;
+        Ok(sweep)
+    }
+
+    /// As [`Replications::sweep_by`], until each scenario reaches `precision`.
+    pub(crate) fn sweep_until_by<S, E: From<Error>>(
+        &self,
+        precision: &Precision,
+        scenarios: Vec<S>,
+        run: impl Fn(&[S], &[Job]) -> Result<Vec<Run>, E>,
+    ) -> Result<Sweep<S>, E> {
+        precision.check()?;
+        let mut sweep = Sweep::new(scenarios);
+        let mut count = self.count.max(2);
+        loop {
+            self.extend(&mut sweep, count, &run)?;
+            match precision.next_count(count, &sweep.outcomes)? {
+                Some(next) => count = next,
+                None => return Ok(sweep),
+            }
+        }
+    }
+
     /// Brings every scenario up to `count` replications.
-    fn extend<S: Sync, N: Into<String>, V: IntoIterator<Item = (N, f64)>, E: Send>(
+    fn extend<S, E>(
         &self,
         sweep: &mut Sweep<S>,
         count: u32,
-        model: &(impl Fn(&S, u64) -> Result<V, E> + Sync),
+        run: &impl Fn(&[S], &[Job]) -> Result<Vec<Run>, E>,
     ) -> Result<(), E> {
         let mut jobs = Vec::new();
         for (scenario, outcomes) in sweep.outcomes.iter().enumerate() {
             let missing = self.seeds().take(count as usize).skip(outcomes.replications());
-            jobs.extend(missing.map(|seed| (scenario, seed)));
+            jobs.extend(missing.map(|seed| Job { scenario, seed }));
         }
-        let runs = self.run_jobs(&jobs, |&(scenario, seed)| {
-            model(&sweep.scenarios[scenario], seed).map(|values| Run::new(seed, values))
-        })?;
-        for ((scenario, _), run) in jobs.into_iter().zip(runs) {
-            sweep.outcomes[scenario].push(run);
+        for (job, run) in jobs.iter().zip(run(&sweep.scenarios, &jobs)?) {
+            sweep.outcomes[job.scenario].push(run);
         }
         Ok(())
+    }
+
+    fn run_scenarios<S: Sync, N: Into<String>, V: IntoIterator<Item = (N, f64)>, E: Send>(
+        &self,
+        scenarios: &[S],
+        jobs: &[Job],
+        model: &(impl Fn(&S, u64) -> Result<V, E> + Sync),
+    ) -> Result<Vec<Run>, E> {
+        self.run_jobs(jobs, |job| model(&scenarios[job.scenario], job.seed).map(|values| Run::new(job.seed, values)))
     }
 
     fn run_jobs<J: Sync, V: Send, E: Send>(
@@ -138,10 +177,8 @@ impl Replications {
     ) -> Result<Vec<V>, E> {
         let mut results: Vec<Option<Result<V, E>>> = jobs.iter().map(|_| None).collect();
         let first_failure = AtomicUsize::new(usize::MAX);
-        let is_shown = self.shows_progress && std::io::stderr().is_terminal();
-        let bar = is_shown.then(|| ProgressBar { done: Mutex::new(0), total: jobs.len() });
-        let pool = self.pool.clone().unwrap_or_default();
-        pool.for_each(results.iter_mut().enumerate(), |(index, result)| {
+        let bar = self.progress_bar(jobs.len());
+        self.chosen_pool().for_each(results.iter_mut().enumerate(), |(index, result)| {
             if index > first_failure.load(Relaxed) {
                 return;
             }
@@ -157,13 +194,20 @@ impl Replications {
     }
 }
 
-struct ProgressBar {
+/// One run of a sweep.
+pub(crate) struct Job {
+    /// The scenario's place in the sweep.
+    pub scenario: usize,
+    pub seed: u64,
+}
+
+pub(crate) struct ProgressBar {
     done: Mutex<usize>,
     total: usize,
 }
 
 impl ProgressBar {
-    fn advance(&self) {
+    pub fn advance(&self) {
         let mut done = lock(&self.done);
         *done += 1;
         let filled = "#".repeat(40 * *done / self.total);

@@ -21,6 +21,11 @@ impl<S> Sweep<S> {
         Self { outcomes: vec![Outcomes::new(Vec::new()); scenarios.len()], scenarios }
     }
 
+    /// The outcomes of a sweep that has one scenario.
+    pub(crate) fn into_only(mut self) -> Outcomes {
+        self.outcomes.remove(0)
+    }
+
     /// Each scenario with its outcomes, in the order in which the scenarios were given.
     pub fn iter(&self) -> impl Iterator<Item = (&S, &Outcomes)> {
         self.scenarios.iter().zip(&self.outcomes)

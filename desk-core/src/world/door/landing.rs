@@ -85,8 +85,7 @@ impl World {
         }
         for (kind, info) in catalog.kinds.iter().enumerate() {
             let Some(&handler) = info.handlers.get(&message_type) else { continue };
-            let slots = 0..self.tables[kind].counters.len() as u32;
-            for target in slots.filter_map(|slot| self.stores[kind].id_at(slot)) {
+            for target in self.tables[kind].held_slots().filter_map(|slot| self.stores[kind].id_at(slot)) {
                 self.round.events.push(event(target, handler, (input.copy)(input.message())));
             }
         }

@@ -54,6 +54,8 @@ impl World {
             tables: &self.tables,
             stores: &self.stores,
             links: Some(&self.round_state.relations).filter(|relations| relations.has_links()),
+            // The rounds that ranks run together have no tight loop.
+            many_samples: if self.shard.is_some() { usize::MAX } else { MANY_SAMPLES },
         };
         if let Some(kind) = scan.only_kind_to_consider() {
             scan.see_kind(kind, start);
@@ -83,6 +85,7 @@ struct Scan<'a> {
     stores: &'a [Box<dyn Store>],
     /// `None` if no object is linked.
     links: Option<&'a Relations>,
+    many_samples: usize,
 }
 
 impl Scan<'_> {
@@ -118,7 +121,7 @@ impl Scan<'_> {
             return self.end();
         }
         let cohorts = &self.tables[kind].cohorts;
-        if cohorts.size(index) >= MANY_SAMPLES {
+        if cohorts.size(index) >= self.many_samples {
             self.bounds.cut_at(time, WindowCut::ManySamples(self.kinds[kind].name));
         } else if self.links_of(kind).is_some() && cohorts.expects(index, time) {
             let store = &self.stores[kind];

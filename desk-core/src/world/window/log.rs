@@ -5,11 +5,11 @@ use std::time::Duration;
 use crate::base::measures::Observation;
 use crate::base::time::Grid;
 use crate::base::{Error, Id, Time};
-use crate::storage::{Effect, EventCounts, Handling, Timers};
+use crate::storage::{Effect, Event, EventCounts, Handling, Timers};
 
 /// The name of a round.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
-pub(super) struct Moment {
+pub(in crate::world) struct Moment {
     pub time: Time,
     pub microstep: u32,
 }
@@ -17,7 +17,7 @@ pub(super) struct Moment {
 /// Where a call stands in the order of all calls. One object's messages of one round share a place, and keep
 /// their order because sorts by place are stable.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Place {
+pub(in crate::world) struct Place {
     pub moment: Moment,
     pub stage: Stage,
     pub kind: u16,
@@ -25,9 +25,16 @@ pub(super) struct Place {
     pub slot: u32,
 }
 
+impl Place {
+    /// A place before every call of a round.
+    pub fn first_of(moment: Moment) -> Self {
+        Self { moment, stage: Stage::Start, kind: 0, call: Call::Spawned, slot: 0 }
+    }
+}
+
 /// The parts of a round.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Stage {
+pub(in crate::world) enum Stage {
     /// The limit of microsteps is checked.
     Start,
     Handlers,
@@ -37,13 +44,15 @@ pub(super) enum Stage {
 
 /// The order of rule 3 within one kind.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Call {
+pub(in crate::world) enum Call {
     Sample(Grid),
+    /// Only the rounds that ranks run together have such calls.
+    Spawned,
     Message,
 }
 
 /// A value with the place of the call that made it.
-pub(super) struct Placed<T> {
+pub(in crate::world) struct Placed<T> {
     pub place: Place,
     pub value: T,
 }
@@ -70,6 +79,8 @@ pub(super) struct RangeLog {
     pub effects: Vec<Placed<Effect>>,
     pub observations: Vec<Placed<Observation>>,
     pub despawns: Vec<Placed<Id>>,
+    /// The messages for objects of other ranks.
+    pub leaving: Vec<Event>,
     /// The range's first failure in the order of all calls.
     pub failure: Option<Placed<Error>>,
     pub samplings: Vec<FinalSampling>,

@@ -140,6 +140,6 @@ impl World {
     }
 
     fn timer_count(&self, owner: Id) -> usize {
-        self.tables[owner.kind()].timers.get(owner.slot() as usize).map_or(0, |timers| timers.iter().count())
+        self.tables[owner.kind()].timers_of(owner).map_or(0, |timers| timers.iter().count())
     }
 }

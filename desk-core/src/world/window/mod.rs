@@ -20,6 +20,7 @@ mod deal;
 mod keys;
 mod log;
 mod merge;
+mod on_ranks;
 mod policy;
 mod ranges;
 mod rounds;
@@ -31,9 +32,11 @@ use std::time::Instant;
 
 use bounds::Bounds;
 use deal::Dealer;
+pub(super) use log::{Call, Moment, Place, Placed, Stage};
 use policy::{Outcome, Policy};
 use ranges::Ranges;
 use rounds::RoundCounter;
+pub(super) use rounds::count_rounds;
 use schedule::Scheduler;
 pub use stats::{WindowCut, WindowStats};
 
@@ -119,6 +122,8 @@ impl World {
         self.windows.ranges.prepare(&self.round_state.catalog, &self.tables, entries, &self.executor);
         self.deal_events(bounds.end, threads);
         self.run_ranges(bounds.end, threads);
+
+        self.swap_logs(bounds.start)?;
 
         let busy = self.windows.ranges.busy();
         let slots = self.windows.ranges.slots();

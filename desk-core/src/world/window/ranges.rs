@@ -48,6 +48,8 @@ impl Range {
 /// How one kind's slots map to ranges. It is empty for a kind with no look-ahead.
 #[derive(Default)]
 struct Cells {
+    /// The first slot of the first cell. It is not zero if other ranks hold the earlier slots.
+    first: usize,
     /// A cell has `1 << shift` slots.
     shift: u32,
     /// For each cell, the index of its range among all ranges.
@@ -65,8 +67,8 @@ impl Directory {
     /// The index of the range that holds `id`.
     #[inline]
     pub fn index_of(&self, id: Id) -> usize {
-        let Cells { shift, ranges } = &self.cells[id.kind()];
-        let cell = (id.slot() as usize >> shift).min(ranges.len() - 1);
+        let Cells { first, shift, ranges } = &self.cells[id.kind()];
+        let cell = ((id.slot() as usize).saturating_sub(*first) >> shift).min(ranges.len() - 1);
         usize::from(ranges[cell])
     }
 }
@@ -114,11 +116,14 @@ impl Ranges {
         let mut costs_by_kind = Vec::new();
         for (kind, info) in catalog.kinds.iter().enumerate() {
             if info.lookahead.is_some() {
-                let slots = tables[kind].counters.len().max(1);
+                let span = tables[kind].span();
+                let first = span.start as usize;
+                let slots = span.len().max(1);
                 let shift = slots.div_ceil(MOST_CELLS).next_power_of_two().ilog2();
                 self.slots += slots;
+                self.directory.cells[kind].first = first;
                 self.directory.cells[kind].shift = shift;
-                costs_by_kind.push((kind, cell_costs(&old, kind, slots, shift)));
+                costs_by_kind.push((kind, cell_costs(&old, kind, first, slots, shift)));
             }
         }
         let total: f64 = costs_by_kind.iter().flat_map(|(_, costs)| costs).sum();
@@ -149,7 +154,7 @@ impl Ranges {
             let is_full =
                 |next_cost: &f64| ranges_left > 1 && cost + next_cost / 2.0 >= cost_left / ranges_left as f64;
             if next_cost.is_none_or(is_full) {
-                let end = if next_cost.is_some() { (cell + 1) << cells.shift } else { usize::MAX };
+                let end = if next_cost.is_some() { cells.first + ((cell + 1) << cells.shift) } else { usize::MAX };
                 self.all.push(Range { kind, end, cost, events: Vec::new(), log: RangeLog::default() });
                 cost_left -= cost;
                 ranges_left -= 1;
@@ -160,7 +165,7 @@ impl Ranges {
 }
 
 /// The cost of each cell of `kind`, if each of the `old` ranges spread its cost evenly over its slots.
-fn cell_costs(old: &[Range], kind: usize, slots: usize, shift: u32) -> Vec<f64> {
+fn cell_costs(old: &[Range], kind: usize, first: usize, slots: usize, shift: u32) -> Vec<f64> {
     // A little cost for every slot makes the first cut, which has no measurements, an even one.
     const LEAST_COST_PER_SLOT: f64 = 0.01;
     let cell_count = slots.div_ceil(1 << shift);
@@ -168,11 +173,12 @@ fn cell_costs(old: &[Range], kind: usize, slots: usize, shift: u32) -> Vec<f64> 
     let mut start = 0;
     for range in old.iter().filter(|range| range.kind == kind) {
         let first_cell = (start >> shift).min(cell_count - 1);
-        let end_cell = (range.end >> shift).clamp(first_cell + 1, cell_count);
+        let end = range.end.saturating_sub(first);
+        let end_cell = (end >> shift).clamp(first_cell + 1, cell_count);
         for cost in &mut costs[first_cell..end_cell] {
             *cost += range.cost / (end_cell - first_cell) as f64;
         }
-        start = range.end;
+        start = end;
     }
     costs
 }
@@ -192,8 +198,8 @@ mod tests {
     /// Cuts the ranges again, and gives them their true costs. Returns the largest range's share of the total.
     fn cut_and_measure(ranges: &mut Ranges, hot: usize) -> f64 {
         let old = std::mem::take(&mut ranges.all);
-        ranges.directory.cells = vec![Cells { shift: 2, ranges: Vec::new() }];
-        ranges.cut_kind(0, &cell_costs(&old, 0, SLOTS, 2), COUNT);
+        ranges.directory.cells = vec![Cells { first: 0, shift: 2, ranges: Vec::new() }];
+        ranges.cut_kind(0, &cell_costs(&old, 0, 0, SLOTS, 2), COUNT);
         let mut costs = vec![0.0; ranges.all.len()];
         for slot in 0..SLOTS {
             let index = ranges.directory.index_of(Id::new(0, slot as u32, 1));

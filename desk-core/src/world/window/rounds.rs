@@ -63,6 +63,13 @@ impl RoundCounter {
     }
 }
 
+/// How many different rounds there are among those in microstep 0 at `instants`, and the `later_rounds`.
+pub(in crate::world) fn count_rounds(instants: &[u64], mut later_rounds: Vec<Moment>) -> u64 {
+    later_rounds.sort_unstable();
+    later_rounds.dedup();
+    (RoundCounter::default().count_different([instants].into_iter()) + later_rounds.len()) as u64
+}
+
 #[cfg(test)]
 mod tests {
     use std::collections::BTreeSet;

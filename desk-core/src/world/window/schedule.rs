@@ -3,8 +3,8 @@
 //! Invariant: a kind that has events in a window is never read in it, because the window's bounds end it
 //! before that. So such a kind's slots are split among its ranges, and all other kinds are shared for reading.
 
-use std::sync::Mutex;
 use std::sync::atomic::AtomicI64;
+use std::sync::{Arc, Mutex};
 
 use super::ranges::Range;
 use super::sweep::{Shared, Workspace, sweep};
@@ -96,7 +96,7 @@ fn divide<'a>(
 impl World {
     /// Runs every range to `end`, and then queues what the ranges have sent.
     pub(super) fn run_ranges(&mut self, end: Time, threads: usize) {
-        let Self { round_state, stores, tables, agenda, executor, windows, .. } = self;
+        let Self { round_state, stores, tables, agenda, executor, windows, shard, .. } = self;
         let scheduler = &mut windows.scheduler;
         let ranges = &mut windows.ranges.all;
         for range in ranges.iter_mut() {
@@ -114,6 +114,7 @@ impl World {
             message_chunks: agenda.messages.lend_spare_chunks(),
             alarm_chunks: agenda.alarms.lend_spare_chunks(),
             growth: AtomicI64::new(0),
+            placement: shard.as_ref().map(|shard| Arc::clone(&shard.state.placement)),
         };
         let Division { tasks, readable } = divide(ranges, stores, tables);
         let workspaces = &scheduler.workspaces;

@@ -8,6 +8,7 @@ mod sampling;
 
 use std::collections::BinaryHeap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::sync::atomic::AtomicI64;
 use std::time::Instant;
 
@@ -20,6 +21,7 @@ use crate::base::{Fault, Id, Time};
 use crate::object::{Part, Work, WorldView};
 use crate::storage::queue::{Earliest, Outbox, SpareChunks};
 use crate::storage::{Alarm, Event, Handling, LifeEvent, Ring, RoundOutput, Tag};
+use crate::world::shard::Placement;
 
 /// How many events ahead an object is prefetched.
 const EVENTS_AHEAD: usize = 12;
@@ -35,6 +37,8 @@ pub(super) struct Shared {
     pub alarm_chunks: SpareChunks<Alarm>,
     /// How many more messages, timers and effects there are than before the window, roughly.
     pub growth: AtomicI64,
+    /// Which rank holds each object, if the world is sharded.
+    pub placement: Option<Arc<Placement>>,
 }
 
 /// One thread's outboxes, and the buffers that it reuses from range to range.

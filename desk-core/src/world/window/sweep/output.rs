@@ -39,6 +39,9 @@ impl Sweep<'_> {
     #[inline(never)]
     pub(super) fn route_sends(&mut self) {
         let Workspace { output, queue, messages, .. } = &mut *self.workspace;
+        if let Some(placement) = &self.shared.placement {
+            self.log.leaving.extend(output.sends.extract_if(.., |event| !placement.is_here(event.target)));
+        }
         for event in output.sends.drain(..) {
             // The promise has been checked, so a message that arrives in the window is for the object itself.
             if event.time < self.shared.end {

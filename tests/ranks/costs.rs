@@ -1,0 +1,149 @@
+//! Measures the costs from which docs/ranks.md projects. Run it under `mpirun`, with one core for each rank.
+//!
+//! `rank-costs` times two ranks. `rank-costs memory` prints each rank's peak memory for a large network, on any
+//! number of ranks.
+
+use std::time::{Duration, Instant};
+
+use desk_core::ranks::Ranks;
+use desk_core::{Context, Ids, Kind, Object, Time, World, WorldBuilder};
+use desk_examples::network::model::{self, Layout};
+use serde::{Deserialize, Serialize};
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+const LINK: Duration = Duration::from_millis(1);
+const LARGE_NETWORK: Layout = Layout { routers: 1_000_000, is_skewed: false };
+const REPEATS: usize = 7;
+
+fn main() -> Result<()> {
+    let ranks = Ranks::join()?;
+    let lines = match std::env::args().nth(1).as_deref() {
+        None if ranks.count() == 2 => times(&ranks)?,
+        Some("memory") => memory(&ranks)?,
+        _ => return Err("run `rank-costs` on two ranks, or `rank-costs memory` on any number".into()),
+    };
+    if ranks.is_first() {
+        println!("{}", lines.join("\n"));
+    }
+    Ok(())
+}
+
+fn builder(ranks: &Ranks) -> WorldBuilder {
+    World::builder().threads(1).ranks(ranks)
+}
+
+/// Passes each packet to a random node among its peers, and does nothing else.
+#[derive(Clone, Serialize, Deserialize)]
+struct Node {
+    /// All nodes are spawned together, so the first message tells their ids.
+    nodes: Ids,
+    first_peer: usize,
+    peers: usize,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Packet {
+    created: Time,
+    hops: u64,
+}
+
+impl Object for Node {
+    fn define(kind: &mut Kind<Self>) {
+        kind.lookahead(LINK);
+        kind.on("packet", Self::pass_on);
+        kind.on("start", |node, nodes: Ids, cx| {
+            node.nodes = nodes;
+            node.pass_on(Packet { created: cx.now(), hops: 0 }, cx);
+        });
+    }
+}
+
+impl Node {
+    fn pass_on(&mut self, packet: Packet, cx: &mut Context<Self>) {
+        let peer = self.nodes.get(self.first_peer + cx.random(0..self.peers)).expect("peers are nodes");
+        cx.send_after(peer, LINK + cx.random(Duration::ZERO..LINK), Packet { hops: packet.hops + 1, ..packet });
+    }
+}
+
+/// Each of two ranks has `half` nodes, whose packets either all cross or all stay.
+fn nodes(ranks: &Ranks, half: usize, crosses: bool) -> Result<World> {
+    let mut world = builder(ranks).kind::<Node>().build()?;
+    let first_peer = |number: usize| if (number >= half) == crosses { 0 } else { half };
+    let make = |number| Node { nodes: Ids::default(), first_peer: first_peer(number), peers: half };
+    let nodes = world.spawn_each(2 * half, make)?;
+    world.door().broadcast(Time::ZERO, nodes);
+    Ok(world)
+}
+
+/// The median nanoseconds of a turn, for each of what `count` counts.
+fn median_nanos(mut world: World, turn: Duration, count: fn(&World) -> u64) -> Result<f64> {
+    world.advance_by(turn)?;
+    let mut costs = Vec::new();
+    for _ in 0..REPEATS {
+        let before = count(&world);
+        let ((), took) = timed(|| world.advance_by(turn))?;
+        costs.push(took * 1e9 / (count(&world) - before) as f64);
+    }
+    costs.sort_by(f64::total_cmp);
+    Ok(costs[REPEATS / 2])
+}
+
+/// What `work` gave, and its seconds.
+fn timed<T>(work: impl FnOnce() -> std::result::Result<T, desk_core::Error>) -> Result<(T, f64)> {
+    let started = Instant::now();
+    Ok((work()?, started.elapsed().as_secs_f64()))
+}
+
+fn times(ranks: &Ranks) -> Result<Vec<String>> {
+    let windows = |world: &World| world.stats().windows.count;
+    let events_per_rank = |world: &World| world.stats().events / 2;
+    let window = median_nanos(nodes(ranks, 1, true)?, 1000 * LINK, windows)?;
+    let staying = median_nanos(nodes(ranks, 100_000, false)?, 4 * LINK, events_per_rank)?;
+    let crossing = median_nanos(nodes(ranks, 100_000, true)?, 4 * LINK, events_per_rank)?;
+
+    let layout = Layout { routers: 10_000, is_skewed: false };
+    let events = |world: &World| world.stats().events;
+    let sharded = median_nanos(model::build(builder(ranks), layout, true)?, 200 * LINK, events)?;
+    let plain = median_nanos(model::build(World::builder().threads(1), layout, false)?, 200 * LINK, events)?;
+
+    let mut elsewhere = builder(ranks).kind::<Node>().place::<Node>(|_, _| 1).build()?;
+    let node = Node { nodes: Ids::default(), first_peer: 0, peers: 0 };
+    let (_, naming) = timed(|| elsewhere.spawn_each(1_000_000, |_| node.clone()))?;
+    Ok(vec![
+        format!("a window with next to no work: {:.1} µs", window / 1e3),
+        format!("an event whose message stays: {staying:.0} ns"),
+        format!("a message that crosses adds: {:.0} ns", crossing - staying),
+        format!("naming an object of another rank: {:.0} ns", naming * 1e3),
+        format!("network: {sharded:.0} ns an event on two ranks, {plain:.0} in one thread, {:.2} times", plain / sharded),
+    ])
+}
+
+/// The most megabytes that each rank has had resident so far.
+fn peaks(ranks: &Ranks) -> Result<Vec<u64>> {
+    let status = std::fs::read_to_string("/proc/self/status")?;
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).ok_or("the peak is not known")?;
+    let kibibytes: u64 = line.trim().trim_end_matches(" kB").parse()?;
+    Ok(ranks.gather(&(kibibytes * 1024 / 1_000_000))?)
+}
+
+fn memory(ranks: &Ranks) -> Result<Vec<String>> {
+    let mut lines = vec![format!("megabytes at the start: {:?}", peaks(ranks)?)];
+    let mut world = model::build(builder(ranks), LARGE_NETWORK, true)?;
+    world.advance_by(100 * LINK)?;
+    lines.push(format!("after 0.1 s: {:?}", peaks(ranks)?));
+
+    let folder = tempfile::tempdir()?;
+    let path = ranks.gather(&folder.path().join("network.desk"))?.remove(0);
+    let (digest, digest_seconds) = timed(|| Ok(world.digest()))?;
+    let ((), writing) = timed(|| world.checkpoint(&path))?;
+    lines.push(format!("after a digest and a checkpoint: {:?}", peaks(ranks)?));
+    drop(world);
+    let (_, loading) = timed(|| model::kinds(builder(ranks), true).load_checkpoint(&path))?;
+    lines.push(format!("after a load: {:?}", peaks(ranks)?));
+    lines.push(format!("digest {digest} in {digest_seconds:.2} s"));
+    let megabytes = std::fs::metadata(&path)?.len() / 1_000_000;
+    lines.push(format!("checkpoint of {megabytes} MB written in {writing:.2} s, loaded in {loading:.2} s"));
+    ranks.gather(&())?;
+    Ok(lines)
+}
