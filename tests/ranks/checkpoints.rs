@@ -60,11 +60,16 @@ fn the_saves_and_checkpoints_of_one_process_load_on_ranks() {
     on_ranks(&[3], |ranks, folder| {
         let mut whole = colony_at(85);
         let save = whole.save().unwrap();
-        let [save_path, checkpoint_path] = ["save", "checkpoint"].map(|name| folder.join(format!("{name}-{}", ranks.rank())));
+        let [save_path, checkpoint_path] =
+            ["save", "checkpoint"].map(|name| folder.join(format!("{name}-{}", ranks.rank())));
         save.write(&save_path).unwrap();
         whole.checkpoint(&checkpoint_path).unwrap();
         let builder = || colony::kinds(sharded(ranks, 1));
-        let loads = [builder().load(&save), builder().load_checkpoint(save_path), builder().load_checkpoint(checkpoint_path)];
+        let loads = [
+            builder().load(&save),
+            builder().load_checkpoint(save_path),
+            builder().load_checkpoint(checkpoint_path),
+        ];
         let expected = Sight::of(&mut colony_at(120));
         for mut world in loads.map(Result::unwrap) {
             assert!(world.all::<Ant>().count() < world.population::<Ant>() / 2);
@@ -92,7 +97,8 @@ fn random_games_that_are_reloaded_in_the_middle_of_instants_match_the_plain_kern
         };
         for seed in 0..10 {
             let scene = Scene::shardable(seed);
-            let (outcome, _) = random_game::play_shardable(&scene, sharded(ranks, 1), step_reload_and_advance).unwrap();
+            let (outcome, _) =
+                random_game::play_shardable(&scene, sharded(ranks, 1), step_reload_and_advance).unwrap();
             assert_eq!(outcome, scene.expected(), "seed {seed}");
         }
     });
@@ -124,7 +130,10 @@ fn a_rank_reads_only_the_parts_that_it_needs_of_a_world_with_many() {
             damage(&own_copy);
             assert!(Save::read(&own_copy).is_err());
         }
-        assert_eq!(model::kinds(sharded(ranks, 1), true).load_checkpoint(&own_copy).unwrap().digest(), digest);
+        assert_eq!(
+            model::kinds(sharded(ranks, 1), true).load_checkpoint(&own_copy).unwrap().digest(),
+            digest
+        );
     });
 }
 
@@ -154,7 +163,9 @@ fn a_bad_checkpoint_is_the_same_error_on_every_rank() {
             meet(ranks);
         };
 
-        assert!(refusal(sharded(ranks, 1).kind::<Nest>().kind::<Stranger>(), &path).contains("does not have"));
+        assert!(
+            refusal(sharded(ranks, 1).kind::<Nest>().kind::<Stranger>(), &path).contains("does not have")
+        );
         assert!(refusal(builder().max_objects(10), &path).contains("raise `max_objects`"));
         let only_on_rank_0 = if ranks.is_first() { path.clone() } else { folder.join("absent.desk") };
         assert!(refusal(builder(), &only_on_rank_0).contains("absent.desk"));
@@ -162,7 +173,9 @@ fn a_bad_checkpoint_is_the_same_error_on_every_rank() {
         let later = folder.join("later.desk");
         world.advance_to(Time::from_millis(5)).unwrap();
         world.checkpoint(&later).unwrap();
-        assert!(refusal(builder(), if ranks.rank() == 2 { &later } else { &path }).contains("different saves"));
+        assert!(
+            refusal(builder(), if ranks.rank() == 2 { &later } else { &path }).contains("different saves")
+        );
 
         change_file(&|| damage(&path));
         assert!(refusal(builder(), &path).contains("a checksum is wrong"));

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use desk_core::stats::ResetMeasures;
 use desk_core::{
-    Chance, Context, Digest, Error, Gone, Group, Id, Ids, Kind, Object, Paced, Rate, Time, World, WorldBuilder,
+    Chance, Context, Digest, Error, Gone, Group, Id, Ids, Kind, Object, Paced, Rate, Time, World,
+    WorldBuilder,
 };
 use serde::{Deserialize, Serialize};
 
@@ -182,7 +183,8 @@ pub fn kinds(builder: WorldBuilder) -> WorldBuilder {
 /// A colony in which every seventh ant has `quirk`. Its inputs wait at its door.
 pub fn build(builder: WorldBuilder, quirk: Quirk) -> Result<World, Error> {
     let mut world = kinds(builder).warm_up(Time::from_millis(25)).max_microsteps(40).build()?;
-    let ants = world.spawn_each(ANTS, |number| Ant::new(number, if number % 7 == 6 { quirk } else { Quirk::None }))?;
+    let ants = world
+        .spawn_each(ANTS, |number| Ant::new(number, if number % 7 == 6 { quirk } else { Quirk::None }))?;
     world.spawn(Nest { ants })?;
     let flood = world.spawn(Flood { ants })?;
     let door = world.door();
@@ -223,7 +225,8 @@ pub struct Sight {
 impl Sight {
     pub fn of(world: &mut World) -> Self {
         let stats = world.stats();
-        let mut counts = vec![stats.events, stats.samples, stats.cancelled, stats.undeliverable, stats.unhandled];
+        let mut counts =
+            vec![stats.events, stats.samples, stats.cancelled, stats.undeliverable, stats.unhandled];
         counts.extend([stats.rounds, stats.objects as u64]);
         counts.extend(stats.kinds.iter().flat_map(|kind| &kind.events).map(|&(_, count)| count));
         let next = world.next_deadline();

@@ -62,7 +62,11 @@ impl Object for Node {
 impl Node {
     fn pass_on(&mut self, packet: Packet, cx: &mut Context<Self>) {
         let peer = self.nodes.get(self.first_peer + cx.random(0..self.peers)).expect("peers are nodes");
-        cx.send_after(peer, LINK + cx.random(Duration::ZERO..LINK), Packet { hops: packet.hops + 1, ..packet });
+        cx.send_after(
+            peer,
+            LINK + cx.random(Duration::ZERO..LINK),
+            Packet { hops: packet.hops + 1, ..packet },
+        );
     }
 }
 
@@ -115,7 +119,10 @@ fn times(ranks: &Ranks) -> Result<Vec<String>> {
         format!("an event whose message stays: {staying:.0} ns"),
         format!("a message that crosses adds: {:.0} ns", crossing - staying),
         format!("naming an object of another rank: {:.0} ns", naming * 1e3),
-        format!("network: {sharded:.0} ns an event on two ranks, {plain:.0} in one thread, {:.2} times", plain / sharded),
+        format!(
+            "network: {sharded:.0} ns an event on two ranks, {plain:.0} in one thread, {:.2} times",
+            plain / sharded
+        ),
     ])
 }
 

@@ -44,7 +44,10 @@ fn random_games_on_1_2_3_and_5_ranks_match_the_plain_kernel() {
             crossed += stats.ranks.iter().map(|rank| rank.messages_sent).sum::<u64>();
             windows += stats.windows.count;
         }
-        assert!(windows > 50 && (crossed > 100 || ranks.count() == 1), "{windows} windows, {crossed} crossed");
+        assert!(
+            windows > 50 && (crossed > 100 || ranks.count() == 1),
+            "{windows} windows, {crossed} crossed"
+        );
     });
 }
 
@@ -62,7 +65,8 @@ fn stepping_a_random_game_on_ranks_matches_the_plain_kernel() {
         };
         for seed in 0..10 {
             let scene = Scene::shardable(seed);
-            let (outcome, _) = random_game::play_shardable(&scene, sharded(ranks, 1), step_some_of_the_way).unwrap();
+            let (outcome, _) =
+                random_game::play_shardable(&scene, sharded(ranks, 1), step_some_of_the_way).unwrap();
             assert_eq!(outcome, scene.expected(), "seed {seed}");
         }
     });
@@ -134,7 +138,10 @@ fn each_rank_builds_and_holds_only_its_share() {
             assert!(world.all::<Ant>().all(|(id, ant)| ants.get(ant.number) == Some(id)));
             for (number, id) in ants.iter().enumerate() {
                 assert!(world.exists(id));
-                assert_eq!(world.get::<Ant>(id).map(|ant| ant.number), held.contains(&number).then_some(number));
+                assert_eq!(
+                    world.get::<Ant>(id).map(|ant| ant.number),
+                    held.contains(&number).then_some(number)
+                );
             }
             assert_eq!(world.population::<Ant>(), ANTS);
             held
@@ -198,7 +205,10 @@ fn the_report_counts_the_messages_that_cross_and_shows_a_bad_placement() {
         let (sight, by_ranges) = run(sharded(ranks, 2));
         assert_eq!(sight, expected);
         for rank in &by_ranges.ranks {
-            assert_eq!((rank.objects, rank.messages_sent, rank.messages_received), (RELAYS / 2, TICKS, TICKS));
+            assert_eq!(
+                (rank.objects, rank.messages_sent, rank.messages_received),
+                (RELAYS / 2, TICKS, TICKS)
+            );
             assert!(rank.bytes_sent > 0 && !rank.working.is_zero() && !rank.waiting.is_zero());
         }
         assert_eq!(by_ranges.ranks.iter().map(|rank| rank.calls).sum::<u64>(), whole.events + whole.samples);

@@ -26,7 +26,8 @@ pub fn on_ranks(counts: &[usize], body: impl Fn(&Ranks, &Path) + Sync) {
         let job = mpirun::this_test(count, folder.path());
         assert!(job.has_succeeded, "on {count} ranks:\n{}", job.text);
         for rank in 0..count {
-            std::fs::remove_file(folder.path().join(format!("passed-{rank}"))).expect("every rank ran the test");
+            std::fs::remove_file(folder.path().join(format!("passed-{rank}")))
+                .expect("every rank ran the test");
         }
     }
 }

@@ -55,14 +55,20 @@ fn what_cannot_be_sharded_is_refused_when_the_world_is_built() {
         let builder = || colony::kinds(sharded(ranks, 1));
         let no_lookahead = "kind `flawed` cannot be sharded: it has handlers but no look-ahead";
         assert_says(builder().kind::<Flawed<NO_LOOKAHEAD>>().build(), no_lookahead);
-        assert_says(builder().kind::<Flawed<READS_ANTS>>().build(), "it reads `Ant`, whose objects may be on other");
+        assert_says(
+            builder().kind::<Flawed<READS_ANTS>>().build(),
+            "it reads `Ant`, whose objects may be on other",
+        );
         assert_says(builder().kind::<Flawed<READS_ITSELF>>().build(), "it reads `flawed`");
         assert_says(builder().kind::<Flawed<SPAWNS>>().build(), "it spawns objects");
         assert_says(builder().place::<Nest>(scattered).build(), "every rank has a copy");
         assert_says(builder().place::<Flawed<SPAWNS>>(scattered).build(), "is not a kind of this world");
         let misplaced = colony::build(sharded(ranks, 1).place::<Ant>(|number, _| number / 20), Quirk::None);
         assert_says(misplaced, "puts Ant#40 on rank 2; give a rank below 2");
-        assert_says(colony::build(sharded(ranks, 1).max_objects(ANTS - 1), Quirk::None), "raise `max_objects`");
+        assert_says(
+            colony::build(sharded(ranks, 1).max_objects(ANTS - 1), Quirk::None),
+            "raise `max_objects`",
+        );
     });
 }
 
@@ -93,8 +99,11 @@ fn what_needs_the_whole_world_in_one_place_is_refused() {
         whole.record(&start, &journal).unwrap();
         assert_says(colony::kinds(sharded(ranks, 1)).replay(&Journal::read(journal).unwrap()), "cannot play");
 
-        let keepers: [fn(&mut World); 3] =
-            [|world| world.keep_history(1 << 20), |world| world.keep_causes(10), |world| world.keep_steps(true)];
+        let keepers: [fn(&mut World); 3] = [
+            |world| world.keep_history(1 << 20),
+            |world| world.keep_causes(10),
+            |world| world.keep_steps(true),
+        ];
         for keep in keepers {
             let mut world = build();
             ranks.is_first().then(|| keep(&mut world));
@@ -120,7 +129,11 @@ fn a_mistake_or_panic_in_a_handler_gives_every_rank_the_error_and_effects_of_one
             let expected = run(plain(), true);
             assert!(expected.0.object().is_some() && expected.2.len() > ANTS, "{quirk:?}");
             assert_eq!(run(sharded(ranks, 2), false), expected, "{quirk:?} in a window");
-            assert_eq!(run(sharded(ranks, 1).place::<Ant>(scattered), true), expected, "{quirk:?} in a round");
+            assert_eq!(
+                run(sharded(ranks, 1).place::<Ant>(scattered), true),
+                expected,
+                "{quirk:?} in a round"
+            );
         }
     });
 }
@@ -128,7 +141,8 @@ fn a_mistake_or_panic_in_a_handler_gives_every_rank_the_error_and_effects_of_one
 #[test]
 fn an_effect_or_message_that_cannot_cross_is_the_same_error_on_every_rank() {
     on_ranks(&[2], |ranks, _| {
-        let cases = [(Quirk::EmitsStranger, "`.effect::<E>()`"), (Quirk::SendsUnsendable, "`unsendable` from Ant#")];
+        let cases =
+            [(Quirk::EmitsStranger, "`.effect::<E>()`"), (Quirk::SendsUnsendable, "`unsendable` from Ant#")];
         for (quirk, words) in cases {
             let error = colony::build(sharded(ranks, 1), quirk).unwrap().advance_to(END).unwrap_err();
             let texts = ranks.gather(&error.to_string()).unwrap();
@@ -152,11 +166,19 @@ fn ranks_with_different_seeds_kinds_objects_inputs_or_times_are_refused() {
         let is_odd = ranks.rank() == 2;
         let builder = || sharded(ranks, 1);
         let build = |builder| colony::build(builder, Quirk::None);
-        let odd_one = |change: fn(WorldBuilder) -> WorldBuilder| build(if is_odd { change(builder()) } else { builder() });
+        let odd_one = |change: fn(WorldBuilder) -> WorldBuilder| {
+            build(if is_odd { change(builder()) } else { builder() })
+        };
         assert_says(odd_one(|builder| builder.seed(7)), "rank 0 has the seed 0 and rank 2 has 7");
-        assert_says(odd_one(WorldBuilder::kind::<Flawed<READS_IN_HOOK>>), "ranks 0 and 2 have different kinds");
+        assert_says(
+            odd_one(WorldBuilder::kind::<Flawed<READS_IN_HOOK>>),
+            "ranks 0 and 2 have different kinds",
+        );
         assert_says(odd_one(|builder| builder.strict(true)), "different starts, warm-ups or limits");
-        assert_says(odd_one(|builder| builder.place::<Ant>(scattered)).unwrap().step(), "place them differently");
+        assert_says(
+            odd_one(|builder| builder.place::<Ant>(scattered)).unwrap().step(),
+            "place them differently",
+        );
 
         let advance_after = |change: fn(&mut World)| {
             let mut world = build(builder()).unwrap();
@@ -171,7 +193,8 @@ fn ranks_with_different_seeds_kinds_objects_inputs_or_times_are_refused() {
         assert_says(build(builder()).unwrap().advance_to(time), "rank 0 goes to 0.2 s and rank 2 to 1 s");
 
         let mut world = colony::kinds(builder()).build().unwrap();
-        let ants = [1, 2].map(|count| world.spawn_each(count, |number| Ant::new(number, Quirk::None)).unwrap());
+        let ants =
+            [1, 2].map(|count| world.spawn_each(count, |number| Ant::new(number, Quirk::None)).unwrap());
         world.spawn(Nest { ants: ants[usize::from(is_odd)] }).unwrap();
         assert_says(world.advance_to(END), "different objects");
     });
@@ -181,7 +204,8 @@ fn ranks_with_different_seeds_kinds_objects_inputs_or_times_are_refused() {
 fn ranks_that_make_different_calls_all_fail_and_none_waits() {
     on_ranks(&[3], |ranks, folder| {
         let mut world = colony::build(sharded(ranks, 1), Quirk::None).unwrap();
-        let outcome = if ranks.is_first() { world.checkpoint(folder.join("file")) } else { world.advance_to(END) };
+        let outcome =
+            if ranks.is_first() { world.checkpoint(folder.join("file")) } else { world.advance_to(END) };
         let words = "rank 0 is writing a checkpoint while rank 1 is advancing a world";
         assert_says(outcome, words);
         assert_says(ranks.gather(&1), words);

@@ -125,7 +125,8 @@ fn a_sweep_that_is_killed_resumes_where_it_was() {
             return assert!(runs_to_finish(&ranks, &path, 10, &SCENARIOS) <= 30 - 20 + 1);
         }
         let sweep = replications(10, 1).spread(&ranks).keep(path, &"ten rolls");
-        let _ = sweep.sweep(SCENARIOS, |dice, seed| if *dice == SCENARIOS[2] { die() } else { roll(dice, seed) });
+        let _ =
+            sweep.sweep(SCENARIOS, |dice, seed| if *dice == SCENARIOS[2] { die() } else { roll(dice, seed) });
     }
     let folder = tempfile::tempdir().unwrap();
     assert!(!mpirun::this_test(2, folder.path()).has_succeeded);
@@ -168,7 +169,8 @@ impl Visitor<'_> for Block {
 fn an_exchange_of_more_bytes_than_mpi_can_count_arrives_whole() {
     on_ranks(&[2], |ranks, _| {
         let count = i32::MAX as usize / BLOCK_BYTES + 9;
-        let blocks_of = |rank: usize| (0..rank * count).map(|index| Block((index % 251) as u8)).collect::<Vec<_>>();
+        let blocks_of =
+            |rank: usize| (0..rank * count).map(|index| Block((index % 251) as u8)).collect::<Vec<_>>();
         assert!(ranks.gather(&blocks_of(ranks.rank())).unwrap() == [blocks_of(0), blocks_of(1)]);
     });
 }
@@ -197,9 +199,14 @@ fn the_network_example_prints_one_report_that_is_the_same_on_any_ranks() {
     let expected = report(1, "--routers 300 --seed 4 --seconds 1 --ahead off");
     let on_two = report(2, "--routers 300 --seed 4 --seconds 1");
     report(2, "--routers 300 --seed 4 --seconds 0.5 --save half.desk");
-    for other in [&on_two, &report(3, "--load half.desk --seconds 1"), &report(1, "--load half.desk --seconds 1")] {
+    for other in
+        [&on_two, &report(3, "--load half.desk --seconds 1"), &report(1, "--load half.desk --seconds 1")]
+    {
         for key in ["digest", "events", "delivered", "mean_delay_s"] {
-            assert!(!expected[key].is_null() && other[key] == expected[key], "{key}: {other} against {expected}");
+            assert!(
+                !expected[key].is_null() && other[key] == expected[key],
+                "{key}: {other} against {expected}"
+            );
         }
     }
     assert_eq!(on_two["ranks"], 2);

@@ -41,7 +41,8 @@ fn every_form_of_experiment_gives_the_table_of_one_process() {
         let spread = |count| replications(count, 1 + ranks.rank() % 3).spread(ranks);
         let expected = replications(20, 1).sweep(SCENARIOS, roll).unwrap();
         let sweep = spread(20).sweep(SCENARIOS, roll).unwrap();
-        let [ours, theirs] = ["spread", "plain"].map(|name| folder.join(format!("{name}-{}.csv", ranks.rank())));
+        let [ours, theirs] =
+            ["spread", "plain"].map(|name| folder.join(format!("{name}-{}.csv", ranks.rank())));
         sweep.write_csv(&ours).unwrap();
         expected.write_csv(&theirs).unwrap();
         assert_eq!(fs::read_to_string(ours).unwrap(), fs::read_to_string(theirs).unwrap());
@@ -103,7 +104,8 @@ fn the_first_failure_in_order_is_the_error_of_every_rank() {
         let expected = replications(30, 1).map(failing_world).unwrap_err();
         assert_eq!(spread().map(failing_world), Err(expected));
 
-        let own_error = |seed| if seeds[..9].contains(&seed) { Ok(()) } else { Err(format!("no luck for {seed}")) };
+        let own_error =
+            |seed| if seeds[..9].contains(&seed) { Ok(()) } else { Err(format!("no luck for {seed}")) };
         assert_eq!(spread().map(own_error).unwrap_err().to_string(), format!("no luck for {}", seeds[9]));
         let panicking = |seed| if seed == seeds[4] { panic!("on purpose") } else { Ok::<_, Error>(()) };
         let text = spread().map(panicking).unwrap_err().to_string();
@@ -115,9 +117,12 @@ fn the_first_failure_in_order_is_the_error_of_every_rank() {
 fn ranks_with_different_experiments_are_refused() {
     on_ranks(&[2], |ranks, _| {
         let other_seed = Replications::new(3).seed(ranks.rank() as u64).spread(ranks).sweep(SCENARIOS, roll);
-        let other_scenario = Replications::new(3).spread(ranks).sweep([SCENARIOS[ranks.rank()].clone()], roll);
+        let other_scenario =
+            Replications::new(3).spread(ranks).sweep([SCENARIOS[ranks.rank()].clone()], roll);
         for outcome in [other_seed, other_scenario] {
-            assert!(outcome.unwrap_err().to_string().contains("ranks 0 and 1 have different seeds, scenarios"));
+            assert!(
+                outcome.unwrap_err().to_string().contains("ranks 0 and 1 have different seeds, scenarios")
+            );
         }
     });
 }
@@ -125,10 +130,13 @@ fn ranks_with_different_experiments_are_refused() {
 /// Sweeps with a kept file, checks the table, and returns how many runs were done on all ranks.
 pub fn runs_to_finish(ranks: &Ranks, path: &Path, count: u32, scenarios: &[Dice]) -> usize {
     let runs = AtomicUsize::new(0);
-    let sweep = replications(count, 2).spread(ranks).keep(path, &"ten rolls").sweep(scenarios.to_vec(), |dice, seed| {
-        runs.fetch_add(1, Relaxed);
-        roll(dice, seed)
-    });
+    let sweep = replications(count, 2).spread(ranks).keep(path, &"ten rolls").sweep(
+        scenarios.to_vec(),
+        |dice, seed| {
+            runs.fetch_add(1, Relaxed);
+            roll(dice, seed)
+        },
+    );
     assert_eq!(sweep, replications(count, 1).sweep(scenarios.to_vec(), roll));
     ranks.gather(&runs.into_inner()).unwrap().into_iter().sum()
 }
@@ -141,7 +149,8 @@ fn kept_runs_are_not_done_again() {
         assert_eq!(runs_to_finish(ranks, &path, 10, &SCENARIOS[1..]), 0);
         assert_eq!(runs_to_finish(ranks, &path, 12, &SCENARIOS), 36 - 20);
 
-        let other_settings = replications(1, 1).spread(ranks).keep(&path, &"nine rolls").sweep(SCENARIOS, roll);
+        let other_settings =
+            replications(1, 1).spread(ranks).keep(&path, &"nine rolls").sweep(SCENARIOS, roll);
         assert!(other_settings.unwrap_err().to_string().contains("made with other settings"));
         assert_eq!(runs_to_finish(ranks, &path, 12, &SCENARIOS), 0);
     });
@@ -178,7 +187,8 @@ fn a_kept_file_that_is_foreign_damaged_or_in_use_is_refused_and_left_alone() {
     let mut damaged = fs::read(&path).unwrap();
     damaged[200] ^= 1;
     let save = plain().build().unwrap().save().unwrap().to_bytes().unwrap();
-    let files = [(damaged, "damaged"), (save, "it is a save"), (b"a,b\n1,2\n".to_vec(), "not a DESK file of runs")];
+    let files =
+        [(damaged, "damaged"), (save, "it is a save"), (b"a,b\n1,2\n".to_vec(), "not a DESK file of runs")];
     for (bytes, words) in files {
         fs::write(&path, &bytes).unwrap();
         let text = kept().sweep(SCENARIOS, roll).unwrap_err().to_string();

@@ -61,7 +61,8 @@ fn measures_of(digest: &str) -> Result<Vec<Measure>> {
 /// Answers each request with one line, until the socket is closed.
 fn serve_as_rank(socket: &Path) -> Result<()> {
     let ranks = Ranks::join()?;
-    let mut network = Network { world: model::build(World::builder().threads(1).ranks(&ranks), LAYOUT, true)? };
+    let mut network =
+        Network { world: model::build(World::builder().threads(1).ranks(&ranks), LAYOUT, true)? };
     let mut stream = UnixStream::connect(socket)?;
     for request in BufReader::new(stream.try_clone()?).lines() {
         let answer =
@@ -84,7 +85,9 @@ impl Job {
         listener.set_nonblocking(true)?;
         let mut command = Command::new("mpirun");
         command.args(["--allow-run-as-root", "--use-hwthread-cpus", "-np", &RANKS.to_string()]);
-        for (name, value) in [("plm", "isolated"), ("pml", "ob1"), ("btl", "self,vader"), ("oob_tcp_if_include", "lo")] {
+        for (name, value) in
+            [("plm", "isolated"), ("pml", "ob1"), ("btl", "self,vader"), ("oob_tcp_if_include", "lo")]
+        {
             command.args(["--mca", name, value]);
         }
         command.arg(std::env::current_exe()?).args(["ranks", "--json"]).env(SOCKET, &socket);

@@ -50,7 +50,9 @@ impl KeptRuns {
         let mut file = File::options().read(true).write(true).create(true).truncate(false).open(path)?;
         // Some clusters' file systems have no locks, which is no reason to refuse the job.
         if let Err(TryLockError::WouldBlock) = file.try_lock() {
-            return Err(Flaw::Other("another job is using it; wait for that job, or name another file".into()));
+            return Err(Flaw::Other(
+                "another job is using it; wait for that job, or name another file".into(),
+            ));
         }
         let mut results = HashMap::new();
         let mut whole_bytes = 0;
@@ -92,7 +94,8 @@ fn read_runs(
     let mut frames = FrameReader::new(BufReader::new(file), FileKind::Runs)?;
     let theirs: Experiment = frames.read_value()?;
     if theirs != *experiment {
-        let what = if theirs.program == experiment.program { "with other settings" } else { "by another program" };
+        let what =
+            if theirs.program == experiment.program { "with other settings" } else { "by another program" };
         return Err(Flaw::Other(format!("its runs were made {what}; delete it, or name another file")));
     }
     let length = file.metadata()?.len();

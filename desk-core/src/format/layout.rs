@@ -70,7 +70,8 @@ pub(crate) struct SavedKind {
 
 impl SavedKind {
     pub fn has_objects(&self) -> bool {
-        self.slots.iter().any(SavedSlot::is_occupied) || self.division.as_ref().is_some_and(|all| all.objects > 0)
+        self.slots.iter().any(SavedSlot::is_occupied)
+            || self.division.as_ref().is_some_and(|all| all.objects > 0)
     }
 
     pub fn slot_count(&self) -> usize {

@@ -148,7 +148,8 @@ impl Assembler {
         kind.division = None;
         kind.slots = self.slots.iter().map(|(_, slot, _)| slot.clone()).collect();
         kind.objects = self.joined(self.slots.iter().map(|(.., bytes)| bytes)).into();
-        let messages = self.timers.iter().map(|(_, bytes)| bytes).chain(self.events.iter().map(|(_, bytes)| bytes));
+        let messages =
+            self.timers.iter().map(|(_, bytes)| bytes).chain(self.events.iter().map(|(_, bytes)| bytes));
         kind.messages = self.joined(messages).into();
         kind.timers = self.timers.into_iter().map(|(timer, _)| timer).collect();
         kind.events = self.events.into_iter().map(|(event, _)| event).collect();

@@ -71,7 +71,8 @@ impl Save {
             assembler.add(part.slots.into_iter(), &part.tables, |_| true).map_err(Flaw::Other)?;
             births.extend(part.births);
         }
-        for (kind, assembler) in kinds.iter_mut().zip(assemblers).filter(|(kind, _)| kind.division.is_some()) {
+        for (kind, assembler) in kinds.iter_mut().zip(assemblers).filter(|(kind, _)| kind.division.is_some())
+        {
             assembler.finish(kind, 0..kind.slot_count() as u32).map_err(Flaw::Other)?;
         }
         Ok(save)
@@ -93,7 +94,8 @@ impl Save {
         for name in contents.attachments {
             world.attachments.insert(name, frames.read_piece()?.into());
         }
-        let is_divided = |kind: u32| world.kinds.get(kind as usize).is_some_and(|kind| kind.division.is_some());
+        let is_divided =
+            |kind: u32| world.kinds.get(kind as usize).is_some_and(|kind| kind.division.is_some());
         if !contents.parts.iter().all(|entry| is_divided(entry.kind)) {
             return Err(Flaw::damaged("it has a part of no divided kind"));
         }
@@ -105,7 +107,11 @@ impl Save {
     }
 
     /// Writes the pieces that come before these `parts`.
-    pub(super) fn write_head(&self, frames: &mut FrameWriter<impl Write>, parts: Vec<PartEntry>) -> io::Result<()> {
+    pub(super) fn write_head(
+        &self,
+        frames: &mut FrameWriter<impl Write>,
+        parts: Vec<PartEntry>,
+    ) -> io::Result<()> {
         let world = &self.world;
         let attachments = world.attachments.keys().cloned().collect();
         frames.write_value(&Contents { kinds: world.kinds.len() as u32, attachments, parts })?;
@@ -173,7 +179,10 @@ impl Save {
 }
 
 /// Has `write` fill a new file, which then takes the place of whatever was at `path`.
-pub(super) fn replace_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+pub(super) fn replace_file(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
     // A link is followed. A device or a pipe cannot be replaced, so it is written in place.
     let target = path.canonicalize().unwrap_or(path.into());
     if target.exists() && !target.is_file() {

@@ -66,7 +66,8 @@ impl World {
             let mut saved = self.save_outline(kind);
             let slots = self.tables[kind].slot_count();
             if self.is_in_parts(kind) {
-                saved.division = Some(Division { slots, objects: self.round_state.relations.count(kind) as u32 });
+                saved.division =
+                    Some(Division { slots, objects: self.round_state.relations.count(kind) as u32 });
             } else {
                 self.save_rows(kind, 0..slots as usize, &[], &mut saved)?;
             }
@@ -79,7 +80,8 @@ impl World {
     fn pack_parts(&self) -> Result<Packed, String> {
         let events = self.events_by_target();
         let mut events = &events[..];
-        let mut births: Vec<_> = self.agenda.births.iter().filter(|birth| self.is_in_parts(birth.id.kind())).collect();
+        let mut births: Vec<_> =
+            self.agenda.births.iter().filter(|birth| self.is_in_parts(birth.id.kind())).collect();
         births.sort_unstable_by_key(|birth| birth.id);
         let mut births = &births[..];
 
@@ -129,7 +131,8 @@ fn write_file(
 ) -> Result<(), Error> {
     let senders = team.others().flat_map(|rank| std::iter::repeat_n(rank, entries[rank].len()));
     let mut received = senders.map(|rank| team.receive(rank).map_err(io::Error::other));
-    let written = save.write_with_parts(path, entries.concat(), own_parts.into_iter().map(Ok).chain(&mut received));
+    let written =
+        save.write_with_parts(path, entries.concat(), own_parts.into_iter().map(Ok).chain(&mut received));
     // If the file could not be written, other ranks are still waiting to hand over their parts.
     received.for_each(drop);
     written.map_err(|error| Error::file(Some(path), error.to_string()))
@@ -169,7 +172,9 @@ fn compare_saves(team: &Team, save: &Save) -> Result<(), Error> {
     let summary = Digest::of(&(totals, counts)).bits();
     let saves = team.tell(Topic::Load, [*seed, now.as_nanos(), summary])?;
     match dissenter(saves) {
-        Some(rank) => Err(mistake(format!("ranks 0 and {rank} have different saves; give all the same file"))),
+        Some(rank) => {
+            Err(mistake(format!("ranks 0 and {rank} have different saves; give all the same file")))
+        }
         None => Ok(()),
     }
 }
@@ -205,7 +210,8 @@ impl World {
             Some(parts) => {
                 // One rank holds the messages for all slots past the kind's end, so one of those stands for all.
                 let is_wanted = |entry: &PartEntry| {
-                    entry.kind as usize == kind && (entry.first.min(count)..=entry.last.min(count)).any(is_held)
+                    entry.kind as usize == kind
+                        && (entry.first.min(count)..=entry.last.min(count)).any(is_held)
                 };
                 for part in parts.parts(is_wanted) {
                     let part = part?;

@@ -134,6 +134,8 @@ pub(crate) trait Store: Any + Send + Sync {
 
     fn id_at(&self, slot: u32) -> Option<Id>;
 
+    fn slot_count(&self) -> u32;
+
     /// Moves in the objects that wait in `allocator`.
     fn install(&mut self, allocator: &mut IdAllocator);
 
@@ -204,15 +206,21 @@ impl<T: Object> Store for Arena<T> {
         prefetch_item(&self.slots, slot);
     }
 
+    fn slot_count(&self) -> u32 {
+        self.slots.len() as u32
+    }
+
     fn id_at(&self, slot: u32) -> Option<Id> {
         let entry = self.slots.get(slot as usize)?.as_ref()?;
         Some(Id::new(self.kind, slot, entry.stamp.generation()))
     }
 
     fn install(&mut self, allocator: &mut IdAllocator) {
-        self.slots.resize_with(allocator.fresh as usize, || None);
+        if self.slots.len() != allocator.fresh as usize {
+            self.slots.resize_with(allocator.fresh as usize, || None);
+        }
         let waiting = allocator.waiting::<T>();
-        for (id, object) in waiting.drain(..) {
+        while let Some((id, object)) = waiting.pop() {
             let stamp = Stamp::new(id.generation() | Stamp::UNBORN);
             self.slots[id.slot() as usize] = Some(Entry { stamp, object });
         }

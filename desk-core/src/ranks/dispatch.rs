@@ -49,7 +49,11 @@ pub(super) struct Board<'a> {
 
 impl<'a> Board<'a> {
     /// A board on which the runs that are `kept` are done already.
-    pub fn new(keys: &'a [RunKey], kept: Option<(&'a mut KeptRuns, &'a Path)>, bar: Option<ProgressBar>) -> Self {
+    pub fn new(
+        keys: &'a [RunKey],
+        kept: Option<(&'a mut KeptRuns, &'a Path)>,
+        bar: Option<ProgressBar>,
+    ) -> Self {
         let earlier = |key| Some(kept.as_ref()?.0.get(key)?.to_vec().into());
         let results: Vec<_> = keys.iter().map(earlier).collect();
         if let Some(bar) = &bar {
@@ -77,7 +81,8 @@ impl<'a> Board<'a> {
     fn keep(&mut self, index: usize, result: Result<Bytes, Bytes>) -> Result<(), Error> {
         let result = result.map_err(|error| errors::read(&mut &error[..]))?;
         if let Some((kept, path)) = &mut self.kept {
-            kept.add(self.keys[index], &result).map_err(|error| Error::file(Some(path), error.to_string()))?;
+            kept.add(self.keys[index], &result)
+                .map_err(|error| Error::file(Some(path), error.to_string()))?;
         }
         self.results[index] = Some(result);
         self.bar.as_ref().inspect(|bar| bar.advance());
@@ -102,7 +107,9 @@ pub(super) fn lead(team: &Team, pool: &Pool, board: Board, work: Work) -> Result
     std::thread::scope(|scope| {
         let server = (team.count > 1).then(|| scope.spawn(serve));
         let worked = work_on_all_threads(pool, work, &swap);
-        server.map_or(Ok(()), |server| server.join().expect("serving calls none of the user's code")).and(worked)
+        server
+            .map_or(Ok(()), |server| server.join().expect("serving calls none of the user's code"))
+            .and(worked)
     })?;
     // The other ranks have been waiting asleep. In an exchange they would have kept their cores busy.
     for rank in team.others() {

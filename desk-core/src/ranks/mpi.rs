@@ -34,7 +34,9 @@ impl Ranks {
     /// It fails if the ranks are not all the same program, byte for byte.
     pub fn join() -> Result<Self, Error> {
         let Some((universe, threading)) = mpi::initialize_with_threading(Threading::Serialized) else {
-            return Err(mistake("MPI has been started already; call `Ranks::join` once, and clone it".to_owned()));
+            return Err(mistake(
+                "MPI has been started already; call `Ranks::join` once, and clone it".to_owned(),
+            ));
         };
         if threading < Threading::Serialized {
             return Err(mistake("this MPI cannot be called from threads; use a build that can".to_owned()));
@@ -74,7 +76,10 @@ impl Link for MpiLink {
         let mut answers = vec![0_u64; envelopes.len()];
         self.with_world(|world| {
             world.all_to_all_into(&envelopes[..], &mut answers[..]);
-            let parcel = |&[head @ .., length]: &[u64; ENVELOPE_WORDS]| Parcel { head, body: vec![0; length as usize] };
+            let parcel = |&[head @ .., length]: &[u64; ENVELOPE_WORDS]| Parcel {
+                head,
+                body: vec![0; length as usize],
+            };
             let mut parcels: Vec<_> = answers.as_chunks().0.iter().map(parcel).collect();
             swap_bodies(world, bodies, &mut parcels);
             Ok(parcels)
@@ -120,7 +125,8 @@ fn swap_bodies(world: &SimpleCommunicator, bodies: &[&[u8]], parcels: &mut [Parc
         let mut requests = Vec::new();
         for (rank, parcel) in (0..).zip(parcels) {
             for piece in parcel.body.chunks_mut(PIECE_BYTES) {
-                requests.push(world.process_at_rank(rank).immediate_receive_into_with_tag(scope, piece, BODY));
+                requests
+                    .push(world.process_at_rank(rank).immediate_receive_into_with_tag(scope, piece, BODY));
             }
         }
         for (rank, body) in (0..).zip(bodies) {

@@ -11,7 +11,9 @@ use crate::world::shard::errors::mistake;
 pub(super) fn checksum() -> Result<u64, Error> {
     static CHECKSUM: OnceLock<io::Result<u64>> = OnceLock::new();
     let checksum = CHECKSUM.get_or_init(read_checksum).as_ref().copied();
-    checksum.map_err(|error| mistake(format!("the program cannot read its own file, to identify itself: {error}")))
+    checksum.map_err(|error| {
+        mistake(format!("the program cannot read its own file, to identify itself: {error}"))
+    })
 }
 
 fn read_checksum() -> io::Result<u64> {

@@ -82,7 +82,12 @@ impl Spread {
     }
 
     /// As [`Replications::sweep`].
-    pub fn sweep<S: Serialize + Sync, N: Into<String>, V: IntoIterator<Item = (N, f64)>, E: Display + 'static>(
+    pub fn sweep<
+        S: Serialize + Sync,
+        N: Into<String>,
+        V: IntoIterator<Item = (N, f64)>,
+        E: Display + 'static,
+    >(
         self,
         scenarios: impl IntoIterator<Item = S>,
         model: impl Fn(&S, u64) -> Result<V, E> + Sync,
@@ -93,7 +98,12 @@ impl Spread {
     }
 
     /// As [`Replications::sweep_until`].
-    pub fn sweep_until<S: Serialize + Sync, N: Into<String>, V: IntoIterator<Item = (N, f64)>, E: Display + 'static>(
+    pub fn sweep_until<
+        S: Serialize + Sync,
+        N: Into<String>,
+        V: IntoIterator<Item = (N, f64)>,
+        E: Display + 'static,
+    >(
         self,
         precision: &Precision,
         scenarios: impl IntoIterator<Item = S>,
@@ -124,14 +134,20 @@ struct Session<'a> {
 }
 
 impl Session<'_> {
-    fn run_scenarios<S: Serialize + Sync, N: Into<String>, V: IntoIterator<Item = (N, f64)>, E: Display + 'static>(
+    fn run_scenarios<
+        S: Serialize + Sync,
+        N: Into<String>,
+        V: IntoIterator<Item = (N, f64)>,
+        E: Display + 'static,
+    >(
         &self,
         scenarios: &[S],
         jobs: &[Job],
         model: &(impl Fn(&S, u64) -> Result<V, E> + Sync),
     ) -> Result<Vec<Run>, Error> {
         let names = name_scenarios(scenarios);
-        let keys: Vec<_> = jobs.iter().map(|job| RunKey { scenario: names[job.scenario], seed: job.seed }).collect();
+        let keys: Vec<_> =
+            jobs.iter().map(|job| RunKey { scenario: names[job.scenario], seed: job.seed }).collect();
         let values = self.run_all(&keys, |index| {
             let Job { scenario, seed } = jobs[index];
             model(&scenarios[scenario], seed).map(|values| Run::new(seed, values).values)
@@ -163,7 +179,9 @@ impl Session<'_> {
     fn compare_plans(&self, keys: &[RunKey]) -> Result<(), Error> {
         let settings = self.spread.file.as_ref().map(|(_, settings)| settings);
         let plan = Digest::of(&(keys, settings)).bits();
-        let Some(rank) = dissenter(self.spread.ranks.team.tell(Topic::Spread, [plan, 0, 0])?) else { return Ok(()) };
+        let Some(rank) = dissenter(self.spread.ranks.team.tell(Topic::Spread, [plan, 0, 0])?) else {
+            return Ok(());
+        };
         let what = "have different seeds, scenarios, settings or numbers of replications";
         Err(mistake(format!("ranks 0 and {rank} {what}; give all the same")))
     }
@@ -186,8 +204,9 @@ fn run_to_bytes<V: Serialize + DeserializeOwned, E: Display + 'static>(
 ) -> Result<Vec<u8>, Error> {
     let run_and_encode = || {
         let mut bytes = Vec::new();
-        encode_checked(&run().map_err(to_error)?, &mut bytes)
-            .map_err(|cause| mistake(format!("the result of the run with seed {seed} cannot be sent: {cause}")))?;
+        encode_checked(&run().map_err(to_error)?, &mut bytes).map_err(|cause| {
+            mistake(format!("the result of the run with seed {seed} cannot be sent: {cause}"))
+        })?;
         Ok(bytes)
     };
     catch_unwind(AssertUnwindSafe(run_and_encode)).unwrap_or_else(|panic| {

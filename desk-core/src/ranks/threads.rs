@@ -73,12 +73,16 @@ impl Link for ThreadLink {
             // A rank that has ended is found below.
             let _ = line.parcels_out.send(Parcel { head, body: body.to_vec() });
         }
-        let receive = |rank| lines.get(rank).and_then(|line: &Lines| line.parcels_in.recv().ok()).ok_or(Ended(rank));
+        let receive =
+            |rank| lines.get(rank).and_then(|line: &Lines| line.parcels_in.recv().ok()).ok_or(Ended(rank));
         (0..bodies.len()).map(receive).collect()
     }
 
     fn send(&self, to: usize, letter: &[u8]) -> Result<(), Ended> {
-        lock(&self.lines).get(to).and_then(|line| line.letters_out.send(letter.to_vec()).ok()).ok_or(Ended(to))
+        lock(&self.lines)
+            .get(to)
+            .and_then(|line| line.letters_out.send(letter.to_vec()).ok())
+            .ok_or(Ended(to))
     }
 
     fn receive(&self, from: usize) -> Result<Vec<u8>, Ended> {

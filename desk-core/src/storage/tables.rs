@@ -35,7 +35,14 @@ pub(crate) struct KindTables {
 impl KindTables {
     pub fn new(kind: usize, handlers: usize) -> Self {
         let cohorts = Cohorts::new(kind);
-        Self { counters: Vec::new(), timers: Vec::new(), cohorts, handled: vec![0; handlers], samples: 0, share: None }
+        Self {
+            counters: Vec::new(),
+            timers: Vec::new(),
+            cohorts,
+            handled: vec![0; handlers],
+            samples: 0,
+            share: None,
+        }
     }
 
     /// Makes empty tables those of a divided kind.

@@ -76,7 +76,11 @@ impl World {
 
     /// Runs the rounds up to and at `limit`, or with `once` only the first. An error stops the world.
     pub(crate) fn run(&mut self, limit: Time, once: bool) -> Result<(), Error> {
-        let outcome = if self.shard.is_some() { self.run_with_ranks(limit, once) } else { self.run_rounds(limit, once) };
+        let outcome = if self.shard.is_some() {
+            self.run_with_ranks(limit, once)
+        } else {
+            self.run_rounds(limit, once)
+        };
         if let Err(error) = &outcome {
             self.failure = Some(error.clone());
         }

@@ -45,7 +45,9 @@ impl World {
         digester.add(&(name_hash, tables.cohorts.stride(), &lock(&self.round_state.allocators[kind]).free));
         let row_count = if self.speaks_for(kind) { tables.counters.len() } else { 0 };
         let key = |&row: &usize| [tables.slot(row).into(), 0, 0, 0];
-        self.digest_in_order(digester, 0..row_count, key, |row, digester| self.digest_row(kind, row, digester))
+        self.digest_in_order(digester, 0..row_count, key, |row, digester| {
+            self.digest_row(kind, row, digester)
+        })
     }
 
     fn digest_row(&self, kind: usize, row: usize, digester: &mut Digester) {

@@ -234,8 +234,11 @@ pub fn kinds(builder: WorldBuilder, is_ahead: bool) -> WorldBuilder {
 /// Builds a network with no packets in it yet.
 pub fn build(builder: WorldBuilder, layout: Layout, is_ahead: bool) -> Result<World, Error> {
     let mut world = kinds(builder, is_ahead).build()?;
-    let routers =
-        if is_ahead { spawn_routers::<true>(&mut world, layout)? } else { spawn_routers::<false>(&mut world, layout)? };
+    let routers = if is_ahead {
+        spawn_routers::<true>(&mut world, layout)?
+    } else {
+        spawn_routers::<false>(&mut world, layout)?
+    };
     world.spawn(RoutingTable { layout, routers })?;
     Ok(world)
 }

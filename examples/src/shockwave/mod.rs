@@ -2,6 +2,7 @@
 //! when it reaches them, and debris runs in parallel. Under load, the governor slows the debris's
 //! sampling and shrinks the wave's domain.
 
+mod boom;
 mod bystanders;
 mod city;
 mod debris;
@@ -19,6 +20,8 @@ use desk_game::prelude::*;
 use desk_game::wave::{Region, Wave};
 use desk_game::{Backend, Error, IVec2, Options, Report, Result, ivec2};
 use grenades::{Charge, Flash, Grenade, Script, Thrower};
+
+use crate::sounds;
 
 const SUBSTEP: Duration = Duration::from_micros(1650);
 
@@ -108,6 +111,8 @@ pub fn game(flags: Flags, options: &mut Options) -> Result<Game> {
         .dial(Dial::rate::<Spark>(10.0))
         .dial(Dial::rate::<Dust>(10.0))
         .dial(Dial::rate::<Rubble>(10.0))
+        .sound("throw", sounds::whoosh())
+        .sound("boom", sounds::boom(1.6))
         .lasts(Duration::from_millis(3900))
         .draw(picture::draw)
         .report(summarise);

@@ -12,13 +12,13 @@ mod sweep;
 mod table;
 mod warm_start;
 
-pub(crate) use outcomes::Run;
-pub(crate) use replications::{Job, ProgressBar};
 pub use batches::Batches;
 pub use interval::Interval;
 pub use outcomes::Outcomes;
+pub(crate) use outcomes::Run;
 pub use precision::Precision;
 pub use replications::Replications;
+pub(crate) use replications::{Job, ProgressBar};
 pub use sweep::Sweep;
 pub use warm_start::WarmStart;
 

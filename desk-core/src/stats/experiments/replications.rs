@@ -167,7 +167,9 @@ impl Replications {
         jobs: &[Job],
         model: &(impl Fn(&S, u64) -> Result<V, E> + Sync),
     ) -> Result<Vec<Run>, E> {
-        self.run_jobs(jobs, |job| model(&scenarios[job.scenario], job.seed).map(|values| Run::new(job.seed, values)))
+        self.run_jobs(jobs, |job| {
+            model(&scenarios[job.scenario], job.seed).map(|values| Run::new(job.seed, values))
+        })
     }
 
     fn run_jobs<J: Sync, V: Send, E: Send>(

@@ -116,7 +116,8 @@ impl Shard {
             put_words(&mut later_rounds[counter(time.as_nanos())], [time.as_nanos(), microstep.into()]);
         }
         let instants = self.deal(instants, take_word)?;
-        let read_moment = |bytes: &mut &[u8]| Moment { time: take_time(bytes), microstep: take_word(bytes) as u32 };
+        let read_moment =
+            |bytes: &mut &[u8]| Moment { time: take_time(bytes), microstep: take_word(bytes) as u32 };
         let later_rounds = self.deal(later_rounds, read_moment)?;
         self.accounts.rounds += count_rounds(&instants, later_rounds);
         Ok(())
@@ -140,7 +141,8 @@ impl World {
     /// The counts that are sums over the ranks.
     fn counts(&mut self) -> impl Iterator<Item = &mut u64> {
         let EventCounts { unhandled, undeliverable, cancelled, .. } = &mut self.output.event_counts;
-        let calls = self.tables.iter_mut().flat_map(|tables| tables.handled.iter_mut().chain([&mut tables.samples]));
+        let calls =
+            self.tables.iter_mut().flat_map(|tables| tables.handled.iter_mut().chain([&mut tables.samples]));
         calls.chain([unhandled, undeliverable, cancelled])
     }
 
@@ -193,7 +195,12 @@ impl World {
             added: self.counts().zip(&opening.counts).map(|(count, before)| *count - before).collect(),
             pending: self.agenda.pending(&self.output),
             next: self.agenda.next_deadline(self.now(), &self.tables),
-            shortest_delays: self.round_state.shortest_delays.iter().map(|delay| delay.load(Relaxed)).collect(),
+            shortest_delays: self
+                .round_state
+                .shortest_delays
+                .iter()
+                .map(|delay| delay.load(Relaxed))
+                .collect(),
         }
     }
 }

@@ -53,24 +53,38 @@ impl World {
     fn follow_plans(&mut self, limit: Time, once: bool) -> Result<(), Error> {
         let rounds_before = self.rounds;
         let mut outcome = Ok(());
+        let mut window_end = None;
         loop {
-            let plan = self.agree_on_plan(outcome, limit, once)?;
+            let next = if outcome.is_ok() { self.next_start(window_end, limit) } else { None };
+            let plan = self.agree_on_plan(outcome, next, limit, once)?;
+            window_end = (!plan.is_empty()).then_some(plan.end);
             if plan.start > limit || (once && self.rounds > rounds_before) {
                 return Ok(());
             }
-            outcome =
-                if plan.is_empty() { self.run_round_with_ranks(plan.start) } else { self.run_shared_window(plan) };
+            outcome = if plan.is_empty() {
+                self.run_round_with_ranks(plan.start)
+            } else {
+                self.run_shared_window(plan)
+            };
         }
+    }
+
+    /// A time before which this rank has nothing due, unless that is after `limit`. `window_end` is the end of the
+    /// window that has just run.
+    fn next_start(&mut self, window_end: Option<Time>, limit: Time) -> Option<Time> {
+        // Finding the exact time of the next event would make a busy agenda sort a part of the window in vain.
+        let straight_on = window_end.filter(|&end| self.is_busy_at(end, limit));
+        straight_on.or_else(|| self.agenda.next_time(self.now(), self.inbox.next, limit))
     }
 
     /// The times of the next window. If they are empty, a round comes first. `outcome` is that of the last plan.
     fn agree_on_plan(
         &mut self,
         outcome: Result<(), Error>,
+        next: Option<Time>,
         limit: Time,
         once: bool,
     ) -> Result<Range<Time>, Error> {
-        let next = self.agenda.next_time(self.now(), self.inbox.next, limit).filter(|_| outcome.is_ok());
         let (end, cut) = match next {
             None => (limit + Duration::from_nanos(1), None),
             Some(next) if once || next < self.open || self.agenda.births_due != Time::NEVER => (next, None),
@@ -81,7 +95,8 @@ impl World {
         };
         let wants_count = self.shard().accounts.has_many_rounds();
         let words = [next.unwrap_or(Time::NEVER).as_nanos(), end.as_nanos(), wants_count.into()];
-        let ((), proposals) = self.shard_mut().talk(|team| team.agree_and_tell(Topic::Advance, outcome, words))?;
+        let ((), proposals) =
+            self.shard_mut().talk(|team| team.agree_and_tell(Topic::Advance, outcome, words))?;
 
         if proposals.iter().any(|&[.., wants_count]| wants_count != 0) {
             self.shard_mut().count_rounds()?;

@@ -94,7 +94,8 @@ fn merge_letters(
 ) -> Result<(), Error> {
     let mut next_key = |rank: usize, reading: &mut Reading| -> Result<Option<Reverse<(Key, usize)>>, Error> {
         if reading.read == reading.letter.len() {
-            *reading = Reading { letter: if rank == 0 { own_letter() } else { team.receive(rank)? }, read: 0 };
+            *reading =
+                Reading { letter: if rank == 0 { own_letter() } else { team.receive(rank)? }, read: 0 };
         }
         Ok((!reading.letter.is_empty()).then(|| Reverse((std::array::from_fn(|_| reading.word()), rank))))
     };

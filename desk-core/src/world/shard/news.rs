@@ -78,7 +78,8 @@ impl World {
         let (nanos, microstep) =
             news.last_round.map_or((u64::MAX, 0), |last| (last.time.as_nanos(), last.microstep));
         let words = [news.is_for_all().into(), nanos, microstep.into()];
-        let answers = self.shard_mut().talk(|team| team.exchange(Topic::Advance, words, |rank| &messages[rank]))?;
+        let answers =
+            self.shard_mut().talk(|team| team.exchange(Topic::Advance, words, |rank| &messages[rank]))?;
         for answer in &answers {
             self.queue_messages(&answer.body);
             let [_, nanos, microstep] = answer.words;
@@ -180,7 +181,8 @@ impl World {
                 Ok(()) => news.effects.push(Placed { place, value }),
                 Err(problem) => {
                     packed.truncate(length_before);
-                    let cause = format!("{} emitted an effect at {} {problem}", self.name(value.emitter), value.time);
+                    let cause =
+                        format!("{} emitted an effect at {} {problem}", self.name(value.emitter), value.time);
                     news.fail(place, Error::new(Fault::Ranks { cause }, value.time, None));
                 }
             }
@@ -193,11 +195,14 @@ impl World {
         let value: &dyn Any = &*effect.value;
         let forms = &self.shard().effect_forms;
         let Some(index) = forms.iter().position(|form| form.type_id == value.type_id()) else {
-            return Err("whose type other ranks do not know; name it with `.effect::<E>()` on the builder".into());
+            return Err(
+                "whose type other ranks do not know; name it with `.effect::<E>()` on the builder".into()
+            );
         };
         put_words(bytes, [effect.time.as_nanos(), effect.microstep.into(), effect.emitter.bits()]);
         put_words(bytes, [effect.count, index as u64]);
-        (forms[index].encode)(value, bytes).map_err(|cause| format!("that cannot be sent to other ranks: {cause}"))
+        (forms[index].encode)(value, bytes)
+            .map_err(|cause| format!("that cannot be sent to other ranks: {cause}"))
     }
 
     fn take_effect(&self, bytes: &mut &[u8]) -> Effect {
@@ -246,7 +251,7 @@ fn take_place(bytes: &mut &[u8]) -> Place {
     };
     Place {
         moment: Moment { time, microstep: (microstep_and_slot >> 32) as u32 },
-        stage: [Stage::Start, Stage::Handlers, Stage::Hooks][usize::from((rest >> 8) as u8)],
+        stage: Stage::ALL[usize::from((rest >> 8) as u8)],
         kind: (rest >> 16) as u16,
         call,
         slot: microstep_and_slot as u32,

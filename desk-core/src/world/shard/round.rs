@@ -29,8 +29,11 @@ impl World {
             round.sort(&self.tables);
             self.run_own_calls(&mut round, &mut news);
         }
-        round.clear(&mut self.tables);
         self.round = round;
+        if is_begun && self.agenda.is_over(self.round_state.settings.max_pending, &self.output) {
+            news.fail(self.place_of(Stage::Count, 0, Call::Message, 0), self.too_many_pending());
+        }
+        self.round.clear(&mut self.tables);
         self.publish(&mut news)?;
 
         changes.extend(news.changes.into_iter().map(|change| change.value));
@@ -71,7 +74,8 @@ impl World {
 
     /// Returns `false` if the round is past the limit of microsteps. The ranks that have calls in it say so.
     fn begin_shared_round(&mut self, time: Time, news: &mut News) -> bool {
-        let is_endless = time < self.open && self.round_state.microstep + 1 >= self.round_state.settings.max_microsteps;
+        let is_endless =
+            time < self.open && self.round_state.microstep + 1 >= self.round_state.settings.max_microsteps;
         if is_endless && self.round.is_empty() {
             self.round_state.microstep += 1;
         } else if let Err(error) = self.begin_round(time) {
@@ -90,12 +94,18 @@ impl World {
     }
 
     fn run_own_calls(&mut self, round: &mut Round, news: &mut News) {
+        // No rank can know that a call is alone in its round.
+        self.round_state.is_shared = true;
         for batch in round.batches() {
             let kind = batch.kind;
             for (_, cohort) in batch.cohorts {
                 self.tables[kind].samples += cohort.members.len() as u64;
                 let call = Call::Sample(self.tables[kind].cohorts.grid(cohort));
-                let work = Work::Samples { slots: &cohort.members, since: cohort.since, exceptions: &cohort.exceptions };
+                let work = Work::Samples {
+                    slots: &cohort.members,
+                    since: cohort.since,
+                    exceptions: &cohort.exceptions,
+                };
                 self.run_object_by_object(kind, call, work, news);
             }
             self.run_object_by_object(kind, Call::Spawned, Work::Births(batch.births), news);
@@ -104,6 +114,7 @@ impl World {
                 self.tables[kind].handled[event.tag.handler()] += 1;
             }
         }
+        self.round_state.is_shared = false;
     }
 
     fn run_object_by_object(&mut self, kind: usize, call: Call, work: Work, news: &mut News) {
@@ -113,7 +124,9 @@ impl World {
             let place = self.place_of(Stage::Handlers, kind, call, calls.slot(0));
             self.run_for_news(kind, calls, place, news);
             let counts = self.speaks_for(kind);
-            news.changes.extend(self.output.changes.drain(..).filter(|_| counts).map(|value| Placed { place, value }));
+            news.changes.extend(
+                self.output.changes.drain(..).filter(|_| counts).map(|value| Placed { place, value }),
+            );
             rest = others;
         }
     }
@@ -136,7 +149,11 @@ impl World {
                 output.sends.clear();
             }
             news.leaving.extend(output.sends.extract_if(.., |event| !placement.is_here(event.target)));
-            agenda.take_from(output, round_state)
+            if place.stage == Stage::Handlers {
+                agenda.take_mid_round(output, round_state)
+            } else {
+                agenda.take_from(output, round_state)
+            }
         };
         let outcome = Runner::alone(kind, stores, tables, round_state, output, flush).whole(calls);
 
@@ -150,7 +167,7 @@ impl World {
             output.event_counts.unhandled = unhandled;
         }
         if let Err(error) = outcome {
-            news.fail(place, self.explain(error));
+            news.fail(place, if self.divides(kind) { error } else { self.explain(error) });
         }
     }
 
@@ -160,8 +177,14 @@ impl World {
         let kinds = &self.round_state.catalog.kinds;
         let is_divided = kinds.iter().any(|kind| kind.type_name == type_name && kind.has_events());
         let cause = match *verb {
-            "spawns" => format!("it spawns a `{type_name}` in a sharded world; spawn it from outside the world"),
-            _ if is_divided => format!("it reads a `{type_name}`, which may be on another rank; send it a message"),
+            "spawns" => {
+                let fix = "make all spawns and changes of scene from outside the world";
+                format!("it spawns a `{type_name}` in a sharded world; {fix}")
+            }
+            _ if is_divided => {
+                let fix = "send it a message, or broadcast through the door";
+                format!("it reads a `{type_name}` or broadcasts to one, which may be on another rank; {fix}")
+            }
             _ => return error,
         };
         Error::new(Fault::Ranks { cause }, error.time(), error.culprit().cloned())

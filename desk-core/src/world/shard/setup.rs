@@ -127,7 +127,8 @@ impl World {
                 let problem = format!("cannot be sharded: {problem}");
                 return Err(Fault::BadDefinition { kind: info.name, problem });
             }
-            homes.push(info.has_events().then(|| Homes::new(placer.map(|placer| Arc::clone(&placer.placer)))));
+            homes
+                .push(info.has_events().then(|| Homes::new(placer.map(|placer| Arc::clone(&placer.placer)))));
         }
         Ok(homes)
     }
@@ -146,7 +147,8 @@ fn obstacle(info: &KindInfo, kinds: &[KindInfo], is_placed: bool) -> Option<Stri
     if access.spawns.contains(&true) {
         return Some("it spawns objects; spawn them from outside the world".to_owned());
     }
-    let (read, _) = kinds.iter().zip(&access.reads).find(|&(other, &is_read)| is_read && other.has_events())?;
+    let (read, _) =
+        kinds.iter().zip(&access.reads).find(|&(other, &is_read)| is_read && other.has_events())?;
     let fix = "send the data in messages, or keep it in a kind that has no handlers";
     Some(format!("it reads `{}`, whose objects may be on other ranks; {fix}", read.name))
 }

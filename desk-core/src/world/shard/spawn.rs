@@ -92,7 +92,9 @@ impl World {
             Ok(home) => home,
             Err(rank) => {
                 let object = self.name(Id::new(kind, slot, 1));
-                return Err(mistake(format!("`place` puts {object} on rank {rank}; give a rank below {ranks}")));
+                return Err(mistake(format!(
+                    "`place` puts {object} on rank {rank}; give a rank below {ranks}"
+                )));
             }
         };
         shard.state.script = fold(shard.state.script, Id::new(kind, slot, home as u32 + 1).bits());

@@ -107,6 +107,10 @@ impl Store for ShardStore {
         }
     }
 
+    fn slot_count(&self) -> u32 {
+        self.share.slot_count
+    }
+
     fn id_at(&self, slot: u32) -> Option<Id> {
         let generation = match self.row(slot) {
             Some(row) => self.arena.id_at(row)?.generation(),
@@ -237,6 +241,11 @@ impl Part for ShardPart<'_> {
     fn handler_of(&mut self, event: &Event, view: &WorldView, output: &mut RoundOutput) -> u16 {
         self.aim_at(event.target.slot());
         self.rows.handler_of(event, view, output)
+    }
+
+    fn timer_count(&mut self, slot: u32, view: &WorldView, output: &mut RoundOutput) -> usize {
+        self.aim_at(slot);
+        self.rows.timer_count(slot, view, output)
     }
 
     fn prefetch(&self, slot: u32) {

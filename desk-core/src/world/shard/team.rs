@@ -136,7 +136,9 @@ impl Team {
         let mut answers = self.exchange(topic, words, |_| &bytes)?;
         answers[self.rank].body = bytes;
         let failures = answers.iter().filter(|answer| !answer.body.is_empty());
-        if let Some(error) = failures.map(|answer| errors::read(&mut &answer.body[..])).min_by_key(Error::time) {
+        if let Some(error) =
+            failures.map(|answer| errors::read(&mut &answer.body[..])).min_by_key(Error::time)
+        {
             return Err(error);
         }
         Ok((outcome?, answers.into_iter().map(|answer| answer.words).collect()))

@@ -43,7 +43,7 @@ impl World {
                 news.fail(failure.place, failure.value);
             }
         }
-        self.swap_news(&mut news, Moment { time: start, microstep: 0 })?;
+        self.swap_news(&mut news, Moment::first_at(start))?;
 
         let log = &mut self.windows.ranges.all[0].log;
         log.effects = news.effects;

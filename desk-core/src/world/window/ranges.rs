@@ -154,7 +154,8 @@ impl Ranges {
             let is_full =
                 |next_cost: &f64| ranges_left > 1 && cost + next_cost / 2.0 >= cost_left / ranges_left as f64;
             if next_cost.is_none_or(is_full) {
-                let end = if next_cost.is_some() { cells.first + ((cell + 1) << cells.shift) } else { usize::MAX };
+                let end =
+                    if next_cost.is_some() { cells.first + ((cell + 1) << cells.shift) } else { usize::MAX };
                 self.all.push(Range { kind, end, cost, events: Vec::new(), log: RangeLog::default() });
                 cost_left -= cost;
                 ranges_left -= 1;
