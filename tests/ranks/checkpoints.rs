@@ -16,7 +16,7 @@ use crate::launch::{meet, on_ranks};
 const STOPS: [u64; 6] = [0, 35, 60, 85, 120, 170];
 
 /// The colony in one process that never stopped, at one of the stops.
-fn colony_at(millis: u64) -> World {
+pub fn colony_at(millis: u64) -> World {
     let mut world = colony::build(plain(), Quirk::None).unwrap();
     for stop in STOPS.into_iter().take_while(|&stop| stop <= millis) {
         colony::take_effects(&mut world);

@@ -1,5 +1,7 @@
 //! A model that does all that a sharded world allows, beyond what the random games do: measures, a warm-up, a
 //! copied kind with hooks, watchers, families, paces, and slots that are used again.
+//!
+//! The fixture `colony-2.checkpoint` holds this model, so it must stay as it is.
 
 use std::collections::HashMap;
 use std::time::Duration;

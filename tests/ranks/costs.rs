@@ -1,19 +1,21 @@
 //! Measures the costs from which docs/ranks.md projects. Run it under `mpirun`, with one core for each rank.
 //!
-//! `rank-costs` times two ranks. `rank-costs memory` prints each rank's peak memory for a large network, on any
-//! number of ranks.
+//! `rank-costs` times two ranks, and prints nanoseconds for `tests/ranks/measure`. `rank-costs memory` prints each
+//! rank's peak memory for a large network, on any number of ranks.
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use desk_core::ranks::Ranks;
 use desk_core::{Context, Ids, Kind, Object, Time, World, WorldBuilder};
 use desk_examples::network::model::{self, Layout};
 use serde::{Deserialize, Serialize};
+use tempfile::TempDir;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const LINK: Duration = Duration::from_millis(1);
-const LARGE_NETWORK: Layout = Layout { routers: 1_000_000, is_skewed: false };
+const MILLION: usize = 1_000_000;
 const REPEATS: usize = 7;
 
 fn main() -> Result<()> {
@@ -106,24 +108,37 @@ fn times(ranks: &Ranks) -> Result<Vec<String>> {
     let staying = median_nanos(nodes(ranks, 100_000, false)?, 4 * LINK, events_per_rank)?;
     let crossing = median_nanos(nodes(ranks, 100_000, true)?, 4 * LINK, events_per_rank)?;
 
-    let layout = Layout { routers: 10_000, is_skewed: false };
-    let events = |world: &World| world.stats().events;
-    let sharded = median_nanos(model::build(builder(ranks), layout, true)?, 200 * LINK, events)?;
-    let plain = median_nanos(model::build(World::builder().threads(1), layout, false)?, 200 * LINK, events)?;
-
     let mut elsewhere = builder(ranks).kind::<Node>().place::<Node>(|_, _| 1).build()?;
     let node = Node { nodes: Ids::default(), first_peer: 0, peers: 0 };
-    let (_, naming) = timed(|| elsewhere.spawn_each(1_000_000, |_| node.clone()))?;
-    Ok(vec![
-        format!("a window with next to no work: {:.1} µs", window / 1e3),
-        format!("an event whose message stays: {staying:.0} ns"),
-        format!("a message that crosses adds: {:.0} ns", crossing - staying),
-        format!("naming an object of another rank: {:.0} ns", naming * 1e3),
-        format!(
-            "network: {sharded:.0} ns an event on two ranks, {plain:.0} in one thread, {:.2} times",
-            plain / sharded
-        ),
-    ])
+    let (_, naming) = timed(|| elsewhere.spawn_each(MILLION, |_| node.clone()))?;
+
+    let mut network = large_network(ranks)?;
+    let (_folder, path) = shared_path(ranks)?;
+    let (_, digest) = timed(|| Ok(network.digest()))?;
+    let ((), checkpoint) = timed(|| network.checkpoint(&path))?;
+    let for_each_object = |seconds: f64| seconds * 1e9 / MILLION as f64;
+    let costs = [
+        ("window", window),
+        ("event", staying),
+        ("crossing", crossing - staying),
+        ("naming", for_each_object(naming)),
+        ("digest", for_each_object(digest)),
+        ("checkpoint", for_each_object(checkpoint)),
+    ];
+    Ok(costs.map(|(name, nanos)| format!("{name} {nanos:.0}")).into())
+}
+
+fn large_network(ranks: &Ranks) -> Result<World> {
+    let mut world = model::build(builder(ranks), Layout { routers: MILLION as u32, is_skewed: false }, true)?;
+    world.advance_by(50 * LINK)?;
+    Ok(world)
+}
+
+/// A folder that lasts until it is dropped, and the path of a file in that of rank 0.
+fn shared_path(ranks: &Ranks) -> Result<(TempDir, PathBuf)> {
+    let folder = tempfile::tempdir()?;
+    let path = ranks.gather(&folder.path().join("network.desk"))?.remove(0);
+    Ok((folder, path))
 }
 
 /// The most megabytes that each rank has had resident so far.
@@ -136,21 +151,17 @@ fn peaks(ranks: &Ranks) -> Result<Vec<u64>> {
 
 fn memory(ranks: &Ranks) -> Result<Vec<String>> {
     let mut lines = vec![format!("megabytes at the start: {:?}", peaks(ranks)?)];
-    let mut world = model::build(builder(ranks), LARGE_NETWORK, true)?;
-    world.advance_by(100 * LINK)?;
-    lines.push(format!("after 0.1 s: {:?}", peaks(ranks)?));
+    let mut world = large_network(ranks)?;
+    lines.push(format!("after the run: {:?}", peaks(ranks)?));
 
-    let folder = tempfile::tempdir()?;
-    let path = ranks.gather(&folder.path().join("network.desk"))?.remove(0);
-    let (digest, digest_seconds) = timed(|| Ok(world.digest()))?;
-    let ((), writing) = timed(|| world.checkpoint(&path))?;
+    let (_folder, path) = shared_path(ranks)?;
+    let digest = world.digest();
+    world.checkpoint(&path)?;
     lines.push(format!("after a digest and a checkpoint: {:?}", peaks(ranks)?));
     drop(world);
-    let (_, loading) = timed(|| model::kinds(builder(ranks), true).load_checkpoint(&path))?;
+    let file_megabytes = std::fs::metadata(&path)?.len() / 1_000_000;
+    drop(model::kinds(builder(ranks), true).load_checkpoint(&path)?);
     lines.push(format!("after a load: {:?}", peaks(ranks)?));
-    lines.push(format!("digest {digest} in {digest_seconds:.2} s"));
-    let megabytes = std::fs::metadata(&path)?.len() / 1_000_000;
-    lines.push(format!("checkpoint of {megabytes} MB written in {writing:.2} s, loaded in {loading:.2} s"));
-    ranks.gather(&())?;
+    lines.push(format!("digest {digest}, checkpoint of {file_megabytes} MB"));
     Ok(lines)
 }

@@ -3,8 +3,9 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
+use desk_core::process::{Proc, Process, Running};
 use desk_core::ranks::Ranks;
-use desk_core::{Id, Kind, Object, Rate, Time, World, WorldBuilder};
+use desk_core::{Id, Ids, Kind, Object, Rate, Time, World, WorldBuilder};
 use desk_examples::network::model::{self, Layout, Totals};
 use desk_tests::random_game::{self, Scene};
 use serde::{Deserialize, Serialize};
@@ -164,6 +165,45 @@ fn the_network_is_that_of_one_process_with_no_look_ahead() {
         assert_eq!(Sight::of(&mut world), Sight::of(&mut whole));
         let delivered: u64 = ranks.gather(&Totals::of(&world).delivered).unwrap().into_iter().sum();
         assert!(delivered > 100 && delivered == Totals::of(&whole).delivered);
+    });
+}
+
+/// Waits for a parcel, works on it, and sends it on.
+#[derive(Clone, Serialize, Deserialize)]
+struct Courier;
+
+impl Process for Courier {
+    fn define(kind: &mut Kind<Running<Self>>) {
+        kind.lookahead(LINK).receives::<Ids>();
+    }
+
+    async fn run(&mut self, p: Proc<Self>) {
+        for _ in 0..4 {
+            let couriers = p.receive::<Ids>().await;
+            p.hold(p.draw(Duration::ZERO..LINK)).await;
+            p.emit("delivers".to_owned());
+            p.act(|cx| cx.send_after(cx.random(couriers), LINK, couriers));
+        }
+    }
+}
+
+#[test]
+fn processes_with_a_look_ahead_run_and_reload_as_in_one_process() {
+    on_ranks(&[3], |ranks, folder| {
+        let sight = |builder: WorldBuilder, path: std::path::PathBuf| {
+            let builder = builder.process::<Courier>().effect::<String>();
+            let mut world = builder.clone().build().unwrap();
+            let couriers = world.spawn_each(50, |_| Running::new(Courier)).unwrap();
+            world.door().broadcast(Time::from_millis(1), couriers);
+            world.advance_to(Time::from_millis(25)).unwrap();
+            world.checkpoint(&path).unwrap();
+            let mut world = builder.load_checkpoint(&path).unwrap();
+            world.advance_to(Time::from_millis(70)).unwrap();
+            assert!((1..50).contains(&world.stats().objects));
+            Sight::of(&mut world)
+        };
+        let expected = sight(plain(), folder.join(format!("whole-{}", ranks.rank())));
+        assert_eq!(sight(sharded(ranks, 2), folder.join("sharded")), expected);
     });
 }
 

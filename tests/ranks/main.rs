@@ -5,8 +5,11 @@
 
 mod checkpoints;
 mod colony;
+mod crowds;
 mod equality;
+mod fixtures;
 mod launch;
+mod memory;
 mod mistakes;
 #[cfg(feature = "mpi")]
 mod processes;

@@ -3,6 +3,7 @@
 use std::fmt::Debug;
 
 use desk_core::ranks::Ranks;
+use desk_core::stats::{ResetMeasures, Resource};
 use desk_core::{Context, Error, Fault, Id, Journal, Kind, Object, Time, World, WorldBuilder};
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +25,8 @@ const READS_ITSELF: u8 = 2;
 const SPAWNS: u8 = 3;
 const READS_IN_HOOK: u8 = 4;
 const SPAWNS_IN_HOOK: u8 = 5;
+const CHANGES_SCENE: u8 = 6;
+const BROADCASTS: u8 = 7;
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Flawed<const FLAW: u8>(Id);
@@ -41,10 +44,11 @@ impl<const FLAW: u8> Object for Flawed<FLAW> {
     }
 
     fn spawned(&mut self, cx: &mut Context<Self>) {
-        if FLAW == READS_IN_HOOK {
-            cx.get::<Ant>(self.0);
-        } else {
-            cx.spawn(Ant::new(0, Quirk::None));
+        match FLAW {
+            READS_IN_HOOK => _ = cx.get::<Ant>(self.0),
+            CHANGES_SCENE => _ = cx.go_to(Self(self.0)),
+            BROADCASTS => cx.broadcast(ResetMeasures),
+            _ => _ = cx.spawn(Ant::new(0, Quirk::None)),
         }
     }
 }
@@ -61,6 +65,7 @@ fn what_cannot_be_sharded_is_refused_when_the_world_is_built() {
         );
         assert_says(builder().kind::<Flawed<READS_ITSELF>>().build(), "it reads `flawed`");
         assert_says(builder().kind::<Flawed<SPAWNS>>().build(), "it spawns objects");
+        assert_says(builder().kind::<Resource>().build(), "`Resource` cannot be sharded");
         assert_says(builder().place::<Nest>(scattered).build(), "every rank has a copy");
         assert_says(builder().place::<Flawed<SPAWNS>>(scattered).build(), "is not a kind of this world");
         let misplaced = colony::build(sharded(ranks, 1).place::<Ant>(|number, _| number / 20), Quirk::None);
@@ -83,6 +88,8 @@ fn a_copied_kind_that_reaches_for_a_divided_one_is_stopped() {
     on_ranks(&[2], |ranks, _| {
         assert_says(run::<READS_IN_HOOK>(ranks), "flawed#0 at 0 s, handling `spawned`: it reads a `Ant`");
         assert_says(run::<SPAWNS_IN_HOOK>(ranks), "it spawns a `Ant` in a sharded world");
+        assert_says(run::<CHANGES_SCENE>(ranks), "changes of scene from outside the world");
+        assert_says(run::<BROADCASTS>(ranks), "broadcast through the door");
     });
 }
 

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use crate::colony::{self, LINK, Quirk};
 use crate::equality::{plain, sharded};
 use crate::launch::{mpirun, on_ranks};
-use crate::runs::{SCENARIOS, replications, roll, runs_to_finish};
+use crate::runs::{SCENARIOS, replications, roll, runs_to_finish, wait_for_files};
 
 /// Ends this process as a scheduler would, with no chance to tidy up.
 fn die() -> ! {
@@ -172,6 +172,21 @@ fn an_exchange_of_more_bytes_than_mpi_can_count_arrives_whole() {
         let blocks_of =
             |rank: usize| (0..rank * count).map(|index| Block((index % 251) as u8)).collect::<Vec<_>>();
         assert!(ranks.gather(&blocks_of(ranks.rank())).unwrap() == [blocks_of(0), blocks_of(1)]);
+    });
+}
+
+#[test]
+fn the_result_of_a_run_arrives_whole_in_several_pieces() {
+    on_ranks(&[2], |ranks, folder| {
+        let blocks = || (0..40).map(Block).collect::<Vec<_>>();
+        let model = |seed: u64| {
+            // Neither run ends before the other has begun, so each rank has one.
+            fs::write(folder.join(seed.to_string()), "")?;
+            wait_for_files(folder, 2);
+            Ok::<_, std::io::Error>((ranks.rank(), blocks()))
+        };
+        let results = replications(2, 1).spread(ranks).map(model).unwrap();
+        assert!(results[0].0 != results[1].0 && results.iter().all(|(_, theirs)| *theirs == blocks()));
     });
 }
 

@@ -65,7 +65,7 @@ fn every_form_of_experiment_gives_the_table_of_one_process() {
 }
 
 /// Waits until `folder` has `count` files.
-fn wait_for_files(folder: &Path, count: usize) {
+pub fn wait_for_files(folder: &Path, count: usize) {
     let is_complete = (0..60_000).any(|_| {
         std::thread::sleep(Duration::from_millis(1));
         fs::read_dir(folder).unwrap().count() >= count

@@ -61,7 +61,12 @@ pub struct Measure {
 
 /// A world's digest, as two measures that must agree exactly.
 pub fn digest_measures(world: &World) -> Result<Vec<Measure>> {
-    let digest = u64::from_str_radix(&world.digest().to_string(), 16)?;
+    measures_of_digest(&world.digest().to_string())
+}
+
+/// As [`digest_measures`], from a digest's text.
+pub fn measures_of_digest(digest: &str) -> Result<Vec<Measure>> {
+    let digest = u64::from_str_radix(digest, 16)?;
     let halves = [digest >> 32, digest & 0xffff_ffff];
     Ok(halves.map(|half| Measure { name: "digest", value: half as f64, tolerance: 0.0 }).into())
 }

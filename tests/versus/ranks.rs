@@ -14,7 +14,7 @@ use desk_core::World;
 use desk_core::ranks::Ranks;
 use desk_examples::network::model::{self, Layout};
 
-use crate::duel::{Contender, Measure, PER_EVENT, Side};
+use crate::duel::{Contender, Measure, PER_EVENT, Side, digest_measures, measures_of_digest};
 use crate::{Pair, Result};
 
 pub const PAIRS: &[Pair] = &[Pair { workload: "ranks", peer: "one-thread", unit: PER_EVENT, sides }];
@@ -47,15 +47,8 @@ impl Contender for Network {
     }
 
     fn work(&mut self) -> Result<Vec<Measure>> {
-        measures_of(&self.world.digest().to_string())
+        digest_measures(&self.world)
     }
-}
-
-/// A digest, as two measures that must agree exactly.
-fn measures_of(digest: &str) -> Result<Vec<Measure>> {
-    let digest = u64::from_str_radix(digest, 16)?;
-    let halves = [digest >> 32, digest & 0xffff_ffff];
-    Ok(halves.map(|half| Measure { name: "digest", value: half as f64, tolerance: 0.0 }).into())
 }
 
 /// Answers each request with one line, until the socket is closed.
@@ -125,7 +118,7 @@ impl Contender for Job {
     }
 
     fn work(&mut self) -> Result<Vec<Measure>> {
-        measures_of(&self.ask("digest")?)
+        measures_of_digest(&self.ask("digest")?)
     }
 }
 

@@ -17,7 +17,7 @@ use crate::world::shard::errors::mistake;
 use crate::world::shard::link::{Ended, Head, Link, Parcel};
 use crate::world::shard::team::{Team, Topic, dissenter};
 
-const PIECE_BYTES: usize = 1 << 30;
+const PIECE_BYTES: usize = 1 << 24;
 /// A head, and the length of the body that follows it.
 const ENVELOPE_WORDS: usize = 5;
 /// The exit status of a Rust program that has panicked.
