@@ -1,7 +1,7 @@
 //! Measures the costs from which docs/ranks.md projects. Run it under `mpirun`, with one core for each rank.
 //!
-//! `rank-costs` times two ranks, and prints nanoseconds for `tests/ranks/measure`. `rank-costs memory` prints each
-//! rank's peak memory for a large network, on any number of ranks.
+//! `rank-costs` and `rank-costs network` print nanoseconds for `tests/ranks/measure`. `rank-costs memory` prints
+//! each rank's peak memory for a large network.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -22,8 +22,9 @@ fn main() -> Result<()> {
     let ranks = Ranks::join()?;
     let lines = match std::env::args().nth(1).as_deref() {
         None if ranks.count() == 2 => times(&ranks)?,
+        Some("network") => network(&ranks)?,
         Some("memory") => memory(&ranks)?,
-        _ => return Err("run `rank-costs` on two ranks, or `rank-costs memory` on any number".into()),
+        _ => return Err("run `rank-costs` on two ranks, or with `network` or `memory` on any number".into()),
     };
     if ranks.is_first() {
         println!("{}", lines.join("\n"));
@@ -83,13 +84,13 @@ fn nodes(ranks: &Ranks, half: usize, crosses: bool) -> Result<World> {
 }
 
 /// The median nanoseconds of a turn, for each of what `count` counts.
-fn median_nanos(mut world: World, turn: Duration, count: fn(&World) -> u64) -> Result<f64> {
+fn median_nanos(world: &mut World, turn: Duration, count: fn(&World) -> u64) -> Result<f64> {
     world.advance_by(turn)?;
     let mut costs = Vec::new();
     for _ in 0..REPEATS {
-        let before = count(&world);
+        let before = count(world);
         let ((), took) = timed(|| world.advance_by(turn))?;
-        costs.push(took * 1e9 / (count(&world) - before) as f64);
+        costs.push(took * 1e9 / (count(world) - before) as f64);
     }
     costs.sort_by(f64::total_cmp);
     Ok(costs[REPEATS / 2])
@@ -104,9 +105,9 @@ fn timed<T>(work: impl FnOnce() -> std::result::Result<T, desk_core::Error>) -> 
 fn times(ranks: &Ranks) -> Result<Vec<String>> {
     let windows = |world: &World| world.stats().windows.count;
     let events_per_rank = |world: &World| world.stats().events / 2;
-    let window = median_nanos(nodes(ranks, 1, true)?, 1000 * LINK, windows)?;
-    let staying = median_nanos(nodes(ranks, 100_000, false)?, 4 * LINK, events_per_rank)?;
-    let crossing = median_nanos(nodes(ranks, 100_000, true)?, 4 * LINK, events_per_rank)?;
+    let window = median_nanos(&mut nodes(ranks, 1, true)?, 1000 * LINK, windows)?;
+    let staying = median_nanos(&mut nodes(ranks, 100_000, false)?, 4 * LINK, events_per_rank)?;
+    let crossing = median_nanos(&mut nodes(ranks, 100_000, true)?, 4 * LINK, events_per_rank)?;
 
     let mut elsewhere = builder(ranks).kind::<Node>().place::<Node>(|_, _| 1).build()?;
     let node = Node { nodes: Ids::default(), first_peer: 0, peers: 0 };
@@ -126,6 +127,17 @@ fn times(ranks: &Ranks) -> Result<Vec<String>> {
         ("checkpoint", for_each_object(checkpoint)),
     ];
     Ok(costs.map(|(name, nanos)| format!("{name} {nanos:.0}")).into())
+}
+
+/// The workload `ranks` of `versus`. On one rank it is the peer: a plain world with no look-ahead.
+fn network(ranks: &Ranks) -> Result<Vec<String>> {
+    const TURN: Duration = Duration::from_millis(200);
+    let is_sharded = ranks.count() > 1;
+    let builder = if is_sharded { builder(ranks) } else { World::builder().threads(1) };
+    let mut world = model::build(builder, Layout { routers: 10_000, is_skewed: false }, is_sharded)?;
+    world.advance_by(TURN)?;
+    let nanos = median_nanos(&mut world, TURN, |world| world.stats().events)?;
+    Ok(vec![format!("network {nanos:.0} {}", world.digest())])
 }
 
 fn large_network(ranks: &Ranks) -> Result<World> {

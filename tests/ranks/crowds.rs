@@ -51,7 +51,7 @@ fn busy_windows_that_follow_each_other_and_are_cut_by_inputs_match_one_process()
         let sights = |builder: WorldBuilder| {
             let (mut world, crowd) = crowd(builder, 7000, 1);
             for (number, micros) in [(5, 31_007), (6999, 31_008), (3500, 52_500)] {
-                world.door().send(crowd.get(number).unwrap(), Time::from_micros(micros), Rumour(crowd));
+                world.door().send(crowd.get(number).unwrap(), Time::from_nanos(1000 * micros), Rumour(crowd));
             }
             [45, 70].map(|millis| {
                 world.advance_to(Time::from_millis(millis)).unwrap();
