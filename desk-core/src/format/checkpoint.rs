@@ -1,12 +1,12 @@
 //! Reads and writes a save whose kinds are in parts, without ever holding all of the parts.
 
-use std::fs::File;
 use std::io::{self, BufReader, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use super::frame::{FileKind, Flaw, FrameReader, FrameWriter};
 use super::parts::{PartEntry, SavedPart};
 use super::save::Save;
+use crate::platform::fs::{self, File};
 
 /// An open save, whose parts are read when they are asked for.
 pub(crate) struct PartReader {
@@ -48,7 +48,7 @@ impl PartReader {
         let Self { file, entries } = self;
         let mut read = move |start: u64| {
             file.seek(SeekFrom::Start(start))?;
-            SavedPart::read(&mut FrameReader::continuing(&mut *file))
+            SavedPart::read(&mut FrameReader::without_header(&mut *file))
         };
         let entries = entries.iter().filter(move |(entry, _)| wanted(entry));
         entries.map(move |&(_, start)| read(start).map_err(|flaw| flaw.to_string()))
@@ -63,7 +63,7 @@ impl Save {
         entries: Vec<PartEntry>,
         mut parts: impl Iterator<Item = io::Result<Vec<u8>>>,
     ) -> io::Result<()> {
-        super::save::replace_file(path, |output: &mut dyn Write| {
+        fs::replace(path, |output: &mut dyn Write| {
             self.write_head(&mut FrameWriter::new(&mut *output, FileKind::Save)?, entries)?;
             parts.try_for_each(|part| output.write_all(&part?))
         })

@@ -2,7 +2,6 @@
 //!
 //! Invariant: a piece is given to the caller only when all of its frames are there and their checksums hold.
 
-use std::fs::File;
 use std::io::{self, BufReader, Read, Write};
 use std::path::Path;
 
@@ -10,6 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::value::{decode, encode};
+use crate::platform::fs::File;
 
 /// The format that this release writes. It reads all earlier ones too.
 const VERSION: u32 = 2;
@@ -108,7 +108,7 @@ impl<W: Write> FrameWriter<W> {
     }
 
     /// Writes frames that will follow others. They have a limit of size of their own.
-    pub fn continuing(out: W) -> Self {
+    pub fn without_header(out: W) -> Self {
         Self { out, size: 0 }
     }
 
@@ -179,7 +179,7 @@ impl<R: Read> FrameReader<R> {
     }
 
     /// Reads from the middle of a save that is in the present format.
-    pub fn continuing(input: R) -> Self {
+    pub fn without_header(input: R) -> Self {
         Self { input, kind: FileKind::Save, version: VERSION, stored_size: 0, uncompressed_size: 0 }
     }
 

@@ -1,7 +1,7 @@
 //! The file in which an experiment keeps its finished runs.
 //!
 //! Invariant: the file is only appended to, a run at a time. A job that is killed can leave half a run at the end,
-//! which the next job cuts off.
+//! which the next job cuts off. That needs a disk, so the file is one of `std`, and a browser has none.
 
 use std::collections::HashMap;
 use std::fs::{File, TryLockError};
@@ -64,7 +64,7 @@ impl KeptRuns {
         file.seek(SeekFrom::End(0))?;
         let output = BufWriter::new(file);
         if whole_bytes > 0 {
-            return Ok(Self { frames: FrameWriter::continuing(output), results });
+            return Ok(Self { frames: FrameWriter::without_header(output), results });
         }
         let mut frames = FrameWriter::new(output, FileKind::Runs)?;
         frames.write_value(experiment)?;

@@ -39,7 +39,7 @@ impl SavedPart {
     /// The part's frames, and its entry.
     pub fn pack(&self, kind: usize) -> io::Result<(PartEntry, Vec<u8>)> {
         let mut bytes = Vec::new();
-        let mut frames = FrameWriter::continuing(&mut bytes);
+        let mut frames = FrameWriter::without_header(&mut bytes);
         frames.write_value(self)?;
         frames.write_piece(&self.tables.objects)?;
         frames.write_piece(&self.tables.messages)?;

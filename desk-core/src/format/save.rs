@@ -1,11 +1,9 @@
 //! A whole world, apart from the game's code.
 
 use std::fmt;
-use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use atomic_write_file::AtomicWriteFile;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +12,7 @@ use super::parts::{Assembler, PartEntry, SavedPart};
 use super::value::{decode_unchecked, encode};
 use super::{SavedKind, SavedWorld, quote};
 use crate::base::{Error, Fault, Time};
+use crate::platform::fs;
 
 /// What [`World::save`](crate::World::save) gives and [`WorldBuilder::load`](crate::WorldBuilder::load)
 /// takes. It knows kinds, handlers and fields by name, so it still loads after the game has changed.
@@ -142,7 +141,7 @@ impl Save {
     /// Writes a file. Whatever was at `path` stays whole until the new file is complete.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
-        let written = replace_file(path, |output| self.write_whole(output));
+        let written = fs::replace(path, |file| self.write_whole(file));
         written.map_err(|error| Error::file(Some(path), error.to_string()))
     }
 
@@ -176,21 +175,6 @@ impl Save {
     pub(crate) fn error(&self, cause: String) -> Error {
         Error::new(Fault::File { path: self.path.clone(), cause }, self.time(), None)
     }
-}
-
-/// Has `write` fill a new file, which then takes the place of whatever was at `path`.
-pub(super) fn replace_file(
-    path: &Path,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> io::Result<()> {
-    // A link is followed. A device or a pipe cannot be replaced, so it is written in place.
-    let target = path.canonicalize().unwrap_or(path.into());
-    if target.exists() && !target.is_file() {
-        return write(&mut File::create(target)?);
-    }
-    let mut file = AtomicWriteFile::open(target)?;
-    write(&mut file)?;
-    file.commit()
 }
 
 impl fmt::Debug for Save {

@@ -1,10 +1,10 @@
 //! Tells one build of a program from another.
 
-use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::sync::OnceLock;
 
 use crate::base::Error;
+use crate::platform::fs::File;
 use crate::world::shard::errors::mistake;
 
 /// The length and the checksum of the running program's file.

@@ -14,6 +14,7 @@ use super::dispatch::{self, Board};
 use super::{Ranks, program, to_error};
 use crate::base::{Digest, Error, Fault};
 use crate::format::{Experiment, KeptRuns, RunKey, decode, encode_checked};
+use crate::platform::HAS_DISK;
 use crate::stats::experiments::{Job, Run};
 use crate::stats::{Outcomes, Precision, Replications, Sweep};
 use crate::tasks::pool::Pool;
@@ -116,6 +117,12 @@ impl Spread {
 
     fn open(&self) -> Result<Session<'_>, Error> {
         let open_file = |(path, settings): &(PathBuf, Digest)| {
+            if !HAS_DISK {
+                return Err(Error::file(
+                    Some(path),
+                    "a browser cannot keep runs; leave out `keep`".to_owned(),
+                ));
+            }
             let experiment = Experiment { program: program::checksum()?, settings: *settings };
             KeptRuns::open(path, &experiment).map_err(|cause| Error::file(Some(path), cause))
         };

@@ -7,6 +7,7 @@ use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 
 use super::Ranks;
 use crate::base::lock::lock;
+use crate::platform::CAN_WAIT;
 use crate::world::shard::link::{Ended, Head, Link, Parcel};
 use crate::world::shard::team::Team;
 
@@ -15,8 +16,11 @@ impl Ranks {
     /// MPI, so a test can use it to check that a model can be sharded.
     ///
     /// # Panics
-    /// If `program` does, with the first of the ranks' panics.
+    /// If `program` does, with the first of the ranks' panics. Also in a browser, which has no threads.
     pub fn simulate<T: Send>(count: usize, program: impl Fn(&Self) -> T + Sync) -> Vec<T> {
+        if !CAN_WAIT {
+            panic!("a browser has no threads to simulate ranks on; use `Ranks::alone`");
+        }
         let first_panic = Mutex::new(None);
         let run = |(rank, link): (usize, ThreadLink)| {
             let ranks = Self { team: Arc::new(Team::new(Box::new(link), rank, count)) };

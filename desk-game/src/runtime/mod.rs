@@ -1,8 +1,9 @@
-//! What runs a game: the session, the pacer, the command line, the window and the inspector.
+//! What runs a game: the session, the loop that drives it, the pacer, the command line, the window and the inspector.
 //!
 //! Invariant: whatever depends on the wall clock or on the player reaches the world through a door, so it
 //! is recorded. Drawing only reads.
 
+mod driver;
 #[cfg(feature = "gamepad")]
 mod gamepad;
 #[cfg(feature = "window")]
@@ -14,6 +15,8 @@ mod signal;
 mod sound;
 #[cfg(feature = "window")]
 mod window;
+#[cfg(windows)]
+mod windows;
 
 #[cfg(feature = "gamepad")]
 pub use gamepad::Gamepads;

@@ -11,14 +11,14 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use clap::Parser;
+use desk_core::platform::Instant;
 use desk_core::ranks::Ranks;
 use desk_game::{Error, Files, Report, Result, Time, World, WorldBuilder};
 use indicatif::{ProgressBar, ProgressStyle};
 use model::{Layout, Totals};
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 const USUAL_ROUTERS: u32 = 10_000;
 /// The progress bar moves after about this many routers' seconds, which take some tenths of a second.
@@ -85,7 +85,8 @@ fn join() -> std::result::Result<Ranks, desk_core::Error> {
 fn run_until_signalled(ranks: &Ranks) -> Result<Report> {
     let flags = crate::ToolCommandLine::<Flags>::try_parse().map_err(Error::other)?.own;
     let must_stop = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
+    #[cfg(not(target_family = "wasm"))]
+    for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
         signal_hook::flag::register(signal, Arc::clone(&must_stop)).map_err(Error::other)?;
     }
     run_on(ranks, flags, &must_stop)

@@ -4,7 +4,7 @@
 //! only its own events, and at the end it adds what the others have added.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +13,7 @@ use super::team::{Team, Topic};
 use super::wire::{put_words, take_time, take_word};
 use crate::base::hash::mix;
 use crate::base::{Error, Time};
+use crate::platform::Instant;
 use crate::storage::EventCounts;
 use crate::world::World;
 use crate::world::window::{Moment, count_rounds};

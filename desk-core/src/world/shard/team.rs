@@ -14,6 +14,7 @@ use super::errors::{self, mistake};
 use super::link::{Alone, Ended, Link, Parcel};
 use crate::base::Error;
 use crate::format::{decode, encode};
+use crate::platform::sleep;
 
 /// A rank that waits for a letter for a long time sleeps this long between looks, and so leaves its core free.
 const NAP: Duration = Duration::from_micros(200);
@@ -158,7 +159,7 @@ impl Team {
         loop {
             match self.link.poll() {
                 Some(from) => return Ok((from, self.receive(from)?)),
-                None => std::thread::sleep(NAP),
+                None => sleep(NAP),
             }
         }
     }

@@ -29,8 +29,6 @@ mod schedule;
 mod stats;
 mod sweep;
 
-use std::time::Instant;
-
 use bounds::Bounds;
 use deal::Dealer;
 pub(super) use log::{Call, Moment, Place, Placed, Stage};
@@ -43,6 +41,7 @@ pub use stats::{WindowCut, WindowStats};
 
 use super::World;
 use crate::base::{Error, Time};
+use crate::platform::Instant;
 use crate::storage::Catalog;
 
 /// What a world keeps from one window to the next: measured costs and buffers, but none of its state.
