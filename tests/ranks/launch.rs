@@ -5,17 +5,19 @@ use std::path::Path;
 use desk_core::ranks::Ranks;
 
 /// Runs `body` as one job for each of the rank `counts`, one after the other. All jobs get the same folder.
-#[cfg(not(feature = "mpi"))]
 pub fn on_ranks(counts: &[usize], body: impl Fn(&Ranks, &Path) + Sync) {
+    #[cfg(feature = "mpi")]
+    if std::env::var_os("DESK_SIMULATE_RANKS").is_none() {
+        return on_processes(counts, &body);
+    }
     let folder = tempfile::tempdir().unwrap();
     for &count in counts {
         Ranks::simulate(count, |ranks| body(ranks, folder.path()));
     }
 }
 
-/// Runs `body` as one job for each of the rank `counts`, one after the other. All jobs get the same folder.
 #[cfg(feature = "mpi")]
-pub fn on_ranks(counts: &[usize], body: impl Fn(&Ranks, &Path) + Sync) {
+fn on_processes(counts: &[usize], body: &dyn Fn(&Ranks, &Path)) {
     if let Some(folder) = mpirun::folder_of_rank() {
         let ranks = Ranks::join().unwrap();
         body(&ranks, &folder);

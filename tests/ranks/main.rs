@@ -1,7 +1,8 @@
 //! Runs and worlds on several ranks.
 //!
 //! By default the ranks are threads. With the feature `mpi`, the same tests start themselves under `mpirun`, and
-//! those that need real processes run too. `.ci/ranks` does that.
+//! those that need real processes run too. `.ci/ranks` does that. `DESK_SIMULATE_RANKS=1` keeps the threads
+//! in such a build, which is easier to debug.
 
 mod checkpoints;
 mod colony;
