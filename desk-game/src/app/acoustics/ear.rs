@@ -31,7 +31,6 @@ impl Ear {
     }
 
     /// Forgets what the ear has heard.
-    #[cfg(feature = "window")]
     pub fn reset(&mut self) {
         self.last = 0.0;
         self.loud = None;

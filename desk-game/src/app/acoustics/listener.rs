@@ -129,7 +129,6 @@ impl Listener {
     }
 
     /// A wave cannot be run backwards, so when the world seeks, the wave starts again in silence.
-    #[cfg(feature = "window")]
     pub fn silence(&mut self, time: Time) -> Result {
         self.wave.silence(time)?;
         self.heard = self.wave.time();
