@@ -50,17 +50,3 @@ fn the_released_file_of_runs_is_read_but_only_for_the_program_that_wrote_it() {
     fs::write(&path, [&fs::read(&path).unwrap(), runs].concat()).unwrap();
     assert_eq!(runs_to_finish(&alone, &path, 3, &SCENARIOS), SCENARIOS.len());
 }
-
-#[test]
-#[ignore]
-fn write_fixtures() {
-    Ranks::simulate(3, |ranks| {
-        let builder = sharded(ranks, 1).place::<colony::Ant>(crate::equality::scattered);
-        let mut world = colony::build(builder, colony::Quirk::None).unwrap();
-        for stop in [0, 35, 60, 85] {
-            colony::live_until(&mut world, stop).unwrap();
-        }
-        world.checkpoint(fixture("colony-2.checkpoint")).unwrap();
-    });
-    runs_to_finish(&Ranks::alone(), &fixture("dice-2.runs"), 2, &SCENARIOS);
-}

@@ -10,6 +10,7 @@ mod crowds;
 mod equality;
 mod fixtures;
 mod launch;
+#[cfg(feature = "mpi")]
 mod memory;
 mod mistakes;
 #[cfg(feature = "mpi")]

@@ -1,4 +1,7 @@
-//! The memory of each rank falls with the number of ranks.
+//! The memory of each rank falls with the number of ranks. It needs real processes, because ranks that are
+//! threads free each other's letters.
+
+use std::fs;
 
 use desk_core::{Time, WorldBuilder};
 use desk_examples::network::model::{self, Layout};
@@ -27,7 +30,11 @@ fn a_rank_needs_only_its_share_of_the_memory_to_run_to_checkpoint_and_to_load() 
             let loading = peak_of(|| drop(model::kinds(builder, true).load_checkpoint(&path).unwrap()));
             [running, loading]
         };
-        let whole = ranks.gather(&ranks.is_first().then(|| peaks(plain()))).unwrap()[0].unwrap();
+        let figures = folder.join("whole.json");
+        if ranks.count() == 1 {
+            return fs::write(figures, serde_json::to_vec(&peaks(plain())).unwrap()).unwrap();
+        }
+        let whole: [f64; 2] = serde_json::from_slice(&fs::read(figures).unwrap()).unwrap();
         for (own, whole) in peaks(sharded(ranks, 1)).into_iter().zip(whole) {
             let fair_share = whole / ranks.count() as f64;
             assert!(own < 1.25 * fair_share, "{ranks:?} had {own} bytes, and one process {whole}");

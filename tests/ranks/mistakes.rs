@@ -65,7 +65,7 @@ fn what_cannot_be_sharded_is_refused_when_the_world_is_built() {
         );
         assert_says(builder().kind::<Flawed<READS_ITSELF>>().build(), "it reads `flawed`");
         assert_says(builder().kind::<Flawed<SPAWNS>>().build(), "it spawns objects");
-        assert_says(builder().kind::<Resource>().build(), "`Resource` cannot be sharded");
+        assert_says(builder().kind::<Resource>().build(), "`resource` cannot be sharded");
         assert_says(builder().place::<Nest>(scattered).build(), "every rank has a copy");
         assert_says(builder().place::<Flawed<SPAWNS>>(scattered).build(), "is not a kind of this world");
         let misplaced = colony::build(sharded(ranks, 1).place::<Ant>(|number, _| number / 20), Quirk::None);
