@@ -1,11 +1,16 @@
 //! A symmetric, positive definite system with two unknowns for each body, solved by Cholesky's method.
 //!
-//! Each row is stored from its first entry that can be non-zero up to the diagonal. An island's members are
-//! found breadth first, so neighbours have near numbers, and those rows are short.
+//! Each row is stored from its first entry that can be non-zero up to the diagonal. The bodies are put in
+//! an order in which neighbours are near each other, so those rows are short.
 
 use glam::{DMat2, DVec2};
 
+use super::ordering::narrow_ranks;
+use crate::parts::space::engine::rules::MOST_IN_SMALL_ISLAND;
+
 pub struct Envelope {
+    /// For each body, its place in the matrix.
+    ranks: Vec<usize>,
     /// For each row, its first column.
     firsts: Vec<usize>,
     /// For each row, where it starts in `entries`.
@@ -17,12 +22,20 @@ impl Envelope {
     /// For `bodies` that are joined in `couples`. A couple with a higher number is ignored. `None` if a solution
     /// would take more than `most_work` multiplications.
     pub fn new(bodies: usize, couples: impl Iterator<Item = [usize; 2]>, most_work: usize) -> Option<Self> {
+        let couples: Vec<_> = couples.filter(|[a, b]| *a.max(b) < bodies).collect();
+        // A small island is cheap in any order.
+        let ranks = if bodies > MOST_IN_SMALL_ISLAND {
+            narrow_ranks(bodies, &couples)
+        } else {
+            (0..bodies).collect()
+        };
         let mut lowest: Vec<usize> = (0..bodies).collect();
-        for [a, b] in couples.filter(|[a, b]| *a.max(b) < bodies) {
+        for couple in couples {
+            let [a, b] = couple.map(|body| ranks[body]);
             lowest[a.max(b)] = lowest[a.max(b)].min(a.min(b));
         }
         let firsts: Vec<_> = (0..2 * bodies).map(|row| 2 * lowest[row / 2]).collect();
-        let mut matrix = Self { firsts, starts: Vec::new(), entries: Vec::new() };
+        let mut matrix = Self { ranks, firsts, starts: Vec::new(), entries: Vec::new() };
         if matrix.work() > most_work {
             return None;
         }
@@ -49,8 +62,10 @@ impl Envelope {
         self.starts[row] + column - self.firsts[row]
     }
 
-    /// Adds a symmetric block for two bodies, of which `lower` has the lesser or the same number.
-    pub fn add(&mut self, higher: usize, lower: usize, block: DMat2) {
+    /// Adds a symmetric block for two bodies, which may be the same.
+    pub fn add(&mut self, first: usize, second: usize, block: DMat2) {
+        let higher = self.ranks[first].max(self.ranks[second]);
+        let lower = self.ranks[first].min(self.ranks[second]);
         for down in 0..2 {
             for across in 0..2 {
                 let row = 2 * higher + down;
@@ -85,8 +100,13 @@ impl Envelope {
 
     /// Replaces `values`, the right-hand side, by the solution. The matrix must be filled anew afterwards.
     pub fn solve(&mut self, values: &mut [DVec2], masses: &[f64]) {
-        self.factor(masses);
-        let mut flat: Vec<f64> = values.iter().flat_map(|value| value.to_array()).collect();
+        let mut ranked_masses = vec![0.0; masses.len()];
+        let mut flat = vec![0.0; 2 * values.len()];
+        for (body, &rank) in self.ranks.iter().enumerate() {
+            ranked_masses[rank] = masses[body];
+            values[body].write_to_slice(&mut flat[2 * rank..]);
+        }
+        self.factor(&ranked_masses);
         for row in 0..flat.len() {
             let first = self.firsts[row];
             let entries = &self.entries[self.place(row, first)..self.place(row, row)];
@@ -99,8 +119,8 @@ impl Envelope {
                 flat[column] -= self.entries[self.place(row, column)] * flat[row];
             }
         }
-        for (value, pair) in values.iter_mut().zip(flat.chunks(2)) {
-            *value = DVec2::from_slice(pair);
+        for (value, &rank) in values.iter_mut().zip(&self.ranks) {
+            *value = DVec2::from_slice(&flat[2 * rank..]);
         }
     }
 }

@@ -20,6 +20,7 @@ mod finish;
 mod gather;
 mod large;
 mod newton;
+mod ordering;
 mod solver;
 mod stages;
 mod sweeps;

@@ -91,7 +91,7 @@ impl Springs<'_> {
             matrix.add(first, first, block);
             if second < movable {
                 matrix.add(second, second, block);
-                matrix.add(first.max(second), first.min(second), -block);
+                matrix.add(first, second, -block);
             }
         }
         matrix.solve(&mut imbalance[..movable], self.masses);
