@@ -18,6 +18,8 @@ use crate::parts::space::tables::Key;
 const BATCH: usize = 64;
 /// A crowd that shares its ground with more boxes than this, for each short lease, is not swept.
 const MOST_BOXES_PER_LEASE: usize = 3;
+/// Nor is a crowd that is a tiny part of its space, because the lists have a place for every body.
+const MOST_BODIES_PER_BOX: usize = 16;
 
 #[derive(Clone, Copy)]
 struct Candidate {
@@ -130,11 +132,13 @@ impl Engine {
     fn sweep_crowd(&mut self, region: Bounds, short_leases: usize) -> Option<Neighbours> {
         let most = MOST_BOXES_PER_LEASE * short_leases;
         let bodies = self.state.bodies.end();
-        if bodies > 16 * most {
+        if bodies > MOST_BODIES_PER_BOX * most || self.shortcuts.are_off {
             return None;
         }
         let found = self.index.boxes_in(&region, most, |key| !matches!(key, Key::Zone(_)))?;
         let (keys, boxes): (Vec<_>, Vec<_>) = found.into_iter().unzip();
-        Some(Neighbours::new(bodies, &keys, self.sweep.overlaps(&boxes, region)?))
+        let overlaps = self.sweep.overlaps(&boxes, region)?;
+        self.shortcuts.crowds += 1;
+        Some(Neighbours::new(bodies, &keys, overlaps))
     }
 }

@@ -18,6 +18,7 @@ mod island;
 mod passing;
 mod predict;
 mod rules;
+mod shortcuts;
 mod slide;
 pub mod state;
 mod touch;
@@ -31,6 +32,7 @@ use rustc_hash::FxHashMap;
 
 pub use cast::Strike;
 use giants::Giants;
+use shortcuts::Shortcuts;
 use state::{Plan, State};
 pub use walk::jumping;
 pub use walls::Leg;
@@ -82,6 +84,7 @@ pub struct Engine {
     body_times: Schedule,
     wall_times: Schedule,
     giants: Giants,
+    shortcuts: Shortcuts,
     forecast: bodies::Forecast,
     /// The order that is being carried out.
     pub cause: Option<Cause>,

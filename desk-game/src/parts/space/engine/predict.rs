@@ -80,7 +80,7 @@ impl Engine {
             return Some(outlook);
         }
         let outlook = self.state.look_ahead(&self.index, lease, 0, &mut self.found, now)?;
-        if outlook.neighbours > MOST_NEIGHBOURS && self.state.exact.is_some() {
+        if outlook.neighbours > MOST_NEIGHBOURS && self.state.exact.is_some() && !self.shortcuts.are_off {
             self.giants.consider(lease.body, &self.found, &self.state, &self.index, now);
         }
         Some(outlook)
@@ -98,6 +98,7 @@ impl Engine {
             return None;
         }
 
+        // An empty mask finds only the walls and zones.
         self.index.find(&giant.bounds, 0, usize::MAX, &mut self.found);
         let mut next = self.state.earliest(lease, 0, &self.found, now);
         let mut examined = Vec::new();
@@ -111,12 +112,14 @@ impl Engine {
             }
         }
         if !approaches.hold_for(giant, now, next.due) {
+            self.pairs_examined += examined.len() as u64;
             return None;
         }
         for &other in &examined {
             approaches.note(other, self.state.bodies.get(other), now);
         }
         self.giants.put_back(lease.body, approaches);
+        self.shortcuts.giants += 1;
         let neighbours = self.found.len() + examined.len();
         Some(Outlook::keeping_reach(next, neighbours))
     }
@@ -238,6 +241,7 @@ impl Mover {
 }
 
 impl State {
+    /// For a loop that takes the bodies in the order of their numbers.
     #[inline]
     pub(super) fn prefetch_after(&self, number: u32) {
         self.prefetch(number + 8);

@@ -304,3 +304,21 @@ impl Index {
         looked_at
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cell_is_the_floor_of_the_scaled_point() {
+        let wholes = [0.0, 1.0, 2.0, 3.0, 1e9, 1e12, FURTHEST_CELL, 1e30];
+        let values = wholes.into_iter().flat_map(|x| [x.next_down(), x, x.next_up(), x + 0.5]);
+        for value in values.filter(|value| !value.is_subnormal()) {
+            for (level, side) in [(-20, 1.0 / 1_048_576.0), (0, 1.0), (3, 8.0)] {
+                let point = DVec2::new(value, -value);
+                let expected = point.map(|part| (part / side).floor().clamp(-FURTHEST_CELL, FURTHEST_CELL));
+                assert_eq!(cell_of(point, level), expected.as_i64vec2(), "{value} at level {level}");
+            }
+        }
+    }
+}

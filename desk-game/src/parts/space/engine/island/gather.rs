@@ -112,19 +112,26 @@ impl Engine {
 
     /// Gives a member a box that holds it until the next sample.
     #[inline]
-    pub(super) fn cover(&mut self, island: &mut Island, place: u32) {
+    pub(super) fn enclose(&self, island: &mut Island, place: u32) {
         let member = &mut island.members[place as usize];
-        let body = &mut self.state.bodies[member.number];
+        let body = &self.state.bodies[member.number];
         // A wish to fall or to be driven is part of where it may go.
         let path = Path { at: member.at, velocity: member.before, acceleration: body.pull, ..body.path };
         member.bounds = path.sweep(island.step).grown(search_extent(body));
+    }
+
+    /// Makes that box the body's lease. The sample must then go on to give the body a new path.
+    #[inline]
+    pub(super) fn cover(&mut self, member: &Member) {
+        let body = &mut self.state.bodies[member.number];
         body.bounds = member.bounds;
         self.index.set(body.node, body.bounds);
     }
 
     fn find_near(&mut self, island: &mut Island, place: u32) {
         if island.is_covered {
-            self.cover(island, place);
+            self.enclose(island, place);
+            self.cover(&island.members[place as usize]);
         }
         let member = &mut island.members[place as usize];
         let body = &self.state.bodies[member.number];

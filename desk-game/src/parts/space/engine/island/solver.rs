@@ -1,6 +1,7 @@
 //! Finds the impulses with which a set of contacts holds.
 //!
-//! `sweeps` relaxes one contact after another. Where that is too slow, as under a body that is far heavier than its support, `newton` takes over.
+//! `sweeps` relaxes one contact after another. Where that is too slow, as under a body that is far heavier than its
+//! support, `newton` takes over.
 
 use std::ops::RangeInclusive;
 
@@ -265,6 +266,55 @@ impl Solver {
                     row.push += push;
                     apply(&mut self.bodies, row, row.normal * push);
                 }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use desk_core::Random;
+
+    use super::*;
+
+    /// A wall, and rows of bodies above it that each lean on two below, with no friction.
+    fn heap(seed: u64) -> Solver {
+        let mut random = Random::new(seed);
+        let width = random.draw(2..9);
+        let bodies = width * random.draw(2..9);
+        let mut solver = Solver::default();
+        for _ in 0..bodies {
+            let velocity = DVec2::new(random.draw(-1.0..1.0), random.draw(-2.0..1.0));
+            solver.add_body(velocity, random.draw(0.3..2.0));
+        }
+        let wall = solver.add_body(DVec2::ZERO, 0.0);
+        for body in 0..bodies {
+            for (back, lean) in [(width, 0.5), (width - 1, -0.5)] {
+                let normal = DVec2::new(lean + random.draw(-0.2..0.2), 1.0).normalize();
+                let mut row = Row::new(body, body.checked_sub(back).unwrap_or(wall), normal, 0);
+                row.least = random.draw(-0.1..0.0);
+                row.accepted = row.least - 1e-9;
+                solver.add_row(row);
+            }
+        }
+        solver
+    }
+
+    #[test]
+    fn both_kinds_of_sweep_and_newtons_method_find_the_same_velocities() {
+        for seed in 0..50 {
+            let [mut whole, mut packed, mut direct] = [seed; 3].map(heap);
+            assert!(whole.relax_rows(1..=MOST_SWEEPS, 1e-10), "seed {seed}");
+            assert!(packed.relax_pushes(1e-10), "seed {seed}");
+            assert!(newton::solve(&mut direct.bodies, &direct.free, &mut direct.rows, 1e-10), "seed {seed}");
+            assert!(direct.rows.iter().any(|row| row.push > 0.0), "seed {seed} exercised nothing");
+            for body in 0..direct.bodies.len() as u32 {
+                for swept in [&whole, &packed] {
+                    assert!(swept.velocity(body).distance(direct.velocity(body)) < 1e-6, "seed {seed}");
+                }
+            }
+            for (ours, theirs) in packed.rows.iter().zip(&whole.rows) {
+                assert!((ours.push - theirs.push).abs() < 1e-6, "seed {seed}");
             }
         }
     }
