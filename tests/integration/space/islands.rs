@@ -1,6 +1,5 @@
 //! Lasting contact, against answers that are known.
 
-use desk_game::Random;
 use desk_game::prelude::*;
 use desk_game::space::{IslandRate, Shape};
 
@@ -82,27 +81,6 @@ fn a_boulder_ploughs_through_pebbles() {
         within(table.velocity(boulder).x, 20.0, 1e-3);
         assert!(worst < 0.01 && table.space().pins() == 0 && table.space().contacts() > 200, "{worst}");
     }
-}
-
-#[test]
-fn chasers_that_jam_are_never_pinned_and_hardly_overlap() {
-    let mut table = Table::new(Space::new());
-    let mut random = Random::new(1);
-    let mut place = |number: u32| {
-        dvec2(f64::from(number % 20) - 9.5, f64::from(number / 20) - 7.0) + random.draw(-0.1..0.1)
-    };
-    let chasers: Vec<_> = (0..300).map(|number| table.add(Disc::new(place(number), 0.3))).collect();
-    for turn in 1..=40 {
-        for &chaser in &chasers {
-            table.act(chaser, Act::SetVelocity(-3.0 * table.at(chaser).normalize_or_zero()));
-        }
-        let worst = worst_overlap_until(&mut table, 0.1 * f64::from(turn), 0.023);
-        assert!(worst < 0.01, "{worst} in turn {turn}");
-    }
-    // A round crowd that covers 0.7 of its ground has this mean distance from its middle.
-    let mean = table.bodies().iter().map(|body| body.at.length()).sum::<f64>() / 300.0;
-    assert!(mean < 0.2 * (300.0_f64 / 0.7).sqrt(), "{mean}");
-    assert_eq!(table.space().pins(), 0);
 }
 
 #[test]
@@ -333,37 +311,5 @@ fn only_a_body_that_is_really_crushed_is_pinned_and_none_goes_through_the_floor(
             assert!(table.at(victim).y > 0.099, "{}", table.at(victim));
         }
         assert!(table.space().is_at_rest());
-    }
-}
-
-#[test]
-fn many_discs_land_on_one_huge_disc_in_linear_work() {
-    let work = |discs: u32| {
-        let mut table = Table::new(Space::new().gravity(EARTH));
-        let planet = table.add(Disc::new(-1e5 * DVec2::Y, 1e5).weightless());
-        for number in 0..discs {
-            table.add(Disc::new(
-                dvec2(0.3 * f64::from(number), 0.5 + f64::from(number) / f64::from(discs)),
-                0.1,
-            ));
-        }
-        table.until(0.8);
-        assert!(table.thing(planet).contacts.len() >= discs as usize && table.space().pins() == 0);
-        table.space().pairs_examined()
-    };
-    let [few, many] = [400, 1600].map(work);
-    assert!(many < 6 * few, "{few} and {many}");
-}
-
-#[test]
-fn bodies_that_pass_through_each_other_cost_nothing_whatever_their_layers() {
-    for (layers, mask) in [(0b1, 0b100), (0b11, 0b100), (0b11110, 0b1), (u32::MAX, 0)] {
-        let mut table = Table::new(Space::new());
-        for number in 0..300 {
-            table.add(
-                Disc::new(DVec2::ZERO, 1.0).velocity(DVec2::from_angle(number.into())).layers(layers, mask),
-            );
-        }
-        assert_eq!(table.until(1.0).space().pairs_examined(), 0);
     }
 }

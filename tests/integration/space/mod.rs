@@ -10,5 +10,6 @@ mod properties;
 mod queries;
 mod random_scenes;
 mod saves;
+mod scaling;
 mod shapes;
 mod zones;

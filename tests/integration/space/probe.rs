@@ -1,4 +1,5 @@
 //! The scene of `fixtures/space-1.save`, which the first release wrote at `SAVED_AT`. It must stay as it is.
+//! `fixtures/space-2.save` is the same scene in format 2, with version 1 of the space's tuning.
 //!
 //! It has a body in each state that the first release knew, freed numbers, a lift, a zone, and inputs that have yet
 //! to land. Each probe notes its own body's motion at the moment of the save.

@@ -1,9 +1,9 @@
 //! Discs that are pushed about at random, against a checker that looks at every pair many times a millisecond.
 
 use desk_examples::billiards::{gas_discs, pile_discs};
-use desk_game::Random;
 use desk_game::prelude::*;
 use desk_game::space::Found;
+use desk_game::{Digest, Random};
 
 use super::oracle::{Segment, faces, nearest, on, worst_overlap, worst_overlap_until};
 use crate::support::needs::seeds;
@@ -14,6 +14,14 @@ const SLOP: f64 = 1e-6;
 
 fn point(random: &mut Random, reach: f64) -> DVec2 {
     dvec2(random.draw(-reach..reach), random.draw(-reach..reach))
+}
+
+/// The least gap between a disc and anything else.
+fn clearance(body: &Found, bodies: &[Found], faces: &[Segment]) -> f64 {
+    let others = bodies.iter().filter(|other| other.id != body.id);
+    let to_discs = others.map(|other| other.at.distance(body.at) - other.radius);
+    let to_faces = faces.iter().map(|&face| nearest(body.at, face).distance(body.at));
+    to_discs.chain(to_faces).fold(f64::INFINITY, f64::min) - body.radius
 }
 
 fn check_queries(world: &World, from: DVec2, to: DVec2) {
@@ -49,7 +57,6 @@ struct Scene {
     random: Random,
     table: Table,
     origin: DVec2,
-    is_exact: bool,
     /// The loose walls and the discs.
     things: Vec<Id>,
     zone: Id,
@@ -92,7 +99,7 @@ impl Scene {
             );
             placed.push((at, radius));
         }
-        Self { seed, random, table, origin, is_exact, things, zone, zone_centre }
+        Self { seed, random, table, origin, things, zone, zone_centre }
     }
 
     /// Goes to the next event, but never so far that a disc could cross anything unseen.
@@ -105,27 +112,30 @@ impl Scene {
         world.advance_to(next).unwrap();
     }
 
-    /// Checks the world, and the contacts that were told after the time `before`.
-    fn check(&self, before: Time) {
+    /// Checks the world, and the contacts that were told after the time `before`, when there had been `samples`.
+    /// Gives how many of those were told at a gap of more than 1% of a radius.
+    fn check(&self, before: Time, samples: u64) -> u64 {
         let Self { seed, table, .. } = self;
         let now = table.world.now();
-        let overlap = worst_overlap(&table.world);
-        assert!(
-            overlap < if self.is_exact { 4e-5 } else { 0.01 },
-            "seed {seed}: an overlap of {overlap} at {now}"
-        );
-        for body in table.bodies() {
+        let is_sample = table.space().island_samples() > samples;
+        let bodies = table.bodies();
+        let faces = faces(&table.world);
+        let mut early = 0;
+        for body in &bodies {
+            let gap = clearance(body, &bodies, &faces);
+            assert!(gap > -SLOP, "seed {seed}: {body:?} overlaps by {gap} at {now}");
             assert!(
                 (body.at - self.origin).abs().max_element() < 3.0,
                 "seed {seed}: {body:?} is out at {now}"
             );
             let thing = table.thing(body.id);
-            // Only a body that has been in an island can be told of a contact a little ahead of its time.
-            let is_timed_exactly = table.space().island_samples() == 0;
             for (_, contact) in thing.contacts.iter().rev().take_while(|(time, _)| *time > before) {
                 let gap = contact.point.distance(body.at) - body.radius;
-                assert!(gap.abs() < SLOP || !is_timed_exactly, "seed {seed}: {contact:?} is no contact");
-                assert!(contact.speed() > -1e-4 || !is_timed_exactly, "seed {seed}: {contact:?} is a repeat");
+                assert!(gap > -SLOP, "seed {seed}: {contact:?} is late");
+                // A sample also tells of pairs that nearly touch, or were parting, if it makes them push on each other.
+                assert!(gap < SLOP || is_sample, "seed {seed}: {contact:?} is no contact");
+                assert!(contact.speed() > -1e-4 || is_sample, "seed {seed}: {contact:?} is a repeat");
+                early += u64::from(gap > 0.01 * body.radius);
             }
             let depth = 1.0 + body.radius - body.at.distance(self.zone_centre);
             let is_inside = thing.crossings.last().is_some_and(|&(_, _, came_in)| came_in);
@@ -134,6 +144,7 @@ impl Scene {
                 "seed {seed}: {body:?} and the zone at {now}"
             );
         }
+        early
     }
 
     fn disturb(&mut self) {
@@ -176,13 +187,15 @@ impl Scene {
 #[test]
 fn nothing_tunnels_overlaps_or_is_told_wrongly_near_or_far_early_or_late() {
     let mut contacts = 0;
+    let mut early = 0;
     for seed in 0..seeds(60) {
         let mut scene = Scene::new(seed);
         let end = scene.table.world.now() + Duration::from_secs(3);
         while scene.table.world.now() < end {
             let before = scene.table.world.now();
+            let samples = scene.table.space().island_samples();
             scene.advance();
-            scene.check(before);
+            early += scene.check(before, samples);
             if scene.random.draw(Chance(0.002)) {
                 scene.disturb();
             }
@@ -191,25 +204,39 @@ fn nothing_tunnels_overlaps_or_is_told_wrongly_near_or_far_early_or_late() {
         contacts += scene.table.space().contacts();
     }
     assert!(contacts > 100 * seeds(60));
+    // Only an island that rattles is solved ahead of time.
+    assert!(early <= contacts / 500, "{early} of {contacts} contacts were told early");
+}
+
+/// Gives the digest of a crowd that has been pushed about, and has never overlapped by the share `most_overlap`.
+fn steer_crowd(space: Space, material: Material, threads: usize, most_overlap: f64) -> Digest {
+    let (side, discs) = gas_discs(900, 0.4, 5.0, 1);
+    let space = space.wall(Wall::rect(DVec2::ZERO, DVec2::splat(side)));
+    let mut table = Table::built(space, World::builder().threads(threads));
+    for (at, velocity) in discs {
+        table.add(Disc::new(at, 0.5).velocity(velocity).material(material));
+    }
+    for turn in 1..40 {
+        table.world.door().broadcast(table.world.now(), Act::Push(3.0 * DVec2::from_angle(turn.into())));
+        let overlap = worst_overlap(&table.until(0.05 * f64::from(turn)).world);
+        assert!(overlap < most_overlap, "an overlap of {overlap} in turn {turn}");
+    }
+    assert!(table.space().contacts() > 5000);
+    table.world.digest()
 }
 
 #[test]
 fn a_crowd_that_steers_at_once_is_planned_alike_on_any_threads_and_hardly_overlaps() {
-    let [one, seven] = [1, 7].map(|threads| {
-        let (side, discs) = gas_discs(900, 0.4, 5.0, 1);
-        let space = Space::new().wall(Wall::rect(DVec2::ZERO, DVec2::splat(side)));
-        let mut table = Table::built(space, World::builder().threads(threads));
-        for (at, velocity) in discs {
-            table.add(Disc::new(at, 0.5).velocity(velocity));
-        }
-        for turn in 1..40 {
-            table.world.door().broadcast(table.world.now(), Act::Push(3.0 * DVec2::from_angle(turn.into())));
-            assert!(worst_overlap(&table.until(0.05 * f64::from(turn)).world) < 0.01);
-        }
-        assert!(table.space().contacts() > 5000);
-        table.world.digest()
-    });
+    let [one, seven] =
+        [1, 7].map(|threads| steer_crowd(Space::new(), Material::new(0.4, 0.4), threads, 0.01));
     assert_eq!(one, seven);
+}
+
+#[test]
+fn a_crowd_that_only_bounces_never_overlaps() {
+    for space in [Space::new(), Space::new().exact(1000)] {
+        steer_crowd(space, Material::ELASTIC, 2, SLOP);
+    }
 }
 
 /// Runs a pile to the time `end`, by which it must have moved, and have come to rest with nothing floating.
@@ -217,7 +244,7 @@ fn settle(table: &mut Table, end: f64) {
     let contacts = table.space().contacts();
     let overlap = worst_overlap_until(table, end, 0.107);
     assert!(overlap < 0.01, "an overlap of {overlap} before {end} s");
-    assert!(table.world.next_deadline().is_none() && table.space().contacts() > contacts + 5, "at {end} s");
+    assert!(table.world.next_deadline().is_none() && table.space().contacts() > contacts + 50, "at {end} s");
     for body in table.bodies() {
         let near = Space::of(&table.world).within(body.at, 1.05 * body.radius);
         let is_held_up = body.at.y < 1.05 * body.radius || near.iter().any(|other| other.at.y < body.at.y);

@@ -17,7 +17,16 @@ fn named<'a>(world: &'a World, name: &str) -> &'a Probe {
 
 #[test]
 fn a_space_of_format_1_opens_with_every_body_and_input_and_goes_on() {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/space-1.save");
+    opens_and_goes_on("fixtures/space-1.save");
+}
+
+#[test]
+fn a_space_that_was_saved_with_an_older_tuning_opens_and_goes_on() {
+    opens_and_goes_on("fixtures/space-2.save");
+}
+
+fn opens_and_goes_on(fixture: &str) {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(fixture);
     let mut loaded = probe::kinds().load(&Save::read(path).unwrap()).unwrap();
     assert_eq!(
         (loaded.now(), Space::of(&loaded).bodies().count(), Space::of(&loaded).walls().count()),
@@ -32,7 +41,7 @@ fn a_space_of_format_1_opens_with_every_body_and_input_and_goes_on() {
         assert_eq!(Space::of(&loaded).within(at, 0.0)[0].id, id);
     }
 
-    // Only a pile settles differently from how it did in the first release.
+    // Only a pile settles differently from how it did in the release that saved it.
     let mut fresh = probe::scene();
     for seconds in [4, 6, 12, 30] {
         loaded.advance_to(Time::from_secs(seconds)).unwrap();

@@ -81,21 +81,6 @@ fn a_sensor_reports_bodies_and_stops_nothing() {
 }
 
 #[test]
-fn crossing_many_overlapping_zones_takes_linear_work() {
-    let work = |zones: u32| {
-        let mut table = Table::new(Space::new());
-        for number in 0..zones {
-            table.add(Zone::new(dvec2(f64::from(number) / f64::from(zones), 0.0), 5.0));
-        }
-        let body = table.add(Disc::new(dvec2(-9.0, 0.0), 0.5).velocity(DVec2::X));
-        assert_eq!(table.until(20.0).thing(body).crossings.len(), 2 * zones as usize);
-        table.space().pairs_examined()
-    };
-    let [few, many] = [250, 1000].map(work);
-    assert!(many < 6 * few, "{few} and {many}");
-}
-
-#[test]
 fn a_body_that_creeps_over_an_outline_far_away_does_not_hang_the_game() {
     let mut table = Table::new(Space::new());
     let zone = table.add(Zone::new(dvec2(1e6, 0.0), 1.0));
