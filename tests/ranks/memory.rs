@@ -10,6 +10,8 @@ use crate::equality::{plain, sharded};
 use crate::launch::on_ranks;
 
 const LAYOUT: Layout = Layout { routers: 60_000, is_skewed: false };
+/// Every rank needs room for one part of a checkpoint, however few routers it has.
+const BUFFER_BYTES: f64 = 2.5e6;
 
 /// The most bytes that this thread had allocated during `work`.
 fn peak_of(work: impl FnOnce()) -> f64 {
@@ -37,7 +39,10 @@ fn a_rank_needs_only_its_share_of_the_memory_to_run_to_checkpoint_and_to_load() 
         let whole: [f64; 2] = serde_json::from_slice(&fs::read(figures).unwrap()).unwrap();
         for (own, whole) in peaks(sharded(ranks, 1)).into_iter().zip(whole) {
             let fair_share = whole / ranks.count() as f64;
-            assert!(own < 1.25 * fair_share, "{ranks:?} had {own} bytes, and one process {whole}");
+            assert!(
+                own < 1.1 * fair_share + BUFFER_BYTES,
+                "{ranks:?} had {own} bytes, and one process {whole}"
+            );
         }
     });
 }
