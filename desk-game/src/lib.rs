@@ -31,6 +31,7 @@ pub use bridges::rigid;
 /// For a game's [own flags](run).
 #[doc(no_inline)]
 pub use clap;
+pub use desk_core::ranks;
 #[cfg(feature = "proptest")]
 pub use desk_core::testing;
 pub use desk_core::{

@@ -167,7 +167,7 @@ impl World {
 
     /// The error for a round that has left too many events pending. It names the round's last call.
     #[cold]
-    fn too_many_pending(&self) -> Error {
+    pub(super) fn too_many_pending(&self) -> Error {
         let fault = Fault::too_many_events(self.round_state.settings.max_pending);
         match self.round.last_call(&self.stores) {
             Some((id, handling)) => self.round_state.blame(id, handling, fault),

@@ -21,6 +21,7 @@ mod growth;
 mod keys;
 mod log;
 mod merge;
+mod on_ranks;
 mod policy;
 mod ranges;
 mod rounds;
@@ -30,9 +31,11 @@ mod sweep;
 
 use bounds::Bounds;
 use deal::Dealer;
+pub(super) use log::{Call, Moment, Place, Placed, Stage};
 use policy::{Outcome, Policy};
 use ranges::Ranges;
 use rounds::RoundCounter;
+pub(super) use rounds::count_rounds;
 use schedule::Scheduler;
 pub use stats::{WindowCut, WindowStats};
 
@@ -98,11 +101,14 @@ impl World {
     /// Whether the next window should start where the `last` one ended. In a busy world that loses next to nothing,
     /// and finding the exact time of the next event would make the agenda sort a part of the window in vain.
     fn can_go_straight_on(&self, last: &Bounds, limit: Time) -> bool {
-        last.is_full_length()
-            && last.end <= limit
-            && self.agenda.messages.earliest() <= last.end.as_nanos()
+        last.is_full_length() && self.is_busy_at(last.end, limit) && self.windows.is_worth_trying(self.rounds)
+    }
+
+    /// Whether the last window, which ended at `end`, was busy, and more is due right after it.
+    pub(super) fn is_busy_at(&self, end: Time, limit: Time) -> bool {
+        end <= limit
+            && self.agenda.messages.earliest() <= end.as_nanos()
             && self.windows.policy.last_was_busy()
-            && self.windows.is_worth_trying(self.rounds)
     }
 
     /// Runs a window from `start` if there can be one, and returns its bounds. No event is before `start`.
@@ -140,10 +146,12 @@ impl World {
         self.windows.ranges.prepare(&self.round_state.catalog, &self.tables, entries, &self.executor);
         self.deal_events(bounds.end, threads);
         let ledger = self.run_ranges(bounds.end, threads);
+        self.log_excess(ledger, pending_before);
+        self.swap_logs(bounds.start)?;
 
         let busy = self.windows.ranges.busy();
         let slots = self.windows.ranges.slots();
-        let calls = self.merge_window(bounds, ledger, pending_before)?;
+        let calls = self.merge_window(bounds)?;
         self.windows.policy.record(bounds.end - bounds.start, entries, calls, busy);
 
         let stats = &mut self.windows.stats;
