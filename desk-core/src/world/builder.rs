@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use super::shard::{Shard, Sharding};
 use super::{Inbox, Windows, World};
 use crate::base::hash::TypeMap;
 use crate::base::lock::lock;
@@ -31,6 +32,7 @@ pub struct WorldBuilder {
     parallel_threshold: Duration,
     order: Order,
     splits: bool,
+    pub(crate) sharding: Sharding,
 }
 
 /// A kind that has been registered.
@@ -65,6 +67,7 @@ impl Default for WorldBuilder {
             pool: None,
             order: Order::default(),
             splits: true,
+            sharding: Sharding::default(),
             parallel_threshold: Duration::from_micros(200),
         }
     }
@@ -158,7 +161,8 @@ impl WorldBuilder {
     }
 
     /// How many messages, timers and untaken effects may wait at once. The default is 2^22, at which a
-    /// game that sends without end is stopped within a few gigabytes.
+    /// game that sends without end is stopped within a few gigabytes. On several [ranks](Self::ranks) the limit
+    /// is for each rank.
     pub fn max_pending(mut self, limit: usize) -> Self {
         self.settings.max_pending = limit;
         self
@@ -172,10 +176,12 @@ impl WorldBuilder {
 
     /// Checks the kinds' definitions and makes the world.
     pub fn build(self) -> Result<World, Error> {
+        let sharding = self.sharding.clone();
         let start = self.start;
         let measures = Measures::starting(start, self.warm_up);
         let mut world = self.assemble().map_err(|fault| Error::new(fault, start, None))?;
         world.round_state.measures = measures;
+        world.become_shard(sharding)?;
         Ok(world)
     }
 
@@ -300,6 +306,7 @@ impl World {
             rounds: 0,
             failure: None,
             history: History::default(),
+            shard: None,
         }
     }
 
@@ -314,6 +321,7 @@ impl World {
             parallel_threshold: Duration::from_nanos(self.executor.threshold),
             order: self.executor.planner.order,
             splits: self.executor.splits,
+            sharding: Sharding::default(),
         }
     }
 
@@ -327,7 +335,7 @@ impl World {
         let RoundState { catalog, allocators, settings, now, .. } = &self.round_state;
         let stores = self.stores.iter().map(|store| store.blank()).collect();
         let allocators = allocators.iter().map(|allocator| lock(allocator).blank()).collect();
-        Self::new(
+        let mut blank = Self::new(
             Arc::clone(&self.kinds),
             Arc::clone(catalog),
             stores,
@@ -335,7 +343,9 @@ impl World {
             *settings,
             *now,
             Executor::new(pool, threshold, self.stores.len()),
-        )
+        );
+        blank.shard = self.shard.as_deref().map(Shard::blank);
+        blank
     }
 }
 

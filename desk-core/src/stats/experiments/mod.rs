@@ -15,8 +15,10 @@ mod warm_start;
 pub use batches::Batches;
 pub use interval::Interval;
 pub use outcomes::Outcomes;
+pub(crate) use outcomes::Run;
 pub use precision::Precision;
 pub use replications::Replications;
+pub(crate) use replications::{Job, ProgressBar};
 pub use sweep::Sweep;
 pub use warm_start::WarmStart;
 

@@ -3,7 +3,7 @@
 //! Invariant: a kind that has events in a window is never read in it, because the window's bounds end it
 //! before that. So such a kind's slots are split among its ranges, and all other kinds are shared for reading.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use super::growth::Ledger;
 use super::log::Moment;
@@ -110,7 +110,7 @@ fn divide<'a>(
 impl World {
     /// Runs every range to `end`, and then queues what the ranges have sent and counts their rounds.
     pub(super) fn run_ranges(&mut self, end: Time, threads: usize) -> Ledger {
-        let Self { round_state, stores, tables, agenda, executor, windows, rounds, .. } = self;
+        let Self { round_state, stores, tables, agenda, executor, windows, rounds, shard, .. } = self;
         let scheduler = &mut windows.scheduler;
         let ranges = &mut windows.ranges.all;
         for range in ranges.iter_mut() {
@@ -128,6 +128,7 @@ impl World {
             message_chunks: agenda.messages.lend_spare_chunks(),
             alarm_chunks: agenda.alarms.lend_spare_chunks(),
             ledger: Mutex::new(Ledger::new(Moment::first_at(end))),
+            placement: shard.as_ref().map(|shard| Arc::clone(&shard.state.placement)),
         };
         let Division { tasks, readable } = divide(ranges, stores, tables);
         let workspaces = &scheduler.workspaces;
@@ -160,7 +161,9 @@ impl World {
             }
         };
         drop(tasks);
-        let count_rounds = || *rounds += windows.round_counter.count(ranges);
+        // Other ranks may have run the same rounds, so a shard counts them later, together with those ranks.
+        let counted = if shard.is_some() { &mut [] } else { &mut ranges[..] };
+        let count_rounds = || *rounds += windows.round_counter.count(counted);
         run_both(&executor.pool, threads, absorb, count_rounds);
         shared.ledger.into_inner().expect("no handler runs while the ledger is locked")
     }

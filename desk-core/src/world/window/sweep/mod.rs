@@ -9,7 +9,7 @@ mod sampling;
 
 use std::collections::BinaryHeap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use super::deal::{self, is_sample};
 use super::growth::Ledger;
@@ -23,6 +23,7 @@ use crate::object::{Part, Work, WorldView};
 use crate::platform::Instant;
 use crate::storage::queue::{Earliest, Outbox, SpareChunks, Timed};
 use crate::storage::{Alarm, Event, Handling, LifeEvent, Ring, RoundOutput, Tag};
+use crate::world::shard::Placement;
 
 /// Objects are prefetched at least so many events ahead.
 const EVENTS_AHEAD: usize = 6;
@@ -39,6 +40,8 @@ pub(super) struct Shared {
     pub message_chunks: SpareChunks<Event>,
     pub alarm_chunks: SpareChunks<Alarm>,
     pub ledger: Mutex<Ledger>,
+    /// Which rank holds each object, if the world is sharded.
+    pub placement: Option<Arc<Placement>>,
 }
 
 /// One thread's outboxes, and the buffers that it reuses from range to range.
