@@ -60,3 +60,16 @@ fn settings_are_read_back_and_a_name_cannot_leave_the_folder() {
     }
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
 }
+
+#[test]
+fn a_file_past_the_limit_is_neither_written_nor_read() {
+    let folder = tempfile::tempdir().unwrap();
+    let saves = Saves::at(folder.path());
+    saves.write("keys", b"old").unwrap();
+    let too_much = vec![0; (64 << 20) + 1];
+    assert!(saves.write("keys", &too_much).unwrap_err().to_string().contains("64 MiB"));
+    assert_eq!(saves.read("keys").unwrap().unwrap(), b"old");
+
+    std::fs::write(folder.path().join("keys"), too_much).unwrap();
+    assert!(saves.read("keys").unwrap_err().to_string().contains("64 MiB"));
+}
