@@ -107,7 +107,7 @@ impl Shard {
     /// Sends each noted round to the rank that its time hashes to, which counts it once.
     pub(super) fn count_rounds(&mut self) -> Result<(), Error> {
         let ranks = self.team.count;
-        let counter = |nanos: u64| ((mix(nanos) >> 32) * ranks as u64 >> 32) as usize;
+        let counter = |nanos: u64| (((mix(nanos) >> 32) * ranks as u64) >> 32) as usize;
         let mut instants = vec![Vec::new(); ranks];
         for nanos in self.accounts.instants.drain(..) {
             put_words(&mut instants[counter(nanos)], [nanos]);
