@@ -142,7 +142,7 @@ impl<P: Process> fmt::Debug for Held<P> {
 }
 
 impl<P: Process> Proc<P> {
-    /// Asks a [`Resource`](crate::stats::Resource) for one unit. Processes that ask in the same round with
+    /// Asks a [`Resource`] for one unit. Processes that ask in the same round with
     /// the same priority are served in the order of their creation.
     pub fn acquire(self, resource: Id) -> Acquiring<P> {
         Acquiring { p: self, resource, request: Acquire::new(), sent: None }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 #[expect(missing_docs, reason = "each is named after its key")]
 pub enum Button {
     /// The key that types this lower-case letter, digit or sign on a US keyboard, whatever the layout.
-    /// [`Bindings`] also take an upper-case letter.
+    /// [`Bindings`](super::Bindings) also take an upper-case letter.
     Key(char),
     /// F1 and so on.
     Function(u8),
