@@ -9,6 +9,19 @@ use std::process::Command;
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
 const CRATES: [&str; 3] = ["desk-core", "desk-gpu", "desk-game"];
+/// The crates whose types are in signatures. To a user's program, another major version of one is another crate.
+const PUBLIC_DEPENDENCIES: [&str; 10] = [
+    "bevy_app",
+    "bevy_ecs",
+    "bevy_time",
+    "bevy_transform",
+    "clap",
+    "ggrs",
+    "glam",
+    "proptest",
+    "rapier2d",
+    "serde",
+];
 
 fn text_of(html: &str) -> String {
     let text: String =
@@ -83,12 +96,33 @@ fn list(folder: &Path, module: &str, lines: &mut BTreeSet<String>) -> Result {
     Ok(())
 }
 
+/// Adds a line such as `dependency glam 0.33` for each public dependency.
+fn list_dependencies(lines: &mut BTreeSet<String>) -> Result {
+    let mut tree = Command::new(env!("CARGO"));
+    tree.args(["tree", "--all-features", "--edges=normal", "--depth=1", "--prefix=none"]);
+    let output = tree.args(CRATES.map(|name| format!("--package={name}"))).output()?;
+    if !output.status.success() {
+        return Err(String::from_utf8_lossy(&output.stderr).into());
+    }
+    for line in String::from_utf8(output.stdout)?.lines() {
+        let Some((name, version)) = line.split_once(" v") else { continue };
+        if PUBLIC_DEPENDENCIES.contains(&name) {
+            // Cargo takes the first number that is not zero for the major version.
+            let numbers = if version.starts_with("0.") { 2 } else { 1 };
+            let major: Vec<_> = version.split('.').take(numbers).collect();
+            lines.insert(format!("dependency {name} {}", major.join(".")));
+        }
+    }
+    Ok(())
+}
+
 fn main() -> Result {
     let adds = std::env::args().any(|flag| flag == "--add");
     let here = Path::new(env!("CARGO_MANIFEST_DIR"));
     let mut present = BTreeSet::new();
     let mut rustdoc = Command::new(env!("CARGO"));
-    rustdoc.args(["doc", "--no-deps", "--all-features"]).args(CRATES.map(|name| format!("--package={name}")));
+    // Choosing only the three crates would change their dependencies' features, and check all of those again.
+    rustdoc.args(["doc", "--no-deps", "--all-features"]).current_dir(here.join("../.."));
     if !rustdoc.env("RUSTDOCFLAGS", "-D warnings").status()?.success() {
         return Err("the documentation does not build".into());
     }
@@ -96,6 +130,7 @@ fn main() -> Result {
     for name in CRATES.map(|name| name.replace('-', "_")) {
         list(&docs.join(&name), &name, &mut present)?;
     }
+    list_dependencies(&mut present)?;
     let listing = here.join("api.txt");
     let mut listed: BTreeSet<_> = std::fs::read_to_string(&listing)?.lines().map(str::to_owned).collect();
     let gone = missing_from(&present, &listed);

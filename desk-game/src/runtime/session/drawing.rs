@@ -30,9 +30,10 @@ impl Session {
         }
         self.game.draws = draws;
         self.stage.hands.locate = Box::new(canvas.locator());
+        let sight = super::inspecting::Sight::of(&canvas);
 
         self.draw_menu(&mut canvas);
-        self.draw_inspector(&mut canvas);
+        self.draw_inspector(sight, &mut canvas);
         canvas.finish()
     }
 

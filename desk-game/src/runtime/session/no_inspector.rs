@@ -10,12 +10,20 @@ use crate::runtime::Signal;
 #[derive(Default)]
 pub(super) struct Inspecting;
 
+pub(super) struct Sight;
+
+impl Sight {
+    pub fn of(_: &Canvas) -> Self {
+        Self
+    }
+}
+
 impl Session {
     pub(super) fn offer_inspector(&mut self, _: Signal, _density: f64) -> bool {
         false
     }
 
-    pub(super) fn draw_inspector(&mut self, _: &mut Canvas) {}
+    pub(super) fn draw_inspector(&mut self, _: Sight, _: &mut Canvas) {}
 
     pub(super) fn grant_wishes(&mut self) -> Result {
         let Inspecting = self.inspecting;
