@@ -25,6 +25,17 @@ fn fill_bucket(table: &mut Table) -> Vec<Id> {
 }
 
 #[test]
+fn a_wall_that_creeps_pushes_a_resting_stack_along_with_little_work() {
+    let mut table = on(floor());
+    let pusher = table.add(upright(-0.5));
+    let boxes = [0.5, 1.5].map(|y| table.add(Shape::rect(1.0, 1.0).at(dvec2(0.0, y)).material(rough(0.0))));
+    table.until(1.0).act(pusher, Act::MoveWall(dvec2(1e-8, 0.0), Duration::from_secs(1)));
+    table.until(2.0);
+    assert!(boxes.iter().all(|&id| table.at(id).x > 0.9e-8), "{:?}", table.bodies());
+    assert!(table.work() < 300 && table.space().pins() == 0, "{} events and samples", table.work());
+}
+
+#[test]
 fn a_rising_bucket_keeps_its_twelve_balls_and_they_sleep_on_the_way() {
     let mut table = Table::new(Space::new().gravity(EARTH));
     let bucket = table.add(bucket());

@@ -164,6 +164,23 @@ impl Scene {
         table.act(target, act);
     }
 
+    /// Runs and checks it for three seconds. Gives how many contacts were told early.
+    fn play(&mut self) -> u64 {
+        let mut early = 0;
+        let end = self.table.world.now() + Duration::from_secs(3);
+        while self.table.world.now() < end {
+            let before = self.table.world.now();
+            let samples = self.table.space().island_samples();
+            self.advance();
+            early += self.check(before, samples);
+            if self.random.draw(Chance(0.002)) {
+                self.disturb();
+            }
+        }
+        self.check_that_both_sides_were_told();
+        early
+    }
+
     fn check_that_both_sides_were_told(&self) {
         let Self { seed, table, things, .. } = self;
         let remains = |id: &Id| things.contains(id) && table.world.exists(*id);
@@ -190,22 +207,21 @@ fn nothing_tunnels_overlaps_or_is_told_wrongly_near_or_far_early_or_late() {
     let mut early = 0;
     for seed in 0..seeds(60) {
         let mut scene = Scene::new(seed);
-        let end = scene.table.world.now() + Duration::from_secs(3);
-        while scene.table.world.now() < end {
-            let before = scene.table.world.now();
-            let samples = scene.table.space().island_samples();
-            scene.advance();
-            early += scene.check(before, samples);
-            if scene.random.draw(Chance(0.002)) {
-                scene.disturb();
-            }
-        }
-        scene.check_that_both_sides_were_told();
+        early += scene.play();
         contacts += scene.table.space().contacts();
     }
     assert!(contacts > 100 * seeds(60));
     // Only an island that rattles is solved ahead of time.
     assert!(early <= contacts / 500, "{early} of {contacts} contacts were told early");
+}
+
+#[test]
+fn a_weightless_disc_that_squeezes_a_small_one_against_a_wall_comes_to_rest_with_little_work() {
+    let mut scene = Scene::new(210);
+    scene.play();
+    let space = scene.table.space();
+    assert_eq!(space.pins(), 0);
+    assert!(space.island_samples() < 400, "{} samples", space.island_samples());
 }
 
 /// Gives the digest of a crowd that has been pushed about, and has never overlapped by the share `most_overlap`.

@@ -92,7 +92,8 @@ pub struct Rested {
 /// This object's body was crushed between walls, and so was stopped. The wall that closed on it passes through
 /// it. A ball that must never stop can be given a new velocity, and a new place if it is still trapped.
 ///
-/// In an [exact](super::Space::exact) space, the body had too many contacts in one nanosecond.
+/// It is also sent to a body that had too many contacts in one nanosecond: more than the cap of an
+/// [exact](super::Space::exact) space, or thousands in any other. That body is held still for a moment.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Pinned {

@@ -318,11 +318,22 @@ impl Engine {
             body.window = Window { end, contacts: 1 };
         }
         if limit.is_some_and(|most| body.window.contacts > most) && !body.mode.is_fixed() {
-            let mode = Mode::Held { wall: None, until: body.window_end(now), then: DVec2::ZERO };
             let lost = body.path.from(now).velocity;
-            self.note_pin(number, lost);
-            self.set_path(number, mode, DVec2::ZERO, DVec2::ZERO, now);
+            self.hold_still(number, lost, now);
         }
+    }
+
+    /// Pins a body for as long as a window lasts.
+    pub(super) fn hold_still(&mut self, number: u32, lost: DVec2, now: Time) {
+        let until = self.state.bodies[number].window_end(now).max(now + NANOSECOND);
+        self.note_pin(number, lost);
+        self.set_path(
+            number,
+            Mode::Held { wall: None, until, then: DVec2::ZERO },
+            DVec2::ZERO,
+            DVec2::ZERO,
+            now,
+        );
     }
 
     pub(super) fn announce_at_face(

@@ -6,7 +6,7 @@
 //! that it counted on, and is made again if that version has changed by its time.
 //!
 //! `predict` makes the plans, and `contact` resolves a contact when its time comes. A contact that lasts goes
-//! to `slide` or `walk` if it is with walls alone, and otherwise to `island`.
+//! to `slide` or `walk` if it is with walls alone, and otherwise to `island`. `turns` bounds the work in one instant.
 
 mod bodies;
 mod cast;
@@ -22,6 +22,7 @@ mod shortcuts;
 mod slide;
 pub mod state;
 mod touch;
+mod turns;
 mod walk;
 mod walls;
 mod zones;
@@ -34,6 +35,7 @@ pub use cast::Strike;
 use giants::Giants;
 use shortcuts::Shortcuts;
 use state::{Plan, State};
+use turns::Turns;
 pub use walk::jumping;
 pub use walls::Leg;
 
@@ -139,16 +141,24 @@ impl Engine {
 
     /// Handles all that is due. Islands that ask for a sample get it last, once the instant's bounces are over.
     pub fn run(&mut self, now: Time, pool: &Pool) {
+        self.run_within(Turns::new(&self.state), now, pool);
+    }
+
+    fn run_within(&mut self, mut turns: Turns, now: Time, pool: &Pool) {
         while let Some(wall) = self.wall_times.due(now) {
             self.end_leg(wall, now);
         }
         loop {
             self.plan_dirty(now, pool);
             if let Some(body) = self.body_times.due(now) {
-                self.with_cause_of(body, |engine| engine.happen(body, now));
+                self.with_cause_of(body, |engine| engine.happen(body, &mut turns, now));
             } else if let Some(body) = self.state.to_sample.pop() {
                 if self.state.bodies.get(body).is_some_and(|body| body.wants_sample) {
-                    self.with_cause_of(body, |engine| engine.sample(body, now));
+                    self.with_cause_of(body, |engine| {
+                        if engine.take_turn(&mut turns, body, None, now) {
+                            engine.sample(body, now);
+                        }
+                    });
                 }
             } else {
                 return self.report_footing();
@@ -168,24 +178,29 @@ impl Engine {
         }
     }
 
-    fn happen(&mut self, number: u32, now: Time) {
+    fn happen(&mut self, number: u32, turns: &mut Turns, now: Time) {
         let State { bodies, walls, .. } = &self.state;
         let body = &bodies[number];
         if body.looks.first().is_some_and(|look| look.time <= now) {
             return self.take_look(number, now);
         }
         let plan = body.plan;
-        let is_valid = match plan {
+        let is_turn = match plan {
             Plan::Body { other, version } => bodies.get(other).is_some_and(|other| other.version == version),
             Plan::Face { wall, version, .. } => walls.get(wall).is_some_and(|wall| wall.version == version),
-            Plan::ModeEnd | Plan::Renew => true,
+            Plan::ModeEnd => true,
+            Plan::Renew => false,
         };
         self.mark(number);
+        let other = if let Plan::Body { other, .. } = plan { Some(other) } else { None };
+        if !is_turn || !self.take_turn(turns, number, other, now) {
+            return;
+        }
         match plan {
-            Plan::Body { other, .. } if is_valid => self.meet_body(number, other, now),
-            Plan::Face { wall, face, .. } if is_valid => self.meet_face(number, wall, face, now),
+            Plan::Body { other, .. } => self.meet_body(number, other, now),
+            Plan::Face { wall, face, .. } => self.meet_face(number, wall, face, now),
             Plan::ModeEnd => self.end_mode(number, now),
-            _ => {}
+            Plan::Renew => {}
         }
     }
 }

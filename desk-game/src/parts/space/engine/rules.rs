@@ -14,6 +14,10 @@ pub const WINDOW: f64 = 0.05;
 pub const MOST_SLOW_CONTACTS: u32 = 4;
 /// With this many, any contact lasts.
 pub const MOST_CONTACTS: u32 = 64;
+/// With this many, a body and those linked to it stay in their island until the window ends.
+pub const MOST_CONTACTS_TO_LEAVE: u32 = 512;
+/// A body that needs more contacts and samples in one instant is pinned: see `turns.rs`.
+pub const MOST_TURNS: u64 = 4096;
 
 /// Things touch if their gap is less.
 pub const TOUCHING: f64 = 1e-3;

@@ -148,7 +148,7 @@ pub enum Mode {
     Lodged {
         wall: u32,
     },
-    /// Squashed against a wall, or pinned in an exact space. At `until` it leaves with the velocity `then`.
+    /// Squashed against a wall, or pinned for too many contacts. At `until` it leaves with the velocity `then`.
     Held {
         wall: Option<u32>,
         until: Time,

@@ -6,7 +6,9 @@ use glam::DVec2;
 use super::{Island, Obstacle, Pair};
 use crate::parts::space::Contact;
 use crate::parts::space::engine::Engine;
-use crate::parts::space::engine::rules::{LEAST_BOUNCE, MOST_CONTACTS, NEAR, TOUCHING};
+use crate::parts::space::engine::rules::{
+    LEAST_BOUNCE, MOST_CONTACTS, MOST_CONTACTS_TO_LEAVE, NEAR, TOUCHING,
+};
 use crate::parts::space::engine::state::{Link, Mode, Sampling};
 use crate::parts::space::geometry::{Path, resolution};
 use crate::parts::space::tables::Key;
@@ -27,12 +29,14 @@ struct Group {
     members: u32,
     mass: f64,
     momentum: DVec2,
-    /// The velocity of a fixed thing that bears weight.
+    /// The velocity of a fixed thing that bears weight, or that the group has come to rest against.
     carrier: Option<DVec2>,
     /// Whether any force acts between its members, or between them and walls.
     is_loaded: bool,
     has_character: bool,
     is_restless: bool,
+    /// Whether a member has had so many contacts that it would only come straight back if it left the island.
+    is_stuck: bool,
 }
 
 impl Group {
@@ -75,13 +79,38 @@ impl Island {
         let error = resolution(self.members[pair.member as usize].at);
         pair.push > 0.0 || is_near || gap <= TOUCHING * pair.size + error
     }
+
+    /// A group that rests takes one velocity in place of the solver's answer. If that led into a wall, the contact
+    /// would wake the group at once, and the next sample would put it to rest again. So the group takes the wall's
+    /// velocity if the two hardly differ, and otherwise stays awake.
+    fn keep_rest_clear_of_walls(&self, groups: &mut [Group], roots: &mut Roots) {
+        for may_adopt in [true, false] {
+            for pair in self.pairs.iter().filter(|pair| pair.is_row) {
+                let Obstacle::Fixed { velocity } = pair.other else { continue };
+                let group = &mut groups[roots.of(pair.member)];
+                let relative = group.velocity() - velocity;
+                let parting = relative.dot(pair.normal);
+                let gap = pair.gap + parting * self.step;
+                let meets = parting < 0.0 && gap <= resolution(self.members[pair.member as usize].at);
+                if group.is_restless || !meets {
+                    continue;
+                }
+                if !may_adopt {
+                    group.is_restless = true;
+                } else if relative.length() <= BALANCED * self.unit {
+                    group.carrier.get_or_insert(velocity);
+                }
+            }
+        }
+    }
 }
 
 impl Engine {
     pub(super) fn finish(&mut self, island: &mut Island, until: Time, now: Time) {
         self.announce_new_contacts(island, now);
         let mut roots = self.link_members(island);
-        let groups = self.find_groups(island, &mut roots);
+        let mut groups = self.find_groups(island, &mut roots, now);
+        island.keep_rest_clear_of_walls(&mut groups, &mut roots);
         for (member, ground) in island.members.iter().zip(island.grounds(self)) {
             let body = &mut self.state.bodies[member.number];
             body.ground = ground;
@@ -95,9 +124,9 @@ impl Engine {
 
         for place in 0..island.members.len() {
             let group = &groups[roots.of(place as u32)];
-            if !group.is_restless {
+            if !group.is_restless && !group.is_stuck {
                 self.put_to_rest(island.members[place].number, group, now);
-            } else if !(group.members == 1 && self.release(island, place, now)) {
+            } else if group.is_stuck || group.members > 1 || !self.release(island, place, now) {
                 self.keep_sampling(island, place, until, now);
                 island.members[place].stays = true;
             }
@@ -173,7 +202,7 @@ impl Engine {
     }
 
     /// Gives a group for each member that is a root, and counts the members' calm samples.
-    fn find_groups(&mut self, island: &Island, roots: &mut Roots) -> Vec<Group> {
+    fn find_groups(&mut self, island: &Island, roots: &mut Roots, now: Time) -> Vec<Group> {
         let mut groups = vec![Group::default(); island.members.len()];
         for pair in island.pairs.iter().filter(|pair| pair.is_row) {
             let group = &mut groups[roots.of(pair.member)];
@@ -191,6 +220,7 @@ impl Engine {
             group.mass += body.mass;
             group.momentum += member.after * body.mass;
             group.has_character |= body.driver.is_some();
+            group.is_stuck |= body.contacts_in_window(now) >= MOST_CONTACTS_TO_LEAVE;
         }
 
         let calm = if island.is_large { CALM_IF_LARGE } else { CALM_IF_SMALL };
