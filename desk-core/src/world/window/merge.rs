@@ -23,14 +23,8 @@ fn in_event_order<T>(
 }
 
 impl World {
-    /// Returns how many calls the window had. `pending_before` counts the messages, timers and effects that
-    /// were waiting when it began.
-    pub(super) fn merge_window(
-        &mut self,
-        bounds: &Bounds,
-        ledger: Ledger,
-        pending_before: usize,
-    ) -> Result<u64, Error> {
+    /// Returns how many calls the window had.
+    pub(super) fn merge_window(&mut self, bounds: &Bounds) -> Result<u64, Error> {
         let mut ranges = std::mem::take(&mut self.windows.ranges.all);
         let mut calls = 0;
         for range in &mut ranges {
@@ -42,9 +36,8 @@ impl World {
         let mut effects = in_event_order(&mut ranges, |log| &mut log.effects);
         let mut observations = in_event_order(&mut ranges, |log| &mut log.observations);
         let mut despawns = in_event_order(&mut ranges, |log| &mut log.despawns);
-        let excess = self.find_excess(&ranges, ledger, pending_before);
         let failures = ranges.iter_mut().filter_map(|range| range.log.failure.take());
-        let failure = failures.chain(excess).min_by_key(|failure| failure.place);
+        let failure = failures.min_by_key(|failure| failure.place);
         if let Some(failure) = &failure {
             effects.retain(|effect| effect.place <= failure.place);
             observations.retain(|observation| observation.place <= failure.place);
@@ -107,6 +100,16 @@ impl World {
             if let Some(last_sampled) = last_sampled {
                 tables.cohorts.set_last_sampled(slot, last_sampled);
             }
+        }
+    }
+
+    /// Logs a failure if the window passed `max_pending`. `pending_before` counts the messages, timers and effects
+    /// that were waiting when it began.
+    pub(super) fn log_excess(&mut self, ledger: Ledger, pending_before: usize) {
+        let excess = self.find_excess(&self.windows.ranges.all, ledger, pending_before);
+        // In the last log, it loses a tie with the failure of a handler.
+        if let Some((Placed { place, value }, last)) = excess.zip(self.windows.ranges.all.last_mut()) {
+            last.log.add_failure(place, value);
         }
     }
 
