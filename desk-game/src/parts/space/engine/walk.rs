@@ -11,10 +11,10 @@ use super::contact::Meeting;
 use super::gait::{self, Gait, Wish};
 use super::rules::{LEAST_PARTING, MOST_CONTACTS, NEAR};
 use super::state::{Driver, Link, Mode};
-use super::touch::Touch;
+use super::touch::{Touch, separation};
 use super::{Engine, Notice};
 use crate::parts::space::describe::Character;
-use crate::parts::space::geometry::no_earlier;
+use crate::parts::space::geometry::{Bounds, no_earlier};
 use crate::parts::space::tables::Key;
 
 /// The velocity at the start of a jump. A body that rises with its ground, or up a slope, keeps that speed too.
@@ -141,7 +141,7 @@ impl Engine {
 
         self.detach(number);
         if let Some(touch) = hovers {
-            at -= touch.normal * touch.gap;
+            at -= touch.normal * self.room_among_bodies(number, -touch.normal, touch.gap, now);
             self.move_to(number, at, now);
         }
         self.set_path(number, mode, gait.velocity, gait.acceleration, now);
@@ -153,6 +153,25 @@ impl Engine {
         if let (Some(driver), Some(ground)) = (&mut body.driver, ground) {
             driver.carried = ground.velocity;
         }
+    }
+
+    /// How far a body can be moved along `way`, up to `most`, without going into another body.
+    fn room_among_bodies(&self, number: u32, way: DVec2, most: f64, now: Time) -> f64 {
+        let body = &self.state.bodies[number];
+        let at = body.path.from(now).at;
+        let mut room = most;
+        for other in self.bodies_in(Bounds::around(at, body.shape.extent() + most)) {
+            let its = &self.state.bodies[other];
+            if other == number || !body.filter.meets(its.filter) || body.is_passing(Key::Body(other)) {
+                continue;
+            }
+            let apart = separation(body, at, its, its.path.from(now).at);
+            let closing = -way.dot(apart.normal);
+            if closing > 0.0 {
+                room = room.min((apart.gap.max(0.0) + body.slop()) / closing);
+            }
+        }
+        room
     }
 
     /// Where a character would stand after climbing the step that blocks its `way`, if there is such a step.
