@@ -235,7 +235,9 @@ fn a_character_that_stops_being_driven_is_an_ordinary_body() {
 fn characters_that_run_and_jump_at_random_stay_in_the_open_tiles() {
     // In these, a character is drawn back to a corner while another body is in the way.
     let crowded_corners = [47, 70];
-    for seed in (0..crate::support::needs::seeds(12)).chain(crowded_corners) {
+    // In these, a character that is squeezed against a wall falls asleep and is woken in the same instant.
+    let squeezes = [221, 428];
+    for seed in (0..crate::support::needs::seeds(12)).chain(crowded_corners).chain(squeezes) {
         let mut random = Random::new(seed);
         let map = TileMap::from_fn(16, 10, |tile| tile.y < 2 || random.draw(Chance(0.75))).unwrap();
         let gravity = if seed % 3 == 0 { DVec2::ZERO } else { 3.0 * EARTH };

@@ -155,7 +155,9 @@ fn momentum_is_conserved_where_no_wall_acts() {
 
 #[test]
 fn in_a_still_room_energy_never_grows_nothing_overlaps_work_is_bounded_and_rest_is_free() {
-    for seed in 0..seeds(40) {
+    // In this one, a light disc bounces between a covered island and a heavy body that is not in it.
+    let squeeze = 278;
+    for seed in (0..seeds(40)).chain([squeeze]) {
         let mut random = Random::new(seed);
         let pieces = size(seed, &mut random);
         let scene = Scene::room(&mut random, pieces);

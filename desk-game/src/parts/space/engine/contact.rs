@@ -36,7 +36,7 @@ impl Mover {
     }
 
     /// When a window that opens now would end.
-    fn window_end(&self, now: Time) -> Time {
+    pub(super) fn window_end(&self, now: Time) -> Time {
         no_earlier(now, WINDOW * (10.0 * self.size() / self.weight()).sqrt())
     }
 

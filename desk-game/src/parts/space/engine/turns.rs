@@ -13,8 +13,8 @@ use desk_core::Time;
 use rustc_hash::FxHashMap;
 
 use super::Engine;
-use super::rules::MOST_TURNS;
-use super::state::State;
+use super::rules::{MOST_CONTACTS_TO_LEAVE, MOST_TURNS};
+use super::state::{State, Window};
 
 pub(super) struct Turns {
     /// How many more are charged to no body. They spare an ordinary instant the cost of counting.
@@ -54,12 +54,27 @@ impl Engine {
         let charged = turns.charged.entry(payer).or_default();
         if *charged < turns.share {
             *charged += 1;
+            if *charged >= u64::from(MOST_CONTACTS_TO_LEAVE) {
+                self.keep_in_covered_island(payer, now);
+            }
             return true;
         }
         let lost = self.state.bodies[payer].moment(now).velocity;
         self.detach(payer);
         self.hold_still(payer, lost, now);
         false
+    }
+
+    /// Ends a loop long before a pin has to, and keeps momentum. A body's window misses its contacts between two
+    /// samples of a covered island, so a loop of those shows only here.
+    fn keep_in_covered_island(&mut self, number: u32, now: Time) {
+        let body = &mut self.state.bodies[number];
+        // In an exact space, the window of any other body counts toward the space's own cap.
+        if self.state.exact.is_none() || body.mode.is_in_island() {
+            let contacts = body.contacts_in_window(now).max(MOST_CONTACTS_TO_LEAVE);
+            body.window = Window { end: body.window_end(now), contacts };
+            body.needs_cover = true;
+        }
     }
 }
 
