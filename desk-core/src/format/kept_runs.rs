@@ -38,6 +38,32 @@ struct KeptRun {
 pub(crate) struct KeptRuns {
     frames: FrameWriter<BufWriter<File>>,
     results: HashMap<RunKey, Bytes>,
+    _lock: Lock,
+}
+
+/// Keeps other jobs out of a file.
+struct Lock {
+    file: File,
+}
+
+impl Lock {
+    fn take(file: &File) -> Result<Self, Flaw> {
+        let file = file.try_clone()?;
+        // Some clusters' file systems have no locks, which is no reason to refuse the job.
+        if let Err(TryLockError::WouldBlock) = file.try_lock() {
+            return Err(Flaw::Other(
+                "another job is using it; wait for that job, or name another file".into(),
+            ));
+        }
+        Ok(Self { file })
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // Closing the file is not enough: a process that another thread is starting has it open for a moment.
+        let _ = self.file.unlock();
+    }
 }
 
 impl KeptRuns {
@@ -48,12 +74,7 @@ impl KeptRuns {
 
     fn open_file(path: &Path, experiment: &Experiment) -> Result<Self, Flaw> {
         let mut file = File::options().read(true).write(true).create(true).truncate(false).open(path)?;
-        // Some clusters' file systems have no locks, which is no reason to refuse the job.
-        if let Err(TryLockError::WouldBlock) = file.try_lock() {
-            return Err(Flaw::Other(
-                "another job is using it; wait for that job, or name another file".into(),
-            ));
-        }
+        let lock = Lock::take(&file)?;
         let mut results = HashMap::new();
         let mut whole_bytes = 0;
         match read_runs(&file, experiment, &mut results, &mut whole_bytes) {
@@ -64,12 +85,12 @@ impl KeptRuns {
         file.seek(SeekFrom::End(0))?;
         let output = BufWriter::new(file);
         if whole_bytes > 0 {
-            return Ok(Self { frames: FrameWriter::without_header(output), results });
+            return Ok(Self { frames: FrameWriter::without_header(output), results, _lock: lock });
         }
         let mut frames = FrameWriter::new(output, FileKind::Runs)?;
         frames.write_value(experiment)?;
         frames.flush()?;
-        Ok(Self { frames, results })
+        Ok(Self { frames, results, _lock: lock })
     }
 
     /// The result of a run that an earlier job finished.
