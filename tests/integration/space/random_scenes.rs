@@ -224,6 +224,13 @@ fn a_weightless_disc_that_squeezes_a_small_one_against_a_wall_comes_to_rest_with
     assert!(space.island_samples() < 400, "{} samples", space.island_samples());
 }
 
+#[test]
+fn things_that_are_truly_parting_are_told_nothing_between_two_samples() {
+    for seed in [738, 1908, 1991, 2026] {
+        Scene::new(seed).play();
+    }
+}
+
 /// Gives the digest of a crowd that has been pushed about, and has never overlapped by the share `most_overlap`.
 fn steer_crowd(space: Space, material: Material, threads: usize, most_overlap: f64) -> Digest {
     let (side, discs) = gas_discs(900, 0.4, 5.0, 1);

@@ -80,7 +80,9 @@ impl Engine {
         let escapes =
             is_bounce && !ours.mode.defers() && ours.driver.is_none() && path_velocity == contact.after;
 
-        if !is_linked {
+        // Paths can meet while the true velocities part. That is no contact, and the next sample tells of any push.
+        let is_contact = meeting.closing >= 0.0;
+        if !is_linked && is_contact {
             self.announce(follower, Key::Body(leader), contact, now);
         }
         self.defer(leader, contact.other_after - its_path, until, now);
@@ -88,7 +90,9 @@ impl Engine {
             self.go_on(follower, contact.after, now);
         } else {
             self.wait(follower, contact.after, path_velocity, until, now);
-            self.add_link(follower, Key::Body(leader), normal);
+            if is_contact {
+                self.add_link(follower, Key::Body(leader), normal);
+            }
         }
     }
 
@@ -115,7 +119,7 @@ impl Engine {
         } else {
             self.wait(number, after, path_velocity, until, now);
         }
-        if !is_linked {
+        if !is_linked && touch.parting(before) <= 0.0 {
             self.announce_at_face(number, touch, before, after, now);
             self.add_link(number, touch.key(), touch.normal);
         }
