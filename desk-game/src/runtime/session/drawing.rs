@@ -30,11 +30,9 @@ impl Session {
         }
         self.game.draws = draws;
         self.stage.hands.locate = Box::new(canvas.locator());
-        #[cfg(feature = "window")]
-        let sight = crate::runtime::inspector::Sight::of(&canvas);
+        let sight = super::inspecting::Sight::of(&canvas);
 
         self.draw_menu(&mut canvas);
-        #[cfg(feature = "window")]
         self.draw_inspector(sight, &mut canvas);
         canvas.finish()
     }
@@ -55,7 +53,6 @@ impl Session {
             self.outbox.wait_until_shown();
         }
         let cost = self.clock.now() - began + self.outbox.showing_here;
-        #[cfg(feature = "window")]
         self.grant_wishes()?;
         Ok(cost)
     }

@@ -6,7 +6,8 @@ use super::Session;
 use crate::app::input::Button;
 use crate::base::Result;
 use crate::runtime::Signal;
-use crate::runtime::inspector::{Inspector, Sight, Wish};
+pub(super) use crate::runtime::inspector::Sight;
+use crate::runtime::inspector::{Inspector, Wish};
 
 #[derive(Default)]
 pub(super) struct Inspecting {
