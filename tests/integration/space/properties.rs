@@ -157,7 +157,9 @@ fn momentum_is_conserved_where_no_wall_acts() {
 fn in_a_still_room_energy_never_grows_nothing_overlaps_work_is_bounded_and_rest_is_free() {
     // In this one, a light disc bounces between a covered island and a heavy body that is not in it.
     let squeeze = 278;
-    for seed in (0..seeds(40)).chain([squeeze]) {
+    // In these, a body waits on top of a covered island while its true velocity is downward.
+    let held_up = [199, 204, 215];
+    for seed in (0..seeds(40)).chain([squeeze]).chain(held_up) {
         let mut random = Random::new(seed);
         let pieces = size(seed, &mut random);
         let scene = Scene::room(&mut random, pieces);
@@ -218,7 +220,20 @@ fn a_small_scene_is_the_same_shifted_mirrored_carried_or_tiled() {
     ];
     let mut samples = 0;
     let mut faults = Vec::new();
-    for seed in 0..seeds(100) {
+    // In each of these, rounding or an order could tip one of the solver's decisions.
+    let delicate: [&[u64]; _] = [
+        // Friction is about to jam, or allows several answers.
+        &[110, 782, 1535, 1647, 1656, 1818, 1863, 2132, 2322, 2385, 2483, 2524, 8579, 10545],
+        // A contact bears no load.
+        &[354, 785, 1723],
+        // One box comes down exactly on another's corner.
+        &[989],
+        // A member of a covered island leaves its box in one view only.
+        &[1116],
+        // A struck body touches several things.
+        &[628, 1264, 2765],
+    ];
+    for seed in (0..seeds(100)).chain(delicate.concat()) {
         let mut random = Random::new(seed);
         let pieces = random.draw(2..=5);
         let scene = Scene::room(&mut random, pieces);

@@ -361,6 +361,7 @@ impl Mover {
         self.links.clear();
         self.ground = None;
         self.deferred = DVec2::ZERO;
+        self.island_mass = 0.0;
         self.is_resting = false;
         self.wants_sample = false;
         self.needs_cover = false;

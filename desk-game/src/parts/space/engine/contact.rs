@@ -3,7 +3,9 @@
 use desk_core::{Time, math};
 use glam::DVec2;
 
-use super::rules::{LEAST_BOUNCE, LEAST_PARTING, MOST_CONTACTS, MOST_SLOW_CONTACTS, NEAR, WINDOW};
+use super::rules::{
+    LEAST_BOUNCE, LEAST_PARTING, MOST_CONTACTS, MOST_SLOW_CONTACTS, NEAR, PULL_NOISE, WINDOW,
+};
 use super::state::{Mode, Mover, Window};
 use super::touch::{Touch, separation};
 use super::{Engine, Notice};
@@ -106,7 +108,8 @@ impl Engine {
         let counts = [a, b].map(|body| (!body.mode.is_fixed()).then(|| body.contacts_in_window(now)));
         let fewest = counts.into_iter().flatten().min().unwrap_or(0);
         let most = counts.into_iter().flatten().max().unwrap_or(0);
-        let is_pressed = (ours.acceleration - theirs.acceleration).dot(normal) < 0.0;
+        let pressure = (theirs.acceleration - ours.acceleration).dot(normal);
+        let is_pressed = pressure > 0.0 && pressure > PULL_NOISE * a.pull.length().max(b.pull.length());
         let is_supported = [a, b].iter().any(|body| body.mode != Mode::Free && !body.mode.is_fixed());
         let is_rattling = fewest >= MOST_CONTACTS || is_repeat;
         let lasts = if has_character {

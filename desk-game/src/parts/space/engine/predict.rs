@@ -4,9 +4,10 @@
 //! crowd, and for a body that will soon be steered again.
 
 use desk_core::{Pool, Time};
+use glam::DVec2;
 
 use super::Engine;
-use super::rules::{MOST_NEIGHBOURS, NEAR};
+use super::rules::{MOST_NEIGHBOURS, NEAR, ROUNDING_GAP};
 use super::state::{Mode, Mover, Plan, State};
 use crate::parts::space::geometry::roots::first_within_before;
 use crate::parts::space::geometry::{Hull, NANOSECOND, Path, later, seconds};
@@ -22,6 +23,8 @@ const MANY_BOXES: usize = 20;
 const TOO_MANY_BOXES: usize = 64;
 /// This many bodies that change in one instant are planned together.
 const CROWD: usize = 512;
+/// No contact is brought forward by more seconds than this.
+const MOST_HASTE: f64 = 1e-6;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Event {
@@ -300,11 +303,14 @@ impl State {
                     let useful = 1.001 * body.horizon(best.due, now) + 1e-6;
                     let plan = Plan::Body { other, version: its.version };
                     let t = first_between(body, its, &relative, body.horizon(its.lease, now), useful);
-                    t.map(|t| Event { due: later(now, t), plan })
+                    t.map(|t| Event { due: self.contact_time(body, relative.velocity, t, now), plan })
                 }
                 Key::Face { wall, face } => {
                     let plan = Plan::Face { wall, face, version: self.walls[wall].version };
-                    self.first_at_face(body, wall, face, now).map(|t| Event { due: later(now, t), plan })
+                    self.first_at_face(body, wall, face, now).map(|t| {
+                        let velocity = path.velocity - self.walls[wall].path.velocity;
+                        Event { due: self.contact_time(body, velocity, t, now), plan }
+                    })
                 }
                 Key::Zone(_) => None,
             };
@@ -314,6 +320,21 @@ impl State {
             best = best.min(Event { due: self.pass_may_end(body, pass, now), plan: Plan::Renew });
         }
         best
+    }
+
+    /// The time of a contact that is `t` seconds away at this relative velocity.
+    ///
+    /// A blow passes at once to all that the body touches. Otherwise the gaps that rounding has left would set the
+    /// order of those contacts, and so their outcome.
+    #[inline]
+    fn contact_time(&self, body: &Mover, velocity: DVec2, t: f64, now: Time) -> Time {
+        let is_just_struck = || body.path.since == now && body.contacts_in_window(now) > 0;
+        let is_touching = || velocity.length() * t < ROUNDING_GAP * body.size();
+        if t < MOST_HASTE && self.exact.is_none() && is_just_struck() && is_touching() {
+            now
+        } else {
+            later(now, t)
+        }
     }
 
     /// Whether a contact between two bodies needs predicting.
@@ -331,6 +352,7 @@ impl State {
             (ours, theirs) if ours.is_fixed() && theirs.is_fixed() => false,
             (ours, theirs) if ours.is_covered() && theirs.is_fixed() => !self.are_linked(first, second),
             (ours, theirs) if ours.is_fixed() && theirs.is_covered() => !self.are_linked(first, second),
+            (ours, theirs) if ours.is_as_solved() && theirs.is_as_solved() => !self.are_linked(first, second),
             (ours, theirs) => ours.defers() || theirs.defers() || !self.are_linked(first, second),
         }
     }

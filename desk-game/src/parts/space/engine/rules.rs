@@ -8,6 +8,11 @@ pub const LEAST_PARTING: f64 = 0.05;
 /// A slower rebound is no bounce, and may start a lasting contact.
 pub const LEAST_BOUNCE: f64 = 0.1;
 
+/// An island's speeds are uncertain by less than this, as each contact's time is rounded to a nanosecond.
+pub const SPEED_NOISE: f64 = 1e-5;
+/// The same for its accelerations, as a share of a body's pull.
+pub const PULL_NOISE: f64 = 1e-4;
+
 /// A contact opens a window of this many seconds, in which contacts are counted.
 pub const WINDOW: f64 = 0.05;
 /// With this many in the window, a slow contact lasts even if nothing presses the two together.
@@ -19,6 +24,8 @@ pub const MOST_CONTACTS_TO_LEAVE: u32 = 512;
 /// A body that needs more contacts and samples in one instant is pinned: see `turns.rs`.
 pub const MOST_TURNS: u64 = 4096;
 
+/// Rounding a contact's time down to a nanosecond leaves a gap of up to about this.
+pub const ROUNDING_GAP: f64 = 1e-7;
 /// Things touch if their gap is less.
 pub const TOUCHING: f64 = 1e-3;
 /// A body that was on something is still on it if their gap is less.

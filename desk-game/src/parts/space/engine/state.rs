@@ -121,6 +121,8 @@ pub struct Mover {
     pub pace: f64,
     /// Its true velocity less its path's. It is zero, except between two samples of a large island.
     pub deferred: DVec2,
+    /// The mass of the island for whose next sample it waits.
+    pub island_mass: f64,
     /// Its lasting contacts, in the order of their keys. The lower-numbered of two moving bodies holds theirs.
     pub links: Vec<Link>,
     pub ground: Option<Ground>,
@@ -182,6 +184,12 @@ impl Mode {
     #[inline]
     pub fn is_covered(self) -> bool {
         matches!(self, Self::Sampled { sampling: Sampling::Covered, .. })
+    }
+
+    /// The body defers, and is still on the path for which its links were solved.
+    #[inline]
+    pub fn is_as_solved(self) -> bool {
+        matches!(self, Self::Sampled { sampling: Sampling::Covered | Sampling::Waiting { yields: 0 }, .. })
     }
 
     /// Changes to the body's velocity reach its path only at the next sample.
@@ -318,6 +326,7 @@ impl Mover {
             material: disc.material,
             pace: 1.0,
             deferred: DVec2::ZERO,
+            island_mass: 0.0,
             links: Vec::new(),
             ground: None,
             inside: BTreeSet::new(),

@@ -34,6 +34,14 @@ pub struct Separation {
     pub room: Option<[f64; 2]>,
 }
 
+impl Separation {
+    /// Whether the point is within `slop` of an end of the side that it is over, or beyond that end.
+    #[inline]
+    pub fn is_at_edge(&self, slop: f64) -> bool {
+        self.room.is_some_and(|[back, forward]| back.min(forward) <= slop)
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Side {
     start: DVec2,

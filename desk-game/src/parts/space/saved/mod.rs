@@ -20,7 +20,7 @@ use self::tuning::Tuning;
 use super::Space;
 
 const MEANING_VERSION: u32 = 2;
-const TUNING_VERSION: u32 = 2;
+const TUNING_VERSION: u32 = 3;
 
 pub fn define(kind: &mut Kind<Space>) {
     kind.version(MEANING_VERSION);

@@ -52,6 +52,7 @@ struct BodyTuning {
     wants_sample: bool,
     needs_cover: bool,
     calm_samples: u8,
+    island_mass: f64,
     links: Vec<Link>,
     passes: Vec<Pass>,
     looks: BTreeSet<Look>,
@@ -74,6 +75,7 @@ impl BodyTuning {
             wants_sample: body.wants_sample,
             needs_cover: body.needs_cover,
             calm_samples: body.calm_samples,
+            island_mass: body.island_mass,
             links: body.links.clone(),
             passes: body.passes.clone(),
             looks: body.looks.clone(),
@@ -95,6 +97,7 @@ impl BodyTuning {
         body.wants_sample = self.wants_sample;
         body.needs_cover = self.needs_cover;
         body.calm_samples = self.calm_samples;
+        body.island_mass = self.island_mass;
         body.links = self.links;
         body.passes = self.passes;
         body.looks = self.looks;

@@ -4,7 +4,7 @@
 //! *leads*: it keeps its path, and its change is deferred to its next sample. The other body *follows*: it
 //! bounces away if it can, and otherwise waits beside the leader until that sample. So a contact costs the same
 //! however large the island is. Only a blow that would leave the follower far behind its true place brings the
-//! sample forward.
+//! sample forward. So does a wait that holds the follower up for long enough to add energy.
 
 use desk_core::Time;
 use glam::DVec2;
@@ -14,7 +14,7 @@ use crate::parts::space::engine::contact::{Meeting, rebound};
 use crate::parts::space::engine::rules::{LEAST_BOUNCE, LEAST_PARTING};
 use crate::parts::space::engine::state::{Mode, Mover, Plan, Sampling};
 use crate::parts::space::engine::touch::Touch;
-use crate::parts::space::geometry::seconds;
+use crate::parts::space::geometry::{no_earlier, seconds};
 use crate::parts::space::tables::Key;
 
 /// A follower that has changed its path this often is being squeezed, and needs a sample.
@@ -40,6 +40,15 @@ impl Mover {
 
     fn next_sample(&self) -> Option<Time> {
         if let Mode::Sampled { until, .. } = self.mode { Some(until) } else { None }
+    }
+
+    /// A path that stays above the true one gains energy. This is when it will have gained as much as the least
+    /// speed of parting would give the whole island.
+    fn latest_sample(&self, now: Time) -> Time {
+        let power = self.mass * self.pull.dot(self.deferred);
+        let speed = LEAST_PARTING * self.speed_unit();
+        let allowed = 0.5 * self.island_mass * speed * speed;
+        if power > 0.0 { no_earlier(now, allowed / power) } else { Time::MAX }
     }
 
     /// The velocity for its path: what it has, or would like, but clear of an obstacle.
@@ -89,6 +98,7 @@ impl Engine {
         if escapes {
             self.go_on(follower, contact.after, now);
         } else {
+            self.share_island_mass(follower, leader);
             self.wait(follower, contact.after, path_velocity, until, now);
             if is_contact {
                 self.add_link(follower, Key::Body(leader), normal);
@@ -148,9 +158,20 @@ impl Engine {
         }
     }
 
+    fn share_island_mass(&mut self, follower: u32, leader: u32) {
+        let theirs = &self.state.bodies[leader];
+        let mass = theirs.island_mass.max(theirs.mass);
+        let ours = &mut self.state.bodies[follower];
+        ours.island_mass = mass.max(ours.mass);
+    }
+
     fn wait(&mut self, number: u32, velocity: DVec2, path_velocity: DVec2, until: Time, now: Time) {
         let body = &mut self.state.bodies[number];
         body.deferred = velocity - path_velocity;
+        let latest = body.latest_sample(now);
+        // An early sample must take in the whole island, whose other members are not due.
+        body.needs_cover |= latest < until;
+        let until = until.min(latest);
         let mode = Mode::Sampled { until, sampling: Sampling::Waiting { yields: body.yields() + 1 } };
         let pull = body.pull;
         self.set_path(number, mode, path_velocity, pull, now);

@@ -7,7 +7,7 @@ use super::{Island, Obstacle, Pair};
 use crate::parts::space::Contact;
 use crate::parts::space::engine::Engine;
 use crate::parts::space::engine::rules::{
-    LEAST_BOUNCE, MOST_CONTACTS, MOST_CONTACTS_TO_LEAVE, NEAR, TOUCHING,
+    LEAST_BOUNCE, MOST_CONTACTS, MOST_CONTACTS_TO_LEAVE, NEAR, SPEED_NOISE, TOUCHING,
 };
 use crate::parts::space::engine::state::{Link, Mode, Sampling};
 use crate::parts::space::geometry::{Path, resolution};
@@ -111,6 +111,7 @@ impl Engine {
         let mut roots = self.link_members(island);
         let mut groups = self.find_groups(island, &mut roots, now);
         island.keep_rest_clear_of_walls(&mut groups, &mut roots);
+        let mass = groups.iter().map(|group| group.mass).sum();
         for (member, ground) in island.members.iter().zip(island.grounds(self)) {
             let body = &mut self.state.bodies[member.number];
             body.ground = ground;
@@ -120,6 +121,7 @@ impl Engine {
             body.wants_sample = false;
             body.needs_cover = false;
             body.deferred = DVec2::ZERO;
+            body.island_mass = mass;
         }
 
         for place in 0..island.members.len() {
@@ -294,11 +296,14 @@ impl Engine {
             }
             [Link { key: Key::Face { wall, face }, .. }] => {
                 let touch = self.state.touch(&body.shape, member.at, wall, face, now);
-                let is_on = touch.gap <= body.slop()
-                    && touch.parting(member.after).abs() < 0.1 * LEAST_BOUNCE * body.speed_unit();
-                let is_unloaded = body.links[0].push == 0.0 && touch.parting(member.after) >= 0.0;
+                let parting = touch.parting(member.after);
+                let is_on =
+                    touch.gap <= body.slop() && parting.abs() < 0.1 * LEAST_BOUNCE * body.speed_unit();
+                // A body that falls along an upright face may be left with a trace of a push, or of a speed into it.
+                let is_pressed = body.pull.dot(touch.normal) < 0.0 && body.links[0].push > 0.0;
+                let is_unloaded = !is_pressed && parting >= -SPEED_NOISE * body.speed_unit();
                 if is_unloaded {
-                    self.set_free(number, member.after, now);
+                    self.set_free(number, member.after - touch.normal * parting.min(0.0), now);
                 }
                 is_unloaded || (is_on && self.slide(number, &touch, member.after, now))
             }

@@ -62,7 +62,12 @@ impl Engine {
     pub(super) fn gather_exact(&mut self, island: &mut Island, seed: u32, now: Time) -> bool {
         island.clear(self.state.bodies.end(), false);
         island.add(seed, &self.state.bodies[seed], now);
-        self.search_outward(island, 0, now)
+        let is_exact = self.search_outward(island, 0, now);
+        if is_exact {
+            // Where friction allows several answers, the order picks one. So it must not depend on the seed.
+            island.pairs.sort_unstable_by_key(|pair| (island.members[pair.member as usize].number, pair.key));
+        }
+        is_exact
     }
 
     pub(super) fn gather_covered(
@@ -186,7 +191,9 @@ impl Engine {
             }
         } else if belongs {
             let its_place = its_place.unwrap_or_else(|| island.add(other, its, now));
-            if !island.is_covered {
+            // Rounding would decide whether a corner lands on a corner. A predicted contact lets it slip past.
+            let is_off_edge = apart.gap > smaller.slop() && apart.is_at_edge(smaller.slop());
+            if !island.is_covered && !is_off_edge {
                 self.pair_members(island, place, its_place);
             }
         }

@@ -186,12 +186,9 @@ mod tests {
         assert!(compared > 10_000, "only {compared} pairs");
     }
 
-    #[test]
-    fn a_note_that_is_given_up_changes_no_lease() {
-        let mut world = heaps(1).start(true);
-        world.advance_to(Time::from_millis(405)).unwrap();
-        let before = engine(&world);
-        let note = *before.state.large_islands.last().unwrap();
+    /// Tries a note with ever looser limits. Gives how often it was given up after members had been added.
+    fn late_refusals(world: &World, note: LargeIsland) -> usize {
+        let before = engine(world);
         let mut refusals = 0;
         // Some of these limits are passed only by the second search, which is of the members' new boxes.
         for members in 0..note.members {
@@ -203,6 +200,19 @@ mod tests {
                     |(number, body): (u32, &Mover)| body.bounds == before.state.bodies[number].bounds;
                 assert!(after.state.bodies.iter().all(is_unchanged), "with {members} members");
                 refusals += usize::from(!island.members.is_empty());
+            }
+        }
+        refusals
+    }
+
+    #[test]
+    fn a_note_that_is_given_up_changes_no_lease() {
+        let mut world = heaps(1).start(true);
+        let mut refusals = 0;
+        for millis in (325..=405).step_by(20) {
+            world.advance_to(Time::from_millis(millis)).unwrap();
+            for &note in &engine(&world).state.large_islands {
+                refusals += late_refusals(&world, note);
             }
         }
         assert!(refusals > 0);

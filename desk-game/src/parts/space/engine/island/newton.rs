@@ -15,7 +15,12 @@ use super::solver::{Particle, Row};
 const STIFFNESS: f64 = 1e4;
 /// No body counts as lighter than this share of the island, or rounding would swamp it.
 const LIGHTEST: f64 = 1e-10;
-const MOST_ROUNDS: usize = 24;
+/// Most answers settle within this many rounds.
+const PLAIN_ROUNDS: usize = 24;
+/// Friction that is about to jam takes many more. The rounds after the plain ones are damped.
+const THOROUGH_ROUNDS: usize = 300;
+/// After this many steps in a row that are all within the tolerance, the balance has been found.
+const MOST_IDLE_STEPS: usize = 4;
 /// The bounds on how many Newton steps one answer may take.
 const FEWEST_STEPS: usize = 50;
 const MOST_STEPS: usize = 1000;
@@ -35,6 +40,7 @@ struct Springs<'a> {
     stiffness: f64,
     masses: &'a [f64],
     free: &'a [DVec2],
+    tolerance: f64,
 }
 
 fn relative(row: &Row, velocities: &[DVec2]) -> DVec2 {
@@ -42,7 +48,27 @@ fn relative(row: &Row, velocities: &[DVec2]) -> DVec2 {
 }
 
 fn most_grip(row: &Row) -> f64 {
-    row.friction * row.push + row.hold
+    row.friction * row.load + row.hold
+}
+
+/// How a row's load follows its push. More friction can mean less push, and then a load that followed at once would
+/// swing for ever.
+#[derive(Clone, Copy)]
+struct Damper {
+    share: f64,
+    last_lag: f64,
+}
+
+impl Damper {
+    const SLACK: Self = Self { share: 1.0, last_lag: 0.0 };
+
+    /// The share of `lag` to make up. It shrinks whenever the load has overshot.
+    fn share_of(&mut self, lag: f64) -> f64 {
+        let has_overshot = lag * self.last_lag < 0.0;
+        self.share = if has_overshot { 0.5 * self.share } else { math::min(1.2 * self.share, 1.0) };
+        self.last_lag = lag;
+        self.share
+    }
 }
 
 impl Springs<'_> {
@@ -143,6 +169,7 @@ impl Springs<'_> {
 
     /// Says whether it found the balance within the `steps` that are left.
     fn balance(&self, velocities: &mut [DVec2], matrix: &mut Envelope, steps: &mut usize) -> bool {
+        let mut idle_steps = 0;
         while *steps > 0 {
             *steps -= 1;
             let step = self.newton_step(velocities, matrix);
@@ -158,7 +185,10 @@ impl Springs<'_> {
                 has_moved |= new != *velocity;
                 *velocity = new;
             }
-            if is_last || !has_moved {
+            // A balance that lies just where a regime changes is stepped over, back and forth.
+            let is_idle = step.iter().all(|change| change.abs().max_element() * share <= self.tolerance);
+            idle_steps = if is_idle { idle_steps + 1 } else { 0 };
+            if is_last || !has_moved || idle_steps == MOST_IDLE_STEPS {
                 return true;
             }
         }
@@ -166,8 +196,15 @@ impl Springs<'_> {
     }
 }
 
-/// Improves the velocities and impulses. Says whether they are now the best there are.
-pub fn solve(bodies: &mut [Particle], free: &[DVec2], rows: &mut [Row], tolerance: f64) -> bool {
+/// Improves the velocities and impulses. Says whether they are now the best there are. A thorough answer waits for
+/// friction to settle, however slowly it does.
+pub fn solve(
+    bodies: &mut [Particle],
+    free: &[DVec2],
+    rows: &mut [Row],
+    is_thorough: bool,
+    tolerance: f64,
+) -> bool {
     let movable = bodies.partition_point(|body| body.ease > 0.0);
     let total: f64 = bodies[..movable].iter().map(|body| 1.0 / body.ease).sum();
     let masses: Vec<_> =
@@ -179,8 +216,13 @@ pub fn solve(bodies: &mut [Particle], free: &[DVec2], rows: &mut [Row], toleranc
     let mut velocities: Vec<_> = bodies.iter().map(|body| body.velocity).collect();
     let mut has_balanced = false;
     let mut last_change = f64::INFINITY;
-    for _ in 0..MOST_ROUNDS {
-        let springs = Springs { rows, stiffness: STIFFNESS * total, masses: &masses, free };
+    let mut dampers = vec![Damper::SLACK; rows.len()];
+    for row in rows.iter_mut() {
+        row.load = row.push;
+    }
+    let most_rounds = if is_thorough { THOROUGH_ROUNDS } else { PLAIN_ROUNDS };
+    for round in 0..most_rounds {
+        let springs = Springs { rows, stiffness: STIFFNESS * total, masses: &masses, free, tolerance };
         let before = velocities.clone();
         if !springs.balance(&mut velocities, &mut matrix, &mut steps) {
             break;
@@ -189,15 +231,27 @@ pub fn solve(bodies: &mut [Particle], free: &[DVec2], rows: &mut [Row], toleranc
         let impulses: Vec<_> =
             rows.iter().map(|row| springs.limited(row, relative(row, &velocities))).collect();
         let mut keeps_limits = true;
-        for (row, impulses) in rows.iter_mut().zip(impulses) {
+        // The most speed that the new limits can give or take. Friction may still be growing while nothing moves yet.
+        let mut drift = 0.0;
+        for ((row, impulses), damper) in rows.iter_mut().zip(impulses).zip(&mut dampers) {
             let old_limit = most_grip(row);
             row.push = impulses.x;
             row.grip = impulses.y;
+            let lag = row.push - row.load;
+            row.load = row.push;
             let is_held = row.grip.abs() < old_limit.min(most_grip(row));
-            keeps_limits &= is_held || (most_grip(row) - old_limit).abs() <= 1e-6 * old_limit;
+            let shift = (most_grip(row) - old_limit).abs();
+            if !is_held && shift > 1e-6 * old_limit {
+                keeps_limits = false;
+                drift = math::max(drift, shift * row.ease);
+            }
+            if round >= PLAIN_ROUNDS {
+                row.load -= (1.0 - damper.share_of(lag)) * lag;
+            }
         }
         let change = before.iter().zip(&velocities).map(|(a, b)| a.distance(*b)).fold(0.0, f64::max);
-        let is_only_noise = change >= last_change && change <= 1e4 * tolerance;
+        let unrest = if is_thorough { change.max(drift) } else { change };
+        let is_only_noise = change >= last_change && unrest <= 1e4 * tolerance;
         if (change <= tolerance && keeps_limits) || is_only_noise {
             break;
         }

@@ -12,6 +12,8 @@ use super::sweeps::{Push, converge};
 
 /// The sweeps that a small island gets before Newton's method takes over.
 const EXACT_SWEEPS: usize = 40;
+/// Up to this many bodies, Newton's method is cheap enough to be thorough.
+const MOST_BODIES_IF_THOROUGH: usize = 8;
 /// The sweeps with friction that a large island gets at first, and again whenever a few rows have been added.
 const SWEEPS_WITH_FRICTION: usize = 20;
 const LATER_SWEEPS_WITH_FRICTION: usize = 4;
@@ -50,6 +52,8 @@ pub struct Row {
     /// The sum of both bodies' eases, and its inverse.
     pub(super) ease: f64,
     pub(super) mass: f64,
+    /// The push that limits its friction in a round of Newton's method.
+    pub(super) load: f64,
     /// The conjugate direction of `push` and `grip`.
     pub(super) direction: DVec2,
 }
@@ -72,6 +76,7 @@ impl Row {
             pair,
             ease: 0.0,
             mass: 0.0,
+            load: 0.0,
             direction: DVec2::ZERO,
         }
     }
@@ -115,6 +120,8 @@ pub struct Solver {
     free: Vec<DVec2>,
     previous: Vec<DVec2>,
     pushes: Vec<Push>,
+    /// Each row's push and grip before the sweeps.
+    guesses: Vec<[f64; 2]>,
     pub rows: Vec<Row>,
     /// Whether it has been solved since it was cleared.
     has_answer: bool,
@@ -174,7 +181,10 @@ impl Solver {
         let mass_ratio = self.mass_ratio();
         let friction_sweeps = if self.has_answer { LATER_SWEEPS_WITH_FRICTION } else { SWEEPS_WITH_FRICTION };
         self.has_answer = true;
+        let movable = self.bodies.partition_point(|body| body.ease > 0.0);
+        let is_thorough = effort == Effort::Exact && movable <= MOST_BODIES_IF_THOROUGH;
         let is_solved = match effort {
+            Effort::Exact if is_thorough => self.relax_rows_or_undo(tolerance),
             Effort::Exact => self.relax_rows(1..=EXACT_SWEEPS, tolerance),
             // A heavy body that is badly held by light ones changes its speed by little in each sweep. Stopping at
             // the usual error, or leaving friction as it is, would let the last sample's forces go on driving it.
@@ -192,7 +202,8 @@ impl Solver {
         let is_affordable = mass_ratio > EXTREME_RATIO && self.rows.len() <= MOST_ROWS_TO_REFINE;
         let is_stiff = mass_ratio > WIDE_RATIO || self.has_walls_in_relative_motion();
         if effort == Effort::Exact || is_affordable || (is_stiff && !self.is_accepted()) {
-            self.is_exact = newton::solve(&mut self.bodies, &self.free, &mut self.rows, tolerance);
+            self.is_exact =
+                newton::solve(&mut self.bodies, &self.free, &mut self.rows, is_thorough, tolerance);
         }
         self.is_accepted()
     }
@@ -213,6 +224,22 @@ impl Solver {
     fn has_walls_in_relative_motion(&self) -> bool {
         let fixed = &self.bodies[self.bodies.partition_point(|body| body.ease > 0.0)..];
         fixed.iter().any(|body| body.velocity != fixed[0].velocity)
+    }
+
+    /// Sweeps for an exact answer, and keeps no impulses that fall short of it. Those depend on the order of the rows
+    /// and on rounding. Friction can allow several answers, so they would choose which one Newton's method finds.
+    fn relax_rows_or_undo(&mut self, tolerance: f64) -> bool {
+        self.guesses.clear();
+        self.guesses.extend(self.rows.iter().map(|row| [row.push, row.grip]));
+        let is_solved = self.relax_rows(1..=EXACT_SWEEPS, tolerance);
+        if !is_solved {
+            for (row, &[push, grip]) in self.rows.iter_mut().zip(&self.guesses) {
+                apply(&mut self.bodies, row, row.impulse(push - row.push, grip - row.grip));
+                row.push = push;
+                row.grip = grip;
+            }
+        }
+        is_solved
     }
 
     /// Sweeps until no row changes its speeds by more than `error`, and all accept the answer.
@@ -306,7 +333,8 @@ mod tests {
             let [mut whole, mut packed, mut direct] = [seed; 3].map(heap);
             assert!(whole.relax_rows(1..=MOST_SWEEPS, 1e-10), "seed {seed}");
             assert!(packed.relax_pushes(1e-10), "seed {seed}");
-            assert!(newton::solve(&mut direct.bodies, &direct.free, &mut direct.rows, 1e-10), "seed {seed}");
+            let is_exact = newton::solve(&mut direct.bodies, &direct.free, &mut direct.rows, false, 1e-10);
+            assert!(is_exact, "seed {seed}");
             assert!(direct.rows.iter().any(|row| row.push > 0.0), "seed {seed} exercised nothing");
             for body in 0..direct.bodies.len() as u32 {
                 for swept in [&whole, &packed] {
