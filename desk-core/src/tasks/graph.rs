@@ -42,6 +42,18 @@ struct Cell<T> {
     is_cancelled: AtomicBool,
 }
 
+/// Keeps an earlier run's result from passing for that of a task that has panicked.
+struct ClearAfterPanic<'a, T>(&'a Cell<T>);
+
+impl<T> Drop for ClearAfterPanic<'_, T> {
+    #[inline]
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            *self.0.result.write().unwrap_or_else(PoisonError::into_inner) = None;
+        }
+    }
+}
+
 impl<T> Node<T> {
     /// Takes the result of the last run, if the task ran.
     pub fn take(&self) -> Option<T> {
@@ -182,6 +194,7 @@ impl<'a, D: ?Sized + Sync> Graph<'a, D> {
         self.bodies.push(Mutex::new(Box::new(move |task| {
             // The load spares nearly every run the dearer swap.
             let is_cancelled = cell.is_cancelled.load(SeqCst) && cell.is_cancelled.swap(false, SeqCst);
+            let _guard = ClearAfterPanic(&cell);
             let result = if is_cancelled || task.is_skipped { None } else { work(task) };
             let has_run = result.is_some();
             // A result that nobody can ask for is not worth a lock.

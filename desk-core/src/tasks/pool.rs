@@ -145,7 +145,9 @@ impl Pool {
     /// count as graphs.
     pub fn keep_profiles(&self, count: usize) {
         self.shared.kept_profiles.store(count, Relaxed);
-        lock(&self.shared.profiles).truncate(count);
+        let mut profiles = lock(&self.shared.profiles);
+        let excess = profiles.len().saturating_sub(count);
+        profiles.drain(..excess);
     }
 
     /// The [kept](Self::keep_profiles) profiles, oldest first.

@@ -215,6 +215,10 @@ impl Runtime {
 
     fn learn_costs(&mut self) {
         for (spec, timing) in self.specs.iter_mut().zip(&self.timings) {
+            // A task that was cancelled or skipped says nothing about its cost.
+            if !timing.has_run {
+                continue;
+            }
             let cost = if spec.is_on_gpu { &mut spec.gpu_cost } else { &mut spec.cost };
             let average = cost.map(|cost| cost as f64);
             *cost = Some(AVERAGE.update(average, timing.took.as_nanos() as f64) as u64);

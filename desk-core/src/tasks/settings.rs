@@ -102,6 +102,7 @@ impl Settings<'_> {
     }
 
     /// The task runs on the thread that calls [`Graph::run`](super::Graph::run), such as the main thread.
+    /// A GPU form of it, if that is chosen, runs on the thread that drives the GPU.
     pub fn pinned(&mut self) -> &mut Self {
         self.spec().is_pinned = true;
         self

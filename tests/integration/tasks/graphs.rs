@@ -5,7 +5,7 @@ use std::sync::{Barrier, Mutex};
 use std::thread::ThreadId;
 use std::time::{Duration, Instant};
 
-use desk_examples::{alignment, flags, frame_graph, schedule};
+use desk_all_examples::{alignment, flags, frame_graph, schedule};
 use desk_game::tasks::{Event, Graph, GraphError, Order, Task};
 use desk_game::{Chance, Pool, Random};
 
@@ -163,6 +163,10 @@ fn a_panic_or_a_cancellation_skips_only_what_depends_on_it_and_only_once() {
 
     graph.run(&pool, &3).unwrap();
     assert_eq!([sink.take(), other.take()], [Some(5), Some(3)]);
+
+    // The last run's result of `source` was not taken.
+    graph.run(&pool, &0).unwrap_err();
+    assert_eq!(source.take(), None);
 }
 
 #[test]
@@ -309,4 +313,18 @@ fn the_frame_graph_example_is_the_same_on_any_threads_and_writes_dot_that_can_be
     let (names, dag) = schedule::load(&path).unwrap();
     assert_eq!(names, ["input", "physics", "sound", "ai", "particles"]);
     assert_eq!(dag.edges().count(), 5);
+}
+
+#[test]
+fn keeping_fewer_profiles_keeps_the_latest() {
+    let pool = Pool::new(1);
+    pool.keep_profiles(3);
+    for name in ["first", "second", "third"] {
+        let mut graph = Graph::new();
+        graph.add(name, |_| {});
+        graph.run(&pool, &()).unwrap();
+    }
+    pool.keep_profiles(1);
+    let kept = format!("{:?}", pool.profiles());
+    assert!(kept.contains("third") && !kept.contains("first"), "{kept}");
 }
