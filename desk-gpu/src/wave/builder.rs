@@ -114,6 +114,7 @@ impl WaveBuilder {
     }
 
     /// Whether the [`backend`](Self::backend) is the GPU, so that the wave cannot be built without one.
+    #[doc(hidden)]
     pub fn needs_gpu(&self) -> bool {
         self.backend == Some(Backend::Gpu)
     }

@@ -233,6 +233,14 @@ impl Wave {
         self.solver.load(self.backend(), silence, &self.scene.walls)
     }
 
+    /// As [`silence`](Self::silence), with other walls.
+    #[doc(hidden)]
+    pub fn silence_among(&mut self, walls: Walls, time: Time) -> Result<(), Error> {
+        while self.wait().is_some() {}
+        self.scene.walls = walls;
+        self.silence(time)
+    }
+
     /// Why the GPU was lost, if it was. The warning is given once.
     pub fn take_warning(&mut self) -> Option<Error> {
         self.solver.warning.take()

@@ -5,6 +5,7 @@ mod drawn_fields;
 mod filters;
 mod pictures;
 mod placement;
+mod seeking;
 mod shockwave;
 mod signals;
 mod waves;

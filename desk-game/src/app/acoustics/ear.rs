@@ -7,6 +7,7 @@ use glam::IVec2;
 use serde::{Deserialize, Serialize};
 
 use super::Front;
+use super::layout::Post;
 
 /// The pressure must stay below the threshold for longer than this before it can make another front.
 const QUIET: Duration = Duration::from_millis(250);
@@ -30,10 +31,8 @@ impl Ear {
         Self { owner, at, threshold, last: 0.0, loud: None, closed: None }
     }
 
-    /// Forgets what the ear has heard.
-    pub fn reset(&mut self) {
-        self.last = 0.0;
-        self.loud = None;
+    pub fn post(&self) -> Post {
+        Post { owner: self.owner, at: self.at, threshold: self.threshold }
     }
 
     /// Takes in the pressure after the substep that ends at `time`.

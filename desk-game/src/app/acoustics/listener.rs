@@ -14,6 +14,7 @@ use glam::{IVec2, ivec2};
 use serde::{Deserialize, Serialize};
 
 use super::ear::Ear;
+use super::layout::{Layout, Layouts, Post};
 use super::{Acoustics, Front, Sound};
 use crate::base::{Error, Result};
 
@@ -67,6 +68,13 @@ pub(crate) struct Listener {
     in_flight: Vec<Delivery>,
     /// Whether those fronts have been kept out of the door.
     is_withholding: bool,
+    layouts: Layouts,
+}
+
+/// The layout of a wave as it stands.
+fn layouts(wave: &Wave, ears: &BTreeMap<Probe, Ear>, centre: IVec2) -> Layouts {
+    let posts = ears.values().filter(|ear| ear.closed.is_none()).map(Ear::post).collect();
+    Layouts::new(Layout { extent: wave.extent(), walls: wave.walls().clone(), posts, centre })
 }
 
 impl Listener {
@@ -79,7 +87,8 @@ impl Listener {
             None => Self::of_wave(builder.build()?, settings.lag, world)?,
             Some(Memory { wave, ears, centre, in_flight, is_withholding }) => {
                 let fresh = Self::of_wave(builder.resume(wave)?, settings.lag, world)?;
-                Self { ears, centre, in_flight, is_withholding, ..fresh }
+                let layouts = layouts(&fresh.wave, &ears, centre);
+                Self { ears, centre, in_flight, is_withholding, layouts, ..fresh }
             }
         };
         for cell in settings.traced {
@@ -105,6 +114,7 @@ impl Listener {
             heard: wave.time(),
             in_flight: Vec::new(),
             is_withholding: false,
+            layouts: layouts(&wave, &BTreeMap::new(), wave.domain().centre()),
             wave,
         })
     }
@@ -128,16 +138,40 @@ impl Listener {
         }
     }
 
-    /// A wave cannot be run backwards, so when the world seeks, the wave starts again in silence.
-    pub fn silence(&mut self, time: Time) -> Result {
-        self.wave.silence(time)?;
+    /// A wave cannot be run backwards, so when the world seeks, the wave starts again in silence. It gets the
+    /// buildings, the ears and the centre of that time.
+    pub fn seek(&mut self, time: Time) -> Result {
+        let layout = self.layouts.seek(time);
+        self.wave.silence_among(layout.walls, time)?;
         self.heard = self.wave.time();
         self.in_flight.clear();
-        for ear in self.ears.values_mut() {
-            ear.reset();
-        }
         self.fit_traces(self.wave.steps());
+        for probe in std::mem::take(&mut self.ears).into_keys() {
+            self.wave.remove_probe(probe);
+        }
+        for post in layout.posts {
+            self.reopen_ear(post)?;
+        }
+        self.centre_on(layout.centre)
+    }
+
+    /// An ear cannot be opened in a building, but a building may have been put over it since.
+    fn reopen_ear(&mut self, post: Post) -> Result {
+        let Post { owner, at, threshold } = post;
+        if !self.wave.walls().is_solid(at) {
+            return self.open_ear(owner, at, threshold);
+        }
+        let cell = Region::new(at, 1, 1);
+        self.wave.set_walls(cell, false);
+        self.open_ear(owner, at, threshold)?;
+        self.wave.set_walls(cell, true);
         Ok(())
+    }
+
+    fn centre_on(&mut self, cell: IVec2) -> Result {
+        self.centre = cell;
+        let domain = self.wave.domain();
+        self.resize(domain.width(), domain.height())
     }
 
     pub fn use_door(&mut self, door: Door) {
@@ -225,6 +259,7 @@ impl Listener {
         // A pulse carries its own start time. Everything else happens at the wave's present substep.
         if !matches!(sound, Sound::Pulse(_)) {
             self.advance_to(effect.time);
+            self.layouts.note(effect.time, effect.emitter, sound);
         }
         match sound {
             Sound::Pulse(pulse) => self.wave.add_pulse(pulse)?,
@@ -232,11 +267,7 @@ impl Listener {
             Sound::StopListening => self.close_ears(|owner| owner == effect.emitter),
             Sound::Build(region) => self.wave.set_walls(region, true),
             Sound::Demolish(region) => self.wave.set_walls(region, false),
-            Sound::Centre(cell) => {
-                self.centre = cell;
-                let domain = self.wave.domain();
-                self.resize(domain.width(), domain.height())?;
-            }
+            Sound::Centre(cell) => self.centre_on(cell)?,
         }
         Ok(())
     }
@@ -267,7 +298,11 @@ impl Listener {
     /// Follows the world, whose effects have all been applied.
     pub fn follow(&mut self, world: &World) {
         self.advance_to(world.now());
+        for ear in self.ears.values().filter(|ear| ear.closed.is_none() && !world.exists(ear.owner)) {
+            self.layouts.note(world.now(), ear.owner, Sound::StopListening);
+        }
         self.close_ears(|owner| !world.exists(owner));
+        self.layouts.forget_before(world.history().map_or(world.now(), |(times, _)| *times.start()));
         self.in_flight.retain(|delivery| delivery.stamp > world.now());
         if let Some(cause) = self.wave.take_warning() {
             eprintln!("warning: {cause}; the wave goes on on the CPU");

@@ -5,6 +5,7 @@
 //! [`Front`], a fixed [lag](Acoustics::lag) later. If the wave is late, the world waits for it.
 
 mod ear;
+mod layout;
 mod listener;
 
 use std::time::Duration;
@@ -45,6 +46,11 @@ impl Acoustics {
     pub fn trace(mut self, cell: IVec2) -> Self {
         self.traced.push(cell);
         self
+    }
+
+    /// Whether the wave cannot be built without a GPU.
+    pub(crate) fn needs_gpu(&self) -> bool {
+        self.wave.needs_gpu()
     }
 
     /// Whether a run should open a GPU for the wave. A headless run must not depend on timing, so its wave

@@ -39,7 +39,7 @@ impl Session {
         self.stage.sound.change_world(before, &self.stage.world);
         self.stage.is_sought = true;
         if let Some(listener) = &mut self.stage.listener {
-            listener.silence(time)?;
+            listener.seek(time)?;
         }
         self.control(Control::Pause, self.clock.now(), self.stage.world.now());
         Ok(())
