@@ -55,6 +55,17 @@ fn actions_have_exact_times_follow_their_bindings_and_end_with_the_focus() {
 }
 
 #[test]
+fn a_binding_to_a_shifted_sign_or_a_blank_is_the_key_that_types_it() {
+    let keys =
+        [('~', '`'), ('+', '='), ('"', '\''), ('?', '/')].map(|(typed, key)| (typed, Button::Key(key)));
+    for (typed, key) in keys.into_iter().chain([(' ', Button::Space), ('\n', Button::Enter)]) {
+        let (mut rig, lines) = jumping_game(&Bindings::new([('j', Button::Key(typed))]));
+        rig.wait(1).signal(Signal::Press(key)).wait(99);
+        assert_eq!(lines.try_iter().collect::<Vec<_>>(), ["0.001 s j"], "{typed:?}");
+    }
+}
+
+#[test]
 fn a_binding_to_an_upper_case_letter_is_that_letters_key() {
     let bindings = Bindings::new([('j', Button::Key('W'))]);
     let (mut rig, lines) = jumping_game(&bindings);

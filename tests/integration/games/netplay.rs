@@ -2,12 +2,16 @@
 
 use std::collections::VecDeque;
 use std::net::{SocketAddr, UdpSocket};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Instant;
 
+use desk_game::governor::Knob;
+use desk_game::jobs::Chore;
 use desk_game::net::ggrs::{Message, NonBlockingSocket};
 use desk_game::net::{Input, Netplay, resolve};
 use desk_game::prelude::*;
-use desk_game::{Digest, Journal, Random, Save};
+use desk_game::{Clock, Digest, Journal, Random, Save, Signal};
 use serde_json::Value;
 
 use super::process::{Example, refusal_of, report_of};
@@ -316,4 +320,34 @@ fn when_a_peer_vanishes_the_other_writes_its_save_and_its_journal() {
     assert!(saved_at > Time::ZERO);
     let saved = duel.digest(&format!("--load save --seconds {:.9}", saved_at.as_secs_f64()));
     assert_eq!(duel.digest("--replay journal"), saved);
+}
+
+/// Counts how often it is asked for packets, and has none.
+struct Deaf(Arc<AtomicU32>);
+
+impl NonBlockingSocket<SocketAddr> for Deaf {
+    fn send_to(&mut self, _: &Message, _: &SocketAddr) {}
+
+    fn receive_all_messages(&mut self) -> Vec<(SocketAddr, Message)> {
+        self.0.fetch_add(1, Relaxed);
+        Vec::new()
+    }
+}
+
+#[test]
+fn a_paused_peer_goes_on_answering() {
+    let polls = Arc::new(AtomicU32::new(0));
+    let net = Netplay::over(Deaf(Arc::clone(&polls)), 0, &free_addresses("127.0.0.1").unwrap()).unwrap();
+    let mut rig = Rig::new(Game::new("paused").still_when(|_| true).online(net), "");
+    rig.signal(Signal::Control(Control::Pause)).run_until(Duration::from_secs(1));
+    assert!(polls.load(Relaxed) >= 60, "{polls:?}");
+    assert_eq!(rig.session.world().now(), Time::ZERO);
+}
+
+#[test]
+fn an_online_game_with_a_chore_is_refused() {
+    let chore = Chore::new(Knob::new("bake", [1.0]), |_, _| || 1_u32);
+    let game = Game::new("bakery").chore(chore).online(Netplay::sync_test().unwrap());
+    let error = game.start(Options::default(), Clock::real()).unwrap_err().to_string();
+    assert!(error.contains("online cannot have chores"), "{error}");
 }

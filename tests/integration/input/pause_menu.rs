@@ -106,10 +106,15 @@ fn any_gamepad_works_it() {
 
 #[test]
 fn a_button_whose_message_nothing_handles_is_an_error() {
-    let menu = PauseMenu::new("").button("Lost", 7_u8).opened_by([Button::Key('P')]);
-    let mut table = Table::new(levels_game().pause_menu(menu), "");
-    table.tap(Button::Key('p')).press(Button::Enter);
-    table.clock.sleep_until(table.session.next_turn().unwrap());
-    let error = table.session.turn().unwrap_err().to_string();
+    let game = levels_game().pause_menu(PauseMenu::new("").button("Lost", 7_u8));
+    let error = game.start(Options::default(), desk_game::Clock::real()).unwrap_err().to_string();
     assert!(error.contains("`u8`, which no kind of the game handles"), "{error}");
+}
+
+#[test]
+fn another_key_can_open_the_menu() {
+    let menu = PauseMenu::new("").resume("Go on").opened_by([Button::Key('P')]);
+    let mut table = Table::new(levels_game().pause_menu(menu), "");
+    assert_eq!(table.tap(Button::Escape).session.view().speed(), 1.0);
+    assert_eq!(table.tap(Button::Key('p')).session.view().speed(), 0.0);
 }

@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 #[expect(missing_docs, reason = "each is named after its key")]
 pub enum Button {
     /// The key that types this lower-case letter, digit or sign on a US keyboard, whatever the layout.
-    /// [`Bindings`](super::Bindings) also take an upper-case letter.
+    /// [`Bindings`](super::Bindings) also take what that key types with Shift, such as `W` or `+`.
     Key(char),
-    /// F1 and so on.
+    /// F1 to F24.
     Function(u8),
     Space,
     Enter,
@@ -46,13 +46,23 @@ pub enum Button {
 }
 
 impl Button {
-    /// The button as a window reports it. Keys have no case, so `Key('W')` stands for `Key('w')`.
+    /// The button as a window reports it. A key is one button with or without Shift.
     pub(crate) fn normalised(self) -> Self {
         match self {
-            Self::Key(key) => Self::Key(key.to_ascii_lowercase()),
+            Self::Key(' ') => Self::Space,
+            Self::Key('\n' | '\r') => Self::Enter,
+            Self::Key('\t') => Self::Tab,
+            Self::Key(key) => Self::Key(without_shift(key)),
             other => other,
         }
     }
+}
+
+/// What the key of `character` types on a US keyboard without Shift.
+fn without_shift(character: char) -> char {
+    const SHIFTED: &str = r#"~!@#$%^&*()_+{}|:"<>?"#;
+    const PLAIN: &[u8] = br"`1234567890-=[]\;',./";
+    SHIFTED.find(character).map_or(character.to_ascii_lowercase(), |place| PLAIN[place].into())
 }
 
 /// The button's name as a menu would show it: `N`, `F5`, `Space`, and `Pad 1 Start` for pad number 0.

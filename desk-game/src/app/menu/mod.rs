@@ -8,7 +8,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use desk_core::Message;
+use desk_core::{Message, World};
 pub use pause::PauseMenu;
 use serde::{Deserialize, Serialize};
 
@@ -53,27 +53,33 @@ pub struct Outcome {
 /// An effect by which a menu sends a message to every object of the game that handles it. The message is an input,
 /// so it is recorded. It lands once the game's clock runs.
 #[derive(Clone)]
-pub struct Tell(Arc<Telling>);
-
-type Telling = dyn Fn(&mut Outlet) -> Result + Send + Sync;
+pub struct Tell {
+    send: Arc<dyn Fn(&mut Outlet) + Send + Sync>,
+    is_handled: fn(&World) -> bool,
+    name: &'static str,
+}
 
 impl Tell {
     /// The effect that sends `message`.
     pub fn new<M: Message>(message: M) -> Self {
-        Self(Arc::new(move |outlet| {
-            if !outlet.world.handles::<M>() {
-                let name = type_name::<M>();
-                return Err(Error::other(format!(
-                    "the menu sent `{name}`, which no kind of the game handles"
-                )));
-            }
-            outlet.send(message.clone());
-            Ok(())
-        }))
+        Self {
+            send: Arc::new(move |outlet| outlet.send(message.clone())),
+            is_handled: World::handles::<M>,
+            name: type_name::<M>(),
+        }
+    }
+
+    fn check(&self, world: &World) -> Result {
+        if (self.is_handled)(world) {
+            return Ok(());
+        }
+        Err(Error::other(format!("the menu sends `{}`, which no kind of the game handles", self.name)))
     }
 
     pub(crate) fn send(&self, outlet: &mut Outlet) -> Result {
-        (self.0)(outlet)
+        self.check(outlet.world)?;
+        (self.send)(outlet);
+        Ok(())
     }
 }
 

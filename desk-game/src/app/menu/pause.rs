@@ -1,12 +1,13 @@
 //! The description of a pause menu.
 
-use desk_core::Message;
+use desk_core::{Message, World};
 use desk_gpu::draw::Colour;
 
 use super::panel::{self, Panel};
 use super::{Request, Tell};
 use crate::app::input::{Button, PadButton, Shared};
 use crate::app::{Control, Game};
+use crate::base::Result;
 
 /// A column of buttons that pauses the game, for [`Game::pause_menu`].
 ///
@@ -123,6 +124,16 @@ impl PauseMenu {
 
     pub(crate) fn shared(&self) -> impl Iterator<Item = Shared> {
         self.shared.iter().copied()
+    }
+
+    /// Fails if `game` has no handler for a button's message.
+    pub(crate) fn check(&self, game: &World) -> Result {
+        for item in &self.items {
+            if let Choice::Tell(tell) = &item.choice {
+                tell.check(game)?;
+            }
+        }
+        Ok(())
     }
 
     /// The menu's own world. It does not pause a game that is online, because the peers would stop too.

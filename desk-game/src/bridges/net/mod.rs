@@ -261,7 +261,8 @@ impl<I: Input> Netplay<I> {
                     self.breakdown = Some(format!("the peer at {addr} has gone"))
                 }
                 GgrsEvent::DesyncDetected { frame, addr, .. } => {
-                    let fix = "check that both run the same game with the same seed";
+                    let fix = "check that both run the same game with the same seed, and that a script runs in both \
+                               or in neither";
                     self.breakdown = Some(format!("the world at {addr} differs in frame {frame}; {fix}"));
                 }
                 _ => {}

@@ -95,7 +95,9 @@ pub(super) fn pick(view: &View, sight: Sight, pointer: DVec2) -> Option<Id> {
         }
     };
     let ranked = figures::all(view).filter_map(|figure| Some((rank(&figure)?, figure.owner)));
-    let best = ranked.min_by(|(a, _), (b, _)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+    let best = ranked.min_by(|((class, distance), _), ((other_class, other_distance), _)| {
+        class.cmp(other_class).then(distance.total_cmp(other_distance))
+    });
     best.map(|(_, owner)| owner)
 }
 

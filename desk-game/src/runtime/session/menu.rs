@@ -8,6 +8,7 @@ use glam::DVec2;
 
 use super::Session;
 use super::hands::{Hands, Surface};
+use super::stage::Stage;
 use crate::app::input::{Button, Devices, Outlet};
 use crate::app::menu::{Request, Tell};
 use crate::app::{Game, Options, View};
@@ -32,8 +33,11 @@ pub(super) struct Menu {
 
 impl Menu {
     /// Takes the menu out of `game`, if it has one.
-    pub fn of(game: &mut Game, is_online: bool, options: &Options, wall: Duration) -> Result<Option<Self>> {
-        let ready_made = game.pause_menu.take().map(|menu| menu.into_game(is_online));
+    pub fn of(game: &mut Game, stage: &Stage, options: &Options, wall: Duration) -> Result<Option<Self>> {
+        if let Some(menu) = &game.pause_menu {
+            menu.check(&stage.world)?;
+        }
+        let ready_made = game.pause_menu.take().map(|menu| menu.into_game(stage.is_online()));
         let Some(mut menu) = game.menu.take().map(|menu| *menu).or(ready_made) else { return Ok(None) };
         menu.size = game.size;
         Self::new(menu, options, wall).map(Some)
@@ -41,6 +45,7 @@ impl Menu {
 
     fn new(mut game: Game, options: &Options, wall: Duration) -> Result<Self> {
         if game.menu.is_some()
+            || game.pause_menu.is_some()
             || game.acoustics.is_some()
             || !game.dials.is_empty()
             || !game.chores.is_empty()

@@ -137,7 +137,7 @@ impl Session {
         let throughput = Throughput::new(options.has_frames());
         let pacer = Pacer::new(refresh, game.catch_up, started, stage.world.now());
         let player = Player::new(&game);
-        let menu = Menu::of(&mut game, stage.is_online(), &options, started)?;
+        let menu = Menu::of(&mut game, &stage, &options, started)?;
         let mut session = Self {
             game,
             options,

@@ -87,9 +87,11 @@ impl Stage {
         hands.recall(held);
 
         let acoustics = game.acoustics.take();
-        if gpu.is_none() && acoustics.as_ref().is_some_and(|acoustics| acoustics.wants_gpu(options.headless))
+        if gpu.is_none()
+            && let Some(acoustics) = &acoustics
+            && acoustics.wants_gpu(options.headless)
         {
-            gpu = Gpu::open().ok();
+            gpu = if acoustics.needs_gpu() { Some(Gpu::open()?) } else { Gpu::open().ok() };
         }
         let listener = match acoustics.clone() {
             Some(acoustics) => Some(Listener::new(acoustics, wave, &world, gpu.clone())?),
@@ -120,16 +122,21 @@ impl Stage {
             net: game.net.take().map(|net| net.sharing(&game.shared)),
         };
         if stage.is_online() {
-            stage.check_playable_online()?;
+            stage.check_playable_online(game)?;
         }
         stage.begin_files(options)?;
         Ok(stage)
     }
 
-    fn check_playable_online(&self) -> Result {
+    fn check_playable_online(&self, game: &Game) -> Result {
         if self.listener.is_some() {
             return Err(Error::other(
                 "a game that is online cannot have a wave, whose readings differ between machines",
+            ));
+        }
+        if !game.chores.is_empty() {
+            return Err(Error::other(
+                "a game that is online cannot have chores, whose results come at other times on each machine",
             ));
         }
         Ok(())

@@ -22,7 +22,8 @@ impl Session {
         if !self.options.has_frames() {
             return Some(self.clock.now());
         }
-        let wake = if self.wants_frame() {
+        // Peers take silence for a lost connection, so an online game has turns even while it is paused.
+        let wake = if self.wants_frame() || self.stage.is_online() {
             Some(self.pacer.next_refresh())
         } else {
             self.has_idled = true;
@@ -55,7 +56,7 @@ impl Session {
 
         let mut controls = Vec::new();
         // After a seek backwards, even an advance of no length would discard the recorded future.
-        let stands_still = self.pacer.is_paused && target <= from;
+        let stands_still = self.pacer.is_paused && target <= from && !self.stage.is_online();
         if !stands_still {
             self.tend_chores()?;
             controls = self.advance_world(target)?;

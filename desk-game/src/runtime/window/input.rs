@@ -148,7 +148,10 @@ fn numpad_key(code: KeyCode) -> Option<Button> {
 
 fn function_key(code: KeyCode) -> Option<Button> {
     use KeyCode::*;
-    const KEYS: [KeyCode; 12] = [F1, F2, F3, F4, F5, F6, F7, F8, F9, F10, F11, F12];
+    const KEYS: [KeyCode; 24] = [
+        F1, F2, F3, F4, F5, F6, F7, F8, F9, F10, F11, F12, F13, F14, F15, F16, F17, F18, F19, F20, F21, F22,
+        F23, F24,
+    ];
     let index = KEYS.iter().position(|&key| key == code)?;
     Some(Button::Function(index as u8 + 1))
 }
