@@ -193,6 +193,16 @@ fn ranks_with_different_seeds_kinds_objects_inputs_or_times_are_refused() {
             world.advance_to(END)
         };
         assert_says(advance_after(|world| _ = world.spawn(Ant::new(0, Quirk::None))), "different objects");
+        let own_ant = || Ant::new(usize::from(is_odd), Quirk::None);
+        for is_batch in [false, true] {
+            let mut world = build(builder()).unwrap();
+            if is_batch {
+                world.spawn_all([own_ant(), own_ant()]).unwrap();
+            } else {
+                world.spawn(own_ant()).unwrap();
+            }
+            assert_says(world.advance_to(END), "different objects");
+        }
         assert_says(advance_after(|world| _ = world.reseed(1)), "give all the same seed");
         let extra_input = |world: &mut World| world.door().broadcast(Time::from_millis(12), 'y');
         assert_says(advance_after(extra_input), "ranks 0 and 2 have different inputs at 0.012 s");

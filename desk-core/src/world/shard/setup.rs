@@ -137,7 +137,8 @@ impl World {
 /// Why a world with this kind cannot be sharded, and the fix.
 fn obstacle(info: &KindInfo, kinds: &[KindInfo], is_placed: bool) -> Option<String> {
     if info.has_events() && info.lookahead.is_none() {
-        let fix = "declare the shortest delay of its messages with `kind.lookahead(..)`";
+        let fix = "declare the shortest delay of its messages with `kind.lookahead(..)`. DESK's own resources, \
+                   stores and space have none, so keep such a queue or place in your own objects";
         return Some(format!("it has handlers but no look-ahead, so it could reach any rank at once; {fix}"));
     }
     if is_placed && !info.has_events() {

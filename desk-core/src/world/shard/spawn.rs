@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::ShardStore;
 use super::errors::mistake;
+use crate::base::digest::Digester;
 use crate::base::hash::fold;
 use crate::base::lock::lock;
 use crate::base::{Error, Fault, Id, Ids};
@@ -14,7 +15,7 @@ use crate::world::World;
 impl World {
     /// As [`spawn_all`](Self::spawn_all) for the objects `make(0)` to `make(count - 1)`. In a
     /// [sharded](crate::WorldBuilder::ranks) world, each rank calls `make` only for the objects that it holds, so
-    /// `make` must not depend on its earlier calls.
+    /// `make` must not depend on its earlier calls or on the rank. That cannot be checked.
     pub fn spawn_each<T: Object>(&mut self, count: usize, make: impl Fn(usize) -> T) -> Result<Ids, Error> {
         let kind = self.kind_of::<T>()?;
         if !self.divides(kind) {
@@ -24,8 +25,21 @@ impl World {
         self.spawn_batch(kind, (0..count).map(|index| move || make(index)))
     }
 
+    /// Spawns objects of a divided kind that every rank has made, so the ranks can be held to the same ones.
+    pub(in crate::world) fn spawn_given<T: Object>(
+        &mut self,
+        kind: usize,
+        objects: impl Iterator<Item = T>,
+    ) -> Result<Ids, Error> {
+        let mut given = Digester::default();
+        let makers = objects.inspect(|object| given.add(object)).map(|object| move || object);
+        let outcome = self.spawn_batch(kind, makers);
+        self.shard_mut().add_to_script(|digester| *digester = given);
+        outcome
+    }
+
     /// Spawns objects of a divided kind in new slots.
-    pub(in crate::world) fn spawn_batch<T: Object>(
+    fn spawn_batch<T: Object>(
         &mut self,
         kind: usize,
         mut makers: impl Iterator<Item = impl FnOnce() -> T>,
@@ -45,6 +59,7 @@ impl World {
 
     /// Spawns one object of a divided kind, in a vacant slot if there is one.
     pub(in crate::world) fn spawn_one<T: Object>(&mut self, kind: usize, object: T) -> Result<Id, Error> {
+        self.shard_mut().add_to_script(|digester| digester.add(&object));
         let vacant = lock(&self.round_state.allocators[kind]).free.pop();
         let id = vacant.map_or_else(|| self.fresh_id(kind), Ok)?;
         self.admit(id, || object, &mut IdAllocator::new::<T>(kind))?;
