@@ -11,6 +11,8 @@ const pacer = new Pacer();
 const files = new Files(showNotice);
 const sound = new Sound();
 let game;
+// Whether `main` has called the runner, which shows every error from then on.
+let hasBegun = false;
 
 function showNotice(text) {
   console.warn(text);
@@ -55,7 +57,10 @@ function flagsInAddress() {
 globalThis.desk = {
   files,
   sound,
-  commandLine: () => [game.name, ...game.flags, ...flagsInAddress()],
+  commandLine() {
+    hasBegun = true;
+    return [game.name, ...game.flags, ...flagsInAddress()];
+  },
   warn: (line) => (line.startsWith("error") ? showNotice(line) : console.warn(line)),
   fail,
   end: (report) => showOutcome("ended", "The game has ended", report),
@@ -133,8 +138,20 @@ async function load() {
     pacer.measure(),
     ...game.assets.map(async (asset) => files.ship(asset.path, await fetchListed("files/", asset))),
   ]);
-  // This calls the game's `main`.
-  await start({ module_or_path: wasm });
+  try {
+    // This calls the game's `main`.
+    await start({ module_or_path: wasm });
+  } catch (error) {
+    if (hasBegun || !(error instanceof WebAssembly.RuntimeError)) throw error;
+  }
+  if (!hasBegun) fail(whyMainEnded());
+}
+
+// What `main` returns or panics with goes to standard error, which a browser does not have.
+function whyMainEnded() {
+  const missed = [...files.missed].map((path) => `It did not find ${path}. Ship it with desk-web --assets.\n`);
+  const advice = "To see the error itself here, do the work inside desk_game::run.";
+  return `The program's main ended or panicked before it started a game.\n${missed.join("")}${advice}`;
 }
 
 load().catch((error) => fail(String(error)));

@@ -23,6 +23,8 @@ function answerTo(request) {
 }
 
 export class Files {
+  // The paths that the game has asked for in vain.
+  missed = new Set();
   #shipped = new Map();
   #written = new Map();
   #database;
@@ -55,7 +57,9 @@ export class Files {
   }
 
   read(path) {
-    return this.#written.get(tidy(path)) ?? this.#shipped.get(tidy(path));
+    const bytes = this.#written.get(tidy(path)) ?? this.#shipped.get(tidy(path));
+    if (!bytes) this.missed.add(tidy(path));
+    return bytes;
   }
 
   write(path, bytes) {

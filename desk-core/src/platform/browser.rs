@@ -3,7 +3,14 @@
 use std::time::Duration;
 
 use crossbeam_channel::Receiver;
-pub use web_time::Instant;
+use wasm_bindgen::prelude::wasm_bindgen;
+pub use web_time::{Instant, SystemTime};
+
+#[wasm_bindgen(js_namespace = console)]
+extern "C" {
+    /// Writes a line to the browser's console.
+    pub fn log(line: &str);
+}
 
 /// Whether threads can be started, and may block.
 #[doc(hidden)]

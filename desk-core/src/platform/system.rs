@@ -2,7 +2,7 @@
 
 pub use std::thread::sleep;
 use std::time::Duration;
-pub use std::time::Instant;
+pub use std::time::{Instant, SystemTime};
 
 use crossbeam_channel::{Receiver, Select};
 
@@ -12,6 +12,11 @@ pub const CAN_WAIT: bool = true;
 /// Whether files are on a disk, with its folders, links and permissions.
 #[doc(hidden)]
 pub const HAS_DISK: bool = true;
+
+/// Writes a line to standard error. In a browser, where `println!` shows nothing, it goes to the console.
+pub fn log(line: &str) {
+    eprintln!("{line}");
+}
 
 /// How late a wait on a channel can end. Windows ends one at the next tick of a 64 Hz clock, though its plain
 /// sleeps are precise.

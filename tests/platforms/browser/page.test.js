@@ -157,6 +157,14 @@ test("a panic, a wrong flag and a missing file are shown as text", async (t) => 
   assert.match(await tab.failure(), /lost\.txt.*no such file/);
 });
 
+test("a main that fails before its game begins is told, with the files that it did not find", async (t) => {
+  const tab = await startWitness(t);
+  await tab.evaluate("desk.files.write('preload.txt', new TextEncoder().encode('art/lost.png'))");
+  await tab.frames(5);
+  await tab.load();
+  assert.match(await tab.failure(), /before it started a game.\nIt did not find art\/lost\.png/);
+});
+
 test("the page shows progress while it loads, and the game reads the assets that came with it", async (t) => {
   const folder = temporaryFolder(t);
   const asset = "tests/platforms/pinned.json";

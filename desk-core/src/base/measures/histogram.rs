@@ -188,7 +188,7 @@ impl<'de> Deserialize<'de> for Histogram {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut weights = WordMap::<i64, u64>::deserialize(deserializer)?;
         let bits = weights.remove(&PRECISION_KEY);
-        if bits.is_some_and(|bits| bits > MOST_DROPPED_BITS.into()) {
+        if bits.is_some_and(|bits| bits > u64::from(MOST_DROPPED_BITS)) {
             return Err(serde::de::Error::custom("a histogram's precision is out of range"));
         }
         Ok(Self { weights, small: [0; SMALL_VALUES], dropped_bits: bits.map(|bits| bits as u8) })
