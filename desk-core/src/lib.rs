@@ -77,7 +77,9 @@ pub use history::{Chain, Pending, Recording, Snapshot};
 pub use object::{Context, Kind, Object, Sequence, Steps};
 pub use storage::{Effect, Gone, Message, Paced, Timer};
 pub use tasks::pool::Pool;
-pub use world::{BoundedDoor, Door, KindStats, Refused, Stats, WindowCut, WindowStats, World, WorldBuilder};
+pub use world::{
+    BoundedDoor, Door, DoorError, KindStats, Stats, WindowCut, WindowStats, World, WorldBuilder,
+};
 
 /// Static schedules: which processor runs each task of a graph, and in what order.
 ///

@@ -35,10 +35,11 @@ pub use desk_core::ranks;
 #[cfg(feature = "proptest")]
 pub use desk_core::testing;
 pub use desk_core::{
-    BoundedDoor, Call, Cause, Chain, Chance, Context, Digest, Distribution, Door, Effect, Exponential, Fault,
-    Gone, Group, Id, Ids, Journal, Kind, KindStats, Loaded, Message, Object, Paced, Pending, Pool, Random,
-    Rate, RealTime, Rebuilt, Recording, Refused, Save, Sequence, Snapshot, Stats, Step, Steps, Time, Timer,
-    WindowCut, WindowStats, World, WorldBuilder, governor, math, platform, process, schedule, stats, tasks,
+    BoundedDoor, Call, Cause, Chain, Chance, Context, Digest, Distribution, Door, DoorError, Effect,
+    Exponential, Fault, Gone, Group, Id, Ids, Journal, Kind, KindStats, Loaded, Message, Object, Paced,
+    Pending, Pool, Random, Rate, RealTime, Rebuilt, Recording, Save, Sequence, Snapshot, Stats, Step, Steps,
+    Time, Timer, WindowCut, WindowStats, World, WorldBuilder, governor, math, platform, process, schedule,
+    stats, tasks,
 };
 pub use desk_gpu::{Backend, Filter, Gpu, Placed, Portable, Shader, draw, wave};
 #[doc(no_inline)]

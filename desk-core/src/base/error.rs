@@ -101,7 +101,7 @@ pub enum Fault {
     NoSampleHandler,
 
     #[error(
-        "`{type_name}` is not a kind of this world; register it with `.kind::<{type_name}>()`, or give the game one with `.spawn(..)`"
+        "`{type_name}` is not a kind of this world; register it with `.kind::<{type_name}>()` on the builder or the game"
     )]
     #[non_exhaustive]
     UnregisteredKind { type_name: String },

@@ -71,6 +71,7 @@ impl Load {
     /// As [`part`](Self::part), for work that is done once however many frames this one
     /// [covers](Self::covering), such as recording the picture.
     #[must_use]
+    #[doc(hidden)]
     pub fn part_done_once(mut self, name: &'static str, cost: Duration) -> Self {
         self.parts.push(Part { name, cost, catches_up: false });
         self

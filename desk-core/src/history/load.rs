@@ -50,8 +50,22 @@ impl WorldBuilder {
         Ok(world)
     }
 
+    /// A loaded world keeps its own warm-up, so another one that has yet to end would be ignored.
+    fn check_warm_up(&self, saved: &SavedWorld) -> Result<(), String> {
+        let own = saved.measures.as_ref().map_or(Time::ZERO, |measures| measures.warm_up);
+        if self.warm_up == own || self.warm_up <= saved.now {
+            return Ok(());
+        }
+        Err(format!(
+            "its warm-up ends at {own}, and the builder's at {}; load it without `warm_up`, and broadcast \
+             `ResetMeasures` for that time",
+            self.warm_up
+        ))
+    }
+
     /// An empty world with the kinds of `save`.
     pub(super) fn build_for(self, save: &Save) -> Result<World, Error> {
+        self.check_warm_up(&save.world).map_err(|cause| save.error(cause))?;
         let builder = self.in_order_of(&save.world.kinds).map_err(|cause| save.error(cause))?;
         let mut world = builder.build()?;
         world.adopt_saved_names(&save.world.kinds);

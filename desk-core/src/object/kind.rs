@@ -151,7 +151,7 @@ impl<T: Object> Kind<T> {
     /// Adds to a [look-ahead](Self::lookahead) the promise that no object of this kind despawns itself.
     ///
     /// Without it, an object's events run by themselves while others would notice its despawn at once: while
-    /// it is watched, is in a group, or has a parent, a child or a pace of its own.
+    /// it watches or is watched, is in a group, or has a parent, a child or a pace of its own.
     pub fn never_despawns(&mut self) -> &mut Self {
         self.outline.never_despawns = true;
         self

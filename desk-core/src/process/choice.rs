@@ -127,8 +127,8 @@ impl<P: Process> Proc<P> {
 
     /// Gives the value of `wait`, or withdraws it if the process is interrupted or preempted first.
     ///
-    /// An interrupt that comes during any other wait is kept, and ends the next interruptible one at once.
-    /// Where these calls are nested, the innermost gets the interrupt.
+    /// An interrupt that comes during any other wait is kept, and ends the next interruptible one at once,
+    /// unless that wait ends at once by itself. Where these calls are nested, the innermost gets the interrupt.
     pub async fn interruptible<F: Future>(self, wait: F) -> Result<F::Output, Interrupted> {
         match self.first(wait, self.interrupted()).await {
             First::Left(value) => Ok(value),

@@ -53,7 +53,7 @@ use std::marker::PhantomData;
 
 pub use choice::{First, Interrupted};
 pub use running::{Interrupt, Running};
-pub use sharing::{Acquiring, Held, NotServed};
+pub use sharing::{Acquiring, HeldUnits, NotServed};
 
 use crate::object::Kind;
 use crate::storage::Message;
@@ -114,9 +114,10 @@ pub mod prelude {
     pub use crate::object::Kind;
     #[doc(no_inline)]
     pub use crate::stats::{
-        Assign, Container, LogNormal, Minutes, Normal, Replications, Resource, Seconds, Store, Stream,
-        Timetable, Variable, hours, minutes, seconds,
+        Assign, Beta, Binomial, Container, Gamma, Hours, LogNormal, Minutes, Normal, Poisson, Replications,
+        Resource, Seconds, Store, Stream, Tally, Timetable, Triangular, Variable, Weibull, Weighted, hours,
+        minutes, seconds,
     };
     #[doc(no_inline)]
-    pub use crate::world::World;
+    pub use crate::world::{World, WorldBuilder};
 }

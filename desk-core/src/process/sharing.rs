@@ -24,7 +24,7 @@ use crate::storage::{Message, Timer};
 /// A bit in the logged answer of a request: it was served in a visit, so no wake follows. The rest is its ticket.
 const AT_ONCE: u64 = 1 << 63;
 
-/// A request to a [`Resource`](crate::stats::Resource). Awaiting it gives the [`Held`] units.
+/// A request to a [`Resource`](crate::stats::Resource). Awaiting it gives [`HeldUnits`].
 #[must_use = "nothing is requested until it is awaited"]
 pub struct Acquiring<P: Process> {
     p: Proc<P>,
@@ -36,8 +36,8 @@ pub struct Acquiring<P: Process> {
 
 /// Units of a resource. They are released when this is dropped, so bind it to a name such as `_desk`: a
 /// plain `_` drops it at once.
-#[must_use = "the units are released as soon as this is dropped"]
-pub struct Held<P: Process> {
+#[must_use = "the units are released as soon as this is dropped; keep them with `let _units = ..`, not `let _ = ..`"]
+pub struct HeldUnits<P: Process> {
     wait: Wait<P>,
     waited: Duration,
 }
@@ -69,17 +69,17 @@ impl<P: Process> Acquiring<P> {
     }
 
     /// Gives up after waiting this long on the process's own clock, or at once if the queue is full.
-    pub async fn within(self, patience: Duration) -> Result<Held<P>, NotServed> {
+    pub async fn within(self, patience: Duration) -> Result<HeldUnits<P>, NotServed> {
         Self { request: self.request.patience(patience), ..self }.unless_full().await
     }
 
     /// Gives up at once if the queue is full. Without this or [`within`](Self::within), that is an error.
-    pub async fn unless_full(mut self) -> Result<Held<P>, NotServed> {
+    pub async fn unless_full(mut self) -> Result<HeldUnits<P>, NotServed> {
         std::future::poll_fn(|context| self.poll_answer(context)).await
     }
 
     #[inline]
-    fn poll_answer(&mut self, context: &mut task::Context) -> Poll<Result<Held<P>, NotServed>> {
+    fn poll_answer(&mut self, context: &mut task::Context) -> Poll<Result<HeldUnits<P>, NotServed>> {
         let p = self.p;
         let Some((wait, _)) = &mut self.sent else {
             let check = self.request.check() ^ self.resource.bits();
@@ -91,7 +91,7 @@ impl<P: Process> Acquiring<P> {
             });
             let wait = Wait { p, ticket: answer & !AT_ONCE };
             if answer & AT_ONCE != 0 {
-                return Poll::Ready(Ok(Held { wait, waited: Duration::ZERO }));
+                return Poll::Ready(Ok(HeldUnits { wait, waited: Duration::ZERO }));
             }
             self.sent = Some((wait, now));
             return Poll::Pending;
@@ -99,7 +99,7 @@ impl<P: Process> Acquiring<P> {
         let outcome = ready!(Pin::new(wait).poll(context));
         let (wait, since) = self.sent.take().expect("the request was sent above");
         if outcome == Outcome::Done {
-            return Poll::Ready(Ok(Held { wait, waited: p.now() - since }));
+            return Poll::Ready(Ok(HeldUnits { wait, waited: p.now() - since }));
         }
         wait.close();
         Poll::Ready(Err(if outcome == Outcome::Refused { NotServed::QueueFull } else { NotServed::GaveUp }))
@@ -107,9 +107,9 @@ impl<P: Process> Acquiring<P> {
 }
 
 impl<P: Process> Future for Acquiring<P> {
-    type Output = Held<P>;
+    type Output = HeldUnits<P>;
 
-    fn poll(mut self: Pin<&mut Self>, context: &mut task::Context) -> Poll<Held<P>> {
+    fn poll(mut self: Pin<&mut Self>, context: &mut task::Context) -> Poll<HeldUnits<P>> {
         let answer = ready!(self.poll_answer(context));
         Poll::Ready(answer.unwrap_or_else(|_| {
             self.p.fail("the resource's queue is full; acquire it with `.unless_full()` or `.within(..)`")
@@ -117,7 +117,7 @@ impl<P: Process> Future for Acquiring<P> {
     }
 }
 
-impl<P: Process> Held<P> {
+impl<P: Process> HeldUnits<P> {
     /// How long the request was in the queue.
     pub fn waited(&self) -> Duration {
         self.waited
@@ -135,9 +135,9 @@ impl<P: Process> fmt::Debug for Acquiring<P> {
     }
 }
 
-impl<P: Process> fmt::Debug for Held<P> {
+impl<P: Process> fmt::Debug for HeldUnits<P> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Held").field("waited", &self.waited).finish_non_exhaustive()
+        f.debug_struct("HeldUnits").field("waited", &self.waited).finish_non_exhaustive()
     }
 }
 
@@ -161,6 +161,7 @@ impl<P: Process> Proc<P> {
 
     /// Adds to a [`Container`], as soon as there is room for the whole amount.
     pub async fn fill(self, container: Id, amount: f64) {
+        self.check_is_container("fills", container);
         self.put_with(container, Put::amount(amount)).await;
     }
 
@@ -182,13 +183,20 @@ impl<P: Process> Proc<P> {
         }
     }
 
-    /// As [`drain`](Self::drain), with a priority.
-    pub async fn drain_with(self, container: Id, take: Take<f64>) {
+    /// A store of numbers would take an amount for an item.
+    #[inline]
+    fn check_is_container(self, verb: &str, id: Id) {
         self.turn(|turn| {
-            if !turn.cx.is::<Container>(container) {
-                turn.cx.fail(format!("it drains {container}, which is not a `Container`; check the id"));
+            if !turn.cx.is::<Container>(id) {
+                let id = turn.cx.name_of(id);
+                turn.cx.fail(format!("it {verb} {id}, which is not a `Container`; check the id"));
             }
         });
+    }
+
+    /// As [`drain`](Self::drain), with a priority.
+    pub async fn drain_with(self, container: Id, take: Take<f64>) {
+        self.check_is_container("drains", container);
         let at_once = |pass: &mut Pass, take: &Take<f64>, cx: &mut Context<Running<P>>| {
             Container::take_directly(pass, container, take, cx)
         };
@@ -202,6 +210,7 @@ impl<P: Process> Proc<P> {
     pub async fn take_with<T: Message, F: Message>(self, store: Id, take: Take<F>) -> T {
         self.turn(|turn| {
             if !turn.cx.handles::<Put<T>>(store) || turn.cx.is::<Container>(store) {
+                let store = turn.cx.name_of(store);
                 let item = short_name(type_name::<T>());
                 turn.cx
                     .fail(format!("it takes from {store}, which is not a store of `{item}`; check the id"));
@@ -287,7 +296,11 @@ fn send_claim<P: Process, R: Message>(
     expected: &str,
 ) {
     if !turn.cx.handles::<Claim<R>>(part) {
-        turn.cx.fail(format!("it calls {step} on {part}, which is not {expected}; check the id"));
+        let part = turn.cx.name_of(part);
+        let request = short_name(type_name::<R>());
+        turn.cx.fail(format!(
+            "it calls {step} on {part}, which is not {expected}; check the id and `{request}`"
+        ));
     }
     // The part may be gone, or only too new to be read. Watching it tells the two apart.
     if !turn.cx.exists(part) {

@@ -77,6 +77,7 @@ impl<P: Process> Proc<P> {
     pub fn interrupt(self, process: Id) {
         self.turn_unless_discarded(|turn| {
             if !turn.cx.handles::<Interrupt>(process) {
+                let process = turn.cx.name_of(process);
                 turn.cx.fail(format!("it interrupts {process}, which is not a process; send that a message"));
             }
         });
@@ -107,10 +108,10 @@ impl<P: Process> Proc<P> {
         self.measure(name, number, |cx| cx.set_level(name, number));
     }
 
-    /// Raises or lowers the world's level with this name. See [`Context::change_level`].
-    pub fn change_level(self, name: &'static str, change: impl Measurable) {
+    /// Raises or lowers the world's level with this name. See [`Context::add_to_level`].
+    pub fn add_to_level(self, name: &'static str, change: impl Measurable) {
         let number = change.to_number();
-        self.measure(name, number, |cx| cx.change_level(name, number));
+        self.measure(name, number, |cx| cx.add_to_level(name, number));
     }
 
     #[inline(always)]

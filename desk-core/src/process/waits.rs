@@ -184,6 +184,7 @@ impl<P: Process> Proc<P> {
 fn require_observable<P: Process, U: Object>(turn: &Turn<'_, '_, P>, id: Id) {
     let name = || short_name(type_name::<U>());
     if !turn.cx.is::<U>(id) {
+        let id = turn.cx.name_of(id);
         turn.cx.fail(format!("it waits for a condition on {id}, which is not a `{}`; check the id", name()));
     }
     if !turn.cx.handles::<Subscribe>(id) {

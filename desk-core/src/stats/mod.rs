@@ -45,6 +45,6 @@ pub use timetable::Timetable;
 pub use crate::base::measures::{Counter, Level, ResetMeasures, Tally};
 pub use crate::base::random::Stream;
 pub use crate::base::random::shapes::{
-    Beta, Binomial, Empirical, Gamma, Interpolated, LogNormal, Minutes, Normal, Poisson, Seconds, Triangular,
-    Weibull, Weighted, hours, minutes, seconds,
+    Beta, Binomial, Empirical, Gamma, Hours, Interpolated, LogNormal, Minutes, Normal, Poisson, Seconds,
+    Triangular, Weibull, Weighted, hours, minutes, seconds,
 };

@@ -55,7 +55,7 @@ impl<T: Object> Context<'_, T> {
     }
 
     /// Raises or lowers the world's [level](World::level) with this name. It is zero when the world starts.
-    pub fn change_level(&mut self, name: &'static str, change: impl Measurable) {
+    pub fn add_to_level(&mut self, name: &'static str, change: impl Measurable) {
         self.add_reading(name, change.to_number(), Reading::LevelChange);
     }
 
@@ -83,7 +83,7 @@ impl World {
         self.round_state.measures.tallies.get(name)
     }
 
-    /// The level that handlers have [set](Context::set_level) or [changed](Context::change_level) under this
+    /// The level that handlers have [set](Context::set_level) or [changed](Context::add_to_level) under this
     /// name.
     pub fn level(&self, name: &str) -> Option<&Level> {
         self.round_state.measures.levels.get(name)

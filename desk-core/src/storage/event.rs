@@ -195,7 +195,7 @@ pub struct Effect {
     /// The object that emitted it.
     pub emitter: Id,
     /// The emitter's send count. Together with `emitter`, it identifies this effect, unless it was
-    /// [emitted aside](crate::Context::emit_aside).
+    /// emitted aside, as a sound is.
     pub count: u64,
     pub(crate) value: Payload,
 }

@@ -27,7 +27,7 @@ pub struct WorldBuilder {
     kinds: Vec<Registered>,
     settings: Settings,
     start: Time,
-    warm_up: Time,
+    pub(crate) warm_up: Time,
     pool: Option<Pool>,
     parallel_threshold: Duration,
     order: Order,
@@ -83,6 +83,7 @@ impl WorldBuilder {
     }
 
     /// Registers a kind that runs before all that have been registered so far.
+    #[doc(hidden)]
     pub fn first<T: Object>(mut self) -> Self {
         self = self.kind::<T>();
         self.kinds.sort_by_key(|kind| kind.type_id != TypeId::of::<T>());
@@ -105,7 +106,8 @@ impl WorldBuilder {
     }
 
     /// Leaves the time before `end` out of all measures: the named ones, and those of every object that
-    /// handles [`ResetMeasures`](crate::stats::ResetMeasures). A loaded world keeps the warm-up of its save.
+    /// handles [`ResetMeasures`](crate::stats::ResetMeasures). A loaded world keeps the warm-up of its save,
+    /// and is refused if the builder has another that has yet to end.
     pub fn warm_up(mut self, end: Time) -> Self {
         self.warm_up = end;
         self
@@ -247,7 +249,7 @@ impl WorldBuilder {
 
 pub(crate) fn unknown_kind(name: &str) -> String {
     format!(
-        "it holds objects of kind {}, which this game does not have; if it was renamed, add `kind.alias(..)`",
+        "it holds objects or inputs of kind {}, which this game does not have; if it was renamed, add `kind.alias(..)`",
         quote(name)
     )
 }

@@ -26,7 +26,7 @@ use std::time::Duration;
 
 pub use builder::WorldBuilder;
 use door::Inbox;
-pub use door::{BoundedDoor, Door, Refused};
+pub use door::{BoundedDoor, Door, DoorError};
 use shard::{Shard, ShardStore};
 pub use stats::{KindStats, Stats};
 use window::Windows;
@@ -104,7 +104,7 @@ impl World {
     pub fn spawn_all<T: Object>(&mut self, objects: impl IntoIterator<Item = T>) -> Result<Ids, Error> {
         let kind = self.kind_of::<T>()?;
         if self.divides(kind) {
-            return self.spawn_batch(kind, objects.into_iter().map(|object| move || object));
+            return self.spawn_given(kind, objects.into_iter());
         }
         let first = lock(&self.round_state.allocators[kind]).fresh;
         self.before_change()?;

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
+use desk_core::process::Process;
 use desk_core::{Effect, Message, Object, Save, World, WorldBuilder};
 use desk_gpu::draw::{Canvas, Picture};
 
@@ -97,6 +98,11 @@ impl Game {
     /// Registers a kind. In each round, kinds run in the order in which they were first registered.
     pub fn kind<T: Object>(self) -> Self {
         self.world(WorldBuilder::kind::<T>)
+    }
+
+    /// Registers a process that is started later.
+    pub fn process<P: Process>(self) -> Self {
+        self.world(WorldBuilder::process::<P>)
     }
 
     /// Registers a kind whose objects, with their descendants, outlast each [change of scene](crate::Context::go_to).

@@ -64,7 +64,7 @@ pub struct Particle {
 
 impl Particles {
     /// The most particles of one effect at one moment. Beyond that, the oldest are left out.
-    pub const MOST: u32 = 100_000;
+    pub const MAX_SHOWN: u32 = 100_000;
 
     /// `count` particles that are all born at age zero.
     ///
@@ -99,9 +99,9 @@ impl Particles {
         self
     }
 
-    /// Each lives for a time between these, in seconds.
-    pub const fn life(self, shortest: f64, longest: f64) -> Self {
-        Self { life: [shortest, longest], ..self }
+    /// Each lives for a time between these.
+    pub const fn life(self, shortest: Duration, longest: Duration) -> Self {
+        Self { life: [shortest.as_secs_f64(), longest.as_secs_f64()], ..self }
     }
 
     /// Each starts at a speed between these.
@@ -174,7 +174,7 @@ impl Particles {
             }
             _ => 0..0,
         };
-        numbers.start.max(numbers.end.saturating_sub(Self::MOST.into()))..numbers.end
+        numbers.start.max(numbers.end.saturating_sub(Self::MAX_SHOWN.into()))..numbers.end
     }
 
     fn particle(&self, age: f64, mut random: Random) -> Option<Particle> {

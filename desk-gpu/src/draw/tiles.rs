@@ -43,6 +43,7 @@ impl Grid {
     }
 
     /// The columns and the rows that have a pixel of `canvas`, each in rising order.
+    #[doc(hidden)]
     pub fn in_view(&self, canvas: &Canvas) -> [Vec<i32>; 2] {
         [0, 1].map(|axis| self.lines_in_view(canvas, axis))
     }

@@ -13,7 +13,7 @@ use crate::base::Time;
 /// The warm-up is over, and measures should start again.
 ///
 /// Every object with a handler for it gets it at the world's [warm-up time](crate::WorldBuilder::warm_up).
-/// Broadcasting it through the door does the same at any other time. Both also reset the named measures.
+/// Broadcasting it, from a handler or a door, does the same at any other time. Both also reset the named measures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ResetMeasures;
 
@@ -62,7 +62,7 @@ impl Observation {
     }
 
     /// A level ignores the time before its own start, so the warm-up needs no test here.
-    fn change_level(&self, level: &mut Level) {
+    fn add_to_level(&self, level: &mut Level) {
         match self.reading {
             Reading::Level(value) => level.set(self.time, value),
             Reading::LevelChange(change) => level.set(self.time, level.value() + change),
@@ -121,7 +121,7 @@ impl Measures {
                     first.name,
                     || first.new_level(since),
                     |level| {
-                        take_alike(first, batch, &mut left, |observation| observation.change_level(level))
+                        take_alike(first, batch, &mut left, |observation| observation.add_to_level(level))
                     },
                 ),
             }

@@ -311,3 +311,14 @@ impl<D: Distribution<f64>> Distribution<Duration> for Minutes<D> {
         self.0.draw(random).filter(|count| !count.is_nan()).map(minutes)
     }
 }
+
+/// A duration, from a distribution of hours. A draw below zero counts as zero.
+#[derive(Clone, Copy, Debug)]
+pub struct Hours<D>(pub D);
+
+impl<D: Distribution<f64>> Distribution<Duration> for Hours<D> {
+    #[inline]
+    fn draw(&self, random: &mut Random) -> Option<Duration> {
+        self.0.draw(random).filter(|count| !count.is_nan()).map(hours)
+    }
+}

@@ -1,6 +1,7 @@
 //! What `stats` and `process` need of a context beyond its public methods.
 
 use super::Context;
+use crate::base::Id;
 use crate::base::measures::{Observation, ResetMeasures};
 use crate::object::Object;
 use crate::storage::Handling;
@@ -9,6 +10,11 @@ impl<T: Object> Context<'_, T> {
     #[inline]
     pub(crate) fn observe(&mut self, observation: Observation) {
         self.output.observations.push(observation);
+    }
+
+    /// An object as errors name it: `customer#3`.
+    pub(crate) fn name_of(&self, id: Id) -> String {
+        self.view.round_state.catalog.describe(id)
     }
 
     #[inline]

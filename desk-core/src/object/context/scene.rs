@@ -4,6 +4,7 @@ use std::any::TypeId;
 
 use super::Context;
 use crate::base::Id;
+use crate::base::measures::{Observation, ResetMeasures};
 use crate::object::Object;
 use crate::object::arena::occupants;
 use crate::storage::{Change, Message};
@@ -25,6 +26,9 @@ impl<T: Object> Context<'_, T> {
     ///
     /// A [parallel](crate::Kind::parallel) kind must declare that it reads each kind that handles the message.
     pub fn broadcast<M: Message>(&mut self, message: M) {
+        if TypeId::of::<M>() == TypeId::of::<ResetMeasures>() {
+            self.observe(Observation::reset(self.now()));
+        }
         for (kind, info) in self.view.round_state.catalog.kinds.iter().enumerate() {
             if info.handlers.contains_key(&TypeId::of::<M>()) {
                 for target in self.ids_of_kind(kind) {
@@ -35,6 +39,7 @@ impl<T: Object> Context<'_, T> {
     }
 
     /// Whether the world has the kind `U`. Most other calls that name an unregistered kind are mistakes.
+    #[doc(hidden)]
     pub fn has_kind<U: Object>(&self) -> bool {
         self.view.round_state.catalog.kind_of::<U>().is_some()
     }

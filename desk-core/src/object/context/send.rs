@@ -82,6 +82,7 @@ impl<T: Object> Context<'_, T> {
 
     /// As [`emit`](Self::emit), but the world keeps no count of this effect. So adding one to a game, such as a
     /// sound, changes no digest and spoils no journal. In return, [`why`](crate::World::why) finds no cause for it.
+    #[doc(hidden)]
     pub fn emit_aside<E: Any + Send>(&mut self, effect: E) {
         self.check_room(self.output.effects.len());
         self.output.effects.push(Effect {

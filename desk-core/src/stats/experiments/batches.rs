@@ -46,11 +46,5 @@ impl Batches {
 }
 
 fn reset_measures(world: &mut World) {
-    let now = world.now();
-    if world.handles::<ResetMeasures>() {
-        world.door().broadcast(now, ResetMeasures);
-    } else {
-        // A broadcast that no kind handles is an error in a strict world.
-        world.round_state.measures.reset(now);
-    }
+    world.door().broadcast(world.now(), ResetMeasures);
 }

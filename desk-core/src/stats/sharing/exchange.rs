@@ -264,7 +264,7 @@ impl<S: Stock> Exchange<S> {
 
     fn check_request<T: Object>(&self, request: &Request<S>, cx: &Context<T>) {
         if let Err(problem) = self.stock.check_request(request) {
-            cx.fail(format!("{} {problem}", cx.sender()));
+            cx.fail(format!("{} {problem}", cx.name_of(cx.sender())));
         }
     }
 
@@ -329,7 +329,7 @@ impl<S: Stock> Exchange<S> {
             }
             _ => cx.fail(format!(
                 "{} accepts an offer that is not open to it; accept an offer once, in the object that got it",
-                cx.sender()
+                cx.name_of(cx.sender())
             )),
         }
         self.serve(cx);

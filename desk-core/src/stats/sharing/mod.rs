@@ -58,7 +58,10 @@ fn is_gone<T: Object>(id: Id, cx: &Context<T>) -> bool {
 fn require_handler<M: 'static, T: Object>(cx: &Context<T>) {
     if !cx.handles::<M>(cx.sender()) {
         let answer = short_name(type_name::<M>());
-        cx.fail(format!("{} makes a request, but has no handler for `{answer}`; add one", cx.sender()));
+        cx.fail(format!(
+            "{} makes a request, but has no handler for `{answer}`; add one",
+            cx.name_of(cx.sender())
+        ));
     }
 }
 

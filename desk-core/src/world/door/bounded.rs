@@ -13,12 +13,12 @@ use crate::storage::Message;
 /// A [`Door`] with a limit on the inputs that have yet to land. Its clones and sources share the limit.
 ///
 /// ```
-/// use desk_core::{Refused, Time, World};
+/// use desk_core::{DoorError, Time, World};
 ///
 /// let mut world = World::builder().build()?;
 /// let door = world.door().bounded(1);
 /// assert_eq!(door.try_broadcast(Time::ZERO, 'a'), Ok(()));
-/// assert_eq!(door.try_broadcast(Time::ZERO, 'b'), Err(Refused::Full));
+/// assert_eq!(door.try_broadcast(Time::ZERO, 'b'), Err(DoorError::Full));
 /// world.advance_to(Time::ZERO)?;
 /// assert_eq!(door.try_broadcast(Time::ZERO, 'b'), Ok(()));
 /// # Ok::<(), desk_core::Error>(())
@@ -35,7 +35,7 @@ pub struct BoundedDoor {
 /// Why a [`BoundedDoor`] did not take an input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-pub enum Refused {
+pub enum DoorError {
     /// As many inputs as its capacity have yet to land.
     #[error("the door is full; send again when the world has advanced")]
     Full,
@@ -79,28 +79,28 @@ impl BoundedDoor {
     }
 
     /// Waits for room, and [sends](Door::send) `message` to `target` at `stamp`.
-    pub fn send<M: Message>(&self, target: Id, stamp: Time, message: M) -> Result<(), Refused> {
+    pub fn send<M: Message>(&self, target: Id, stamp: Time, message: M) -> Result<(), DoorError> {
         self.door.put(Some(target), stamp, message, Some(self.wait_for_ticket()))
     }
 
     /// Waits for room, and [broadcasts](Door::broadcast) `message` at `stamp`.
-    pub fn broadcast<M: Message>(&self, stamp: Time, message: M) -> Result<(), Refused> {
+    pub fn broadcast<M: Message>(&self, stamp: Time, message: M) -> Result<(), DoorError> {
         self.door.put(None, stamp, message, Some(self.wait_for_ticket()))
     }
 
     /// As [`send`](Self::send), but refuses the input if there is no room.
-    pub fn try_send<M: Message>(&self, target: Id, stamp: Time, message: M) -> Result<(), Refused> {
+    pub fn try_send<M: Message>(&self, target: Id, stamp: Time, message: M) -> Result<(), DoorError> {
         self.door.put(Some(target), stamp, message, Some(self.take_ticket()?))
     }
 
     /// As [`broadcast`](Self::broadcast), but refuses the input if there is no room.
-    pub fn try_broadcast<M: Message>(&self, stamp: Time, message: M) -> Result<(), Refused> {
+    pub fn try_broadcast<M: Message>(&self, stamp: Time, message: M) -> Result<(), DoorError> {
         self.door.put(None, stamp, message, Some(self.take_ticket()?))
     }
 
-    fn take_ticket(&self) -> Result<Ticket, Refused> {
+    fn take_ticket(&self) -> Result<Ticket, DoorError> {
         let mut free_places = lock(&self.room.free_places);
-        *free_places = free_places.checked_sub(1).ok_or(Refused::Full)?;
+        *free_places = free_places.checked_sub(1).ok_or(DoorError::Full)?;
         Ok(Ticket { room: Arc::clone(&self.room) })
     }
 

@@ -13,7 +13,7 @@ mod landing;
 use std::any::{Any, type_name};
 
 use bounded::Ticket;
-pub use bounded::{BoundedDoor, Refused};
+pub use bounded::{BoundedDoor, DoorError};
 use crossbeam_channel::Sender;
 pub(crate) use inbox::Inbox;
 use serde::{Deserialize, Serialize};
@@ -67,9 +67,9 @@ impl Door {
         stamp: Time,
         message: M,
         ticket: Option<Ticket>,
-    ) -> Result<(), Refused> {
+    ) -> Result<(), DoorError> {
         let input = Input { ticket, ..Input::new(self.source, target, stamp, message) };
-        self.sender.send(input).map_err(|_| Refused::Closed)
+        self.sender.send(input).map_err(|_| DoorError::Closed)
     }
 }
 

@@ -22,11 +22,11 @@ pub struct Clip {
 
 impl Clip {
     /// Reads a WAV or an Ogg Vorbis file of up to 256 MiB. A file that is damaged or cut short is refused.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Self::read(path.as_ref())
     }
 
-    /// As [`open`](Self::open), for the bytes of such a file: `Clip::from_bytes(include_bytes!("shot.wav"))`.
+    /// As [`load`](Self::load), for the bytes of such a file: `Clip::from_bytes(include_bytes!("shot.wav"))`.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         Self::decode(bytes)
     }

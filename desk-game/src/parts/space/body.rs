@@ -102,7 +102,7 @@ impl Body {
     }
 
     /// The wall or body on which it stands, slides or rests, if that is no steeper than its
-    /// [slope limit](Character::slope_limit). A body with no gravity has no ground.
+    /// [slope limit](Character::slope_limit_degrees). A body with no gravity has no ground.
     pub fn ground(&self, world: &impl Reader) -> Option<Ground> {
         let mover = self.mover(world)?;
         let ground = mover.ground?;

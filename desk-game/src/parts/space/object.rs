@@ -93,6 +93,7 @@ impl Space {
 
     /// How many times it has looked at something near a body, which is a measure of its work. The count is not
     /// saved, and starts again after a load.
+    #[doc(hidden)]
     pub fn pairs_examined(&self) -> u64 {
         self.engine.pairs_examined
     }

@@ -46,14 +46,14 @@ impl Books {
 
     fn check_units(&self, units: u32, cx: &Context<Resource>) {
         if units == 0 {
-            cx.fail(format!("{} asks for no units; ask for at least one", cx.sender()));
+            cx.fail(format!("{} asks for no units; ask for at least one", cx.name_of(cx.sender())));
         }
         if let Some(most) = self.greatest_capacity()
             && units > most
         {
             cx.fail(format!(
                 "{} asks for {units} units, but there are at most {most}, so it would block the queue for ever",
-                cx.sender()
+                cx.name_of(cx.sender())
             ));
         }
     }
@@ -206,7 +206,8 @@ impl Books {
             if !self.has_just_preempted(id, cx.now()) {
                 let held = if holds == 0 { "none".to_owned() } else { format!("only {holds}") };
                 cx.fail(format!(
-                    "{id} frees {units} of its units, but holds {held}; wait for `Granted` first"
+                    "{} frees {units} of its units, but holds {held}; wait for `Granted` first",
+                    cx.name_of(id)
                 ));
             }
         }

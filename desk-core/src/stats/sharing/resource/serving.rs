@@ -94,7 +94,10 @@ impl Books {
             cx.send(id, Answer { ticket, outcome: Outcome::Preempted });
         } else {
             if !cx.handles::<Preempted>(id) {
-                cx.fail(format!("{id} is preempted, but has no handler for `Preempted`; add one"));
+                cx.fail(format!(
+                    "{} is preempted, but has no handler for `Preempted`; add one",
+                    cx.name_of(id)
+                ));
             }
             if preemption.victims_at != cx.now() {
                 preemption.victims_at = cx.now();

@@ -32,7 +32,7 @@ impl Character {
 
     /// The steepest slope that counts as ground, from 0 to 89 degrees. The character slides down a steeper
     /// one, and cannot walk up it.
-    pub const fn slope_limit(mut self, degrees: f64) -> Self {
+    pub const fn slope_limit_degrees(mut self, degrees: f64) -> Self {
         self.steepest = degrees;
         self
     }
