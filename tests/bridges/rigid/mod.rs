@@ -138,12 +138,13 @@ fn count_touches(world: &World) -> Vec<usize> {
 }
 
 #[test]
-fn a_save_and_a_journal_of_format_1_go_on_as_they_did_in_the_first_release() {
+fn the_files_of_format_1_and_format_2_go_on_as_they_did_in_the_first_release() {
     let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures");
     let mut loaded = builder().load(&Save::read(fixtures.join("rigid-1.save")).unwrap()).unwrap();
     let saved_again = reloaded(&mut loaded);
     let replayed = builder().replay(&Journal::read(fixtures.join("rigid-1.journal")).unwrap()).unwrap();
-    for mut world in [loaded, saved_again, replayed] {
+    let second_format = builder().load(&Save::read(fixtures.join("rigid-2.save")).unwrap()).unwrap();
+    for mut world in [loaded, saved_again, replayed, second_format] {
         assert_eq!(places(&world), AT_ONE_SECOND);
         assert_eq!(world.single::<Rigid>().unwrap().physics().impulse_joints.len(), 1);
         world.advance_to(at(3000)).unwrap();

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use desk_core::stats::ResetMeasures;
-use desk_core::{Context, Gone, Id, Kind, Object, Refused, Time, World, WorldBuilder};
+use desk_core::{Context, DoorError, Gone, Id, Kind, Object, Time, World, WorldBuilder};
 use serde::{Deserialize, Serialize};
 
 use super::Tape;
@@ -51,7 +51,7 @@ fn a_bounded_door_is_full_until_its_inputs_land_and_not_just_until_they_are_coll
     assert_eq!(door.try_send(clerk, later, 1_u32), Ok(()));
     assert_eq!(door.source(1).try_broadcast(later, 2_u32), Ok(()));
     world.advance_to(Time::from_secs(1)).unwrap();
-    assert_eq!(door.try_send(clerk, later, 3_u32), Err(Refused::Full));
+    assert_eq!(door.try_send(clerk, later, 3_u32), Err(DoorError::Full));
     world.door().send(clerk, later, 4_u32);
     world.advance_to(later).unwrap();
     assert_eq!(world.get::<Clerk>(clerk).unwrap().heard, [1, 4, 2]);
@@ -84,7 +84,7 @@ fn dropping_a_world_wakes_the_senders_that_wait_for_it() {
         [door.clone(), door].map(|door| std::thread::spawn(move || door.send(clerk, Time::ZERO, 1_u32)));
     drop(world);
     for sender in senders {
-        assert_eq!(sender.join().unwrap(), Err(Refused::Closed));
+        assert_eq!(sender.join().unwrap(), Err(DoorError::Closed));
     }
 }
 

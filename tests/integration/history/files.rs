@@ -9,7 +9,7 @@ use desk_game::{Fault, Journal, Random, Save, WorldError};
 
 use super::Tape;
 use super::farm::{eggs, farm, first, first_version};
-use super::fixtures::fixture;
+use super::format_1::fixture;
 use crate::support::needs::seeds;
 
 fn farm_save() -> Vec<u8> {

@@ -3,7 +3,8 @@
 mod doors;
 mod farm;
 mod files;
-mod fixtures;
+mod format_1;
+mod format_2;
 mod operations;
 mod replays;
 mod saves;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use desk_examples::{flags, shockwave};
+use desk_all_examples::{flags, shockwave};
 use desk_game::prelude::*;
 use desk_game::{Fault, Journal, Options, Random, Signal, WorldBuilder, WorldError};
 use desk_tests::random_game::{Scene, play, with_actors};

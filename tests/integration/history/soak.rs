@@ -8,5 +8,8 @@ fn random_games_with_every_feature_end_alike_however_they_are_run() {
     for seed in 0..20 {
         total += soak(seed, 60, 4).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
     }
-    assert!(total.calls > 100_000 && total.contacts > 5000 && total.turns > 10, "too tame: {total:?}");
+    assert!(
+        total.calls > 100_000 && total.contacts > 5000 && total.turns > 10 && total.windows > 100,
+        "too tame: {total:?}"
+    );
 }

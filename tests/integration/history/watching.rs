@@ -1,6 +1,6 @@
 //! Looking at a running game: forks, causes, traces and the inspector.
 
-use desk_examples::{flags, grenade};
+use desk_all_examples::{flags, grenade};
 use desk_game::prelude::*;
 use desk_game::{Cause, Options};
 use serde_json::Value;

@@ -128,7 +128,10 @@ impl Object for Scout {
 
 #[test]
 fn a_wave_and_paths_of_format_1_open_and_go_on_as_a_fresh_run_does() {
-    let path = fixture("scout-1.save");
+    assert_scout_goes_on(&fixture("scout-1.save"));
+}
+
+pub fn assert_scout_goes_on(path: &Path) {
     let run = |load: Option<&Path>, seconds: &str| {
         let map = TileMap::from_fn(8, 8, |tile| tile.x != 4 || tile.y == 7).unwrap();
         let flow = Flow::new(&map, IVec2::ZERO, Moves::Eight);
@@ -145,7 +148,7 @@ fn a_wave_and_paths_of_format_1_open_and_go_on_as_a_fresh_run_does() {
         let field = session.view().wave().and_then(|wave| wave.field(wave.domain(), 16)).unwrap();
         (session.world().digest(), field.to_vec().unwrap())
     };
-    let (digest, field) = run(Some(&path), "0.12");
+    let (digest, field) = run(Some(path), "0.12");
     assert!(field.iter().any(|&value| value != 0.0));
     assert_eq!((digest, field), run(None, "0.12"));
 }
