@@ -4,7 +4,7 @@
 use std::sync::mpsc::channel;
 use std::time::{Duration, Instant};
 
-use desk_examples::{flags, towers};
+use desk_all_examples::{flags, towers};
 use desk_game::prelude::*;
 use desk_game::stats::Tally;
 use desk_game::{Door, Options, Random};

@@ -1,6 +1,6 @@
 //! Runs the example that `GAME` names, for tests that need a process of its own.
 
-use desk_examples::{billiards, grenade, shockwave};
+use desk_all_examples::{billiards, grenade, shockwave};
 use desk_game::run;
 
 #[path = "platforms/digests.rs"]
@@ -29,16 +29,16 @@ fn main() -> std::process::ExitCode {
         Ok("digests") => run(digests::game),
         Ok("witness") => run(witness::game),
         Ok("twice") => twice(),
-        Ok("duel") => run(desk_examples::duel::game),
-        Ok("ghosts") => run(desk_examples::ghosts::game),
+        Ok("duel") => run(desk_all_examples::duel::game),
+        Ok("ghosts") => run(desk_all_examples::ghosts::game),
         Ok("hello") => hello::run(),
         Ok("keys") => keys::run(),
         #[cfg(feature = "levels")]
-        Ok("platformer") => run(desk_examples::platformer::game),
+        Ok("platformer") => run(desk_all_examples::platformer::game),
         Ok("shockwave") => run(shockwave::game),
-        Ok("towers") => run(desk_examples::towers::game),
-        Ok("queueing") => desk_examples::run_tool(desk_examples::queueing::run),
-        Ok("server") => desk_examples::run_tool(desk_examples::server::run),
+        Ok("towers") => run(desk_all_examples::towers::game),
+        Ok("queueing") => desk_all_examples::run_tool(desk_all_examples::queueing::run),
+        Ok("server") => desk_all_examples::run_tool(desk_all_examples::server::run),
         _ => run(grenade::game),
     }
 }

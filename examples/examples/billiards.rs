@@ -1,5 +1,8 @@
 //! Scenes of discs whose right answers are known.
 
+#[path = "../src/billiards/mod.rs"]
+pub mod billiards;
+
 fn main() -> std::process::ExitCode {
-    desk_game::run(desk_examples::billiards::game)
+    desk_game::run(billiards::game)
 }

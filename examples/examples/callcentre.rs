@@ -1,5 +1,8 @@
 //! A call centre with limited lines and impatient callers, beside what theory says of it.
 
+#[path = "../src/callcentre.rs"]
+pub mod callcentre;
+
 fn main() -> std::process::ExitCode {
-    desk_examples::run_tool(desk_examples::callcentre::run)
+    desk_examples::run_tool(callcentre::run)
 }

@@ -1,5 +1,8 @@
 //! Two players over UDP, with rollback.
 
+#[path = "../src/duel.rs"]
+pub mod duel;
+
 fn main() -> std::process::ExitCode {
-    desk_game::run(desk_examples::duel::game)
+    desk_game::run(duel::game)
 }

@@ -1,5 +1,8 @@
 //! Aim and throw. Each grenade explodes 1.76 s later, wherever it then is.
 
+#[path = "../src/grenade/mod.rs"]
+pub mod grenade;
+
 fn main() -> std::process::ExitCode {
-    desk_game::run(desk_examples::grenade::game)
+    desk_game::run(grenade::game)
 }

@@ -1,5 +1,8 @@
 //! A platformer.
 
+#[path = "../src/platformer/mod.rs"]
+pub mod platformer;
+
 fn main() -> std::process::ExitCode {
-    desk_game::run(desk_examples::platformer::game)
+    desk_game::run(platformer::game)
 }

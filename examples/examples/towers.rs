@@ -1,5 +1,8 @@
 //! A tower defence.
 
+#[path = "../src/towers/mod.rs"]
+pub mod towers;
+
 fn main() -> std::process::ExitCode {
-    desk_game::run(desk_examples::towers::game)
+    desk_game::run(towers::game)
 }

@@ -157,7 +157,7 @@ pub fn run(flags: Flags) -> Result<Report> {
         )));
     }
     let strands = strands(flags.length as usize);
-    let pool = crate::pool(flags.threads);
+    let pool = desk_examples::pool(flags.threads);
     let length = plain(&strands);
     let mut report = Report::default();
     report.set("length", length);

@@ -14,13 +14,13 @@ pub struct Flags {
     #[arg(long, value_name = "K", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     lines: Option<u32>,
     /// Calls per unit of time
-    #[arg(long, value_name = "RATE", default_value_t = 10.0, value_parser = crate::between(1e-6, 1e6), allow_negative_numbers = true)]
+    #[arg(long, value_name = "RATE", default_value_t = 10.0, value_parser = desk_examples::between(1e-6, 1e6), allow_negative_numbers = true)]
     arrival: f64,
     /// Calls that one busy agent finishes per unit of time
-    #[arg(long, value_name = "RATE", default_value_t = 1.0, value_parser = crate::between(1e-6, 1e6), allow_negative_numbers = true)]
+    #[arg(long, value_name = "RATE", default_value_t = 1.0, value_parser = desk_examples::between(1e-6, 1e6), allow_negative_numbers = true)]
     service: f64,
     /// The rate at which one waiting caller hangs up. With 0, nobody does
-    #[arg(long, value_name = "RATE", default_value_t = 0.5, value_parser = crate::between(0.0, 1e6), allow_negative_numbers = true)]
+    #[arg(long, value_name = "RATE", default_value_t = 0.5, value_parser = desk_examples::between(0.0, 1e6), allow_negative_numbers = true)]
     patience: f64,
     /// How many calls each replication measures, after its warm-up
     #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = clap::value_parser!(u32).range(1..=1_000_000_000))]
@@ -161,7 +161,7 @@ pub fn run(flags: Flags) -> Result<Report> {
     flags.check()?;
     let outcomes = Replications::new(flags.replications)
         .seed(flags.seed)
-        .pool(crate::pool(flags.threads))
+        .pool(desk_examples::pool(flags.threads))
         .progress(true)
         .run(|seed| simulate(&flags, seed))?;
     let mut report = Report::default();

@@ -8,7 +8,7 @@ use desk_game::prelude::*;
 use desk_game::sound::{Cue, Listener};
 use desk_game::{Random, Result, Save};
 
-use crate::{panel, sounds};
+use desk_examples::{panel, sounds};
 
 const ARENA: DVec2 = dvec2(16.0, 8.0);
 /// The attachment with which a loaded game goes on with the same script.

@@ -67,7 +67,7 @@ pub fn run(flags: Flags) -> Result<Report> {
         Files::default().writes("--dot", path).check()?;
     }
     let Frame { mut graph, particles, sound } = Frame::new();
-    let pool = crate::pool(flags.threads);
+    let pool = desk_examples::pool(flags.threads);
     let started = Instant::now();
     let mut missed_deadlines = 0;
     for frame in 0..flags.frames {

@@ -1,24 +1,10 @@
-//! The example games. Each is written once, against the public API, and is then played, tested and
-//! timed. The files in `examples/` only call them.
+//! What the examples share.
+//!
+//! Each example is written once, against the public API, in the folder of this file. Its program in `examples/`
+//! includes only that one, so that running it builds no other. `tests/all-examples` includes them all, to test and time them.
 
-pub mod alignment;
-pub mod billiards;
-pub mod callcentre;
-pub mod clinic;
-pub mod duel;
-pub mod frame_graph;
-pub mod ghosts;
-pub mod grenade;
-pub mod network;
-mod panel;
-#[cfg(feature = "levels")]
-pub mod platformer;
-pub mod queueing;
-pub mod schedule;
-pub mod server;
-pub mod shockwave;
+pub mod panel;
 pub mod sounds;
-pub mod towers;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -37,7 +23,7 @@ pub fn flags<F: clap::Args>(text: &str) -> F {
 }
 
 /// A flag's parser for a number in a range.
-fn between(least: f64, most: f64) -> impl Fn(&str) -> Result<f64, String> + Clone {
+pub fn between(least: f64, most: f64) -> impl Fn(&str) -> Result<f64, String> + Clone {
     move |text| {
         let number = text.trim().parse().ok().filter(|number| (least..=most).contains(number));
         number.ok_or_else(|| format!("give a number from {least} to {most}"))
@@ -45,12 +31,13 @@ fn between(least: f64, most: f64) -> impl Fn(&str) -> Result<f64, String> + Clon
 }
 
 #[derive(Parser)]
-struct ToolCommandLine<F: clap::Args> {
+#[expect(missing_docs, reason = "clap would show a description in place of the example's own")]
+pub struct ToolCommandLine<F: clap::Args> {
     #[command(flatten)]
-    own: F,
+    pub own: F,
     /// Print the report as one line of JSON
     #[arg(long)]
-    json: bool,
+    pub json: bool,
 }
 
 /// The `main` of an example that is not a game: reads its flags and `--json`, and prints its report or error.
@@ -79,6 +66,6 @@ fn print(report: &Report, is_json: bool) -> Result {
 }
 
 /// A pool of this many threads, or of one for each core.
-fn pool(threads: Option<u16>) -> Pool {
+pub fn pool(threads: Option<u16>) -> Pool {
     threads.map_or_else(Pool::default, |threads| Pool::new(threads.into()))
 }

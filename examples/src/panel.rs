@@ -2,7 +2,9 @@
 
 use desk_game::prelude::*;
 
+/// For text.
 pub const INK: Colour = Colour::hex(0xdde5f0);
+/// For labels and help.
 pub const FAINT: Colour = Colour::hex(0x8794a8);
 
 const BACKDROP: Colour = Colour::hex(0x070b14);

@@ -14,10 +14,10 @@ pub struct Flags {
     #[arg(long, value_name = "C", default_value_t = 2, value_parser = clap::value_parser!(u32).range(1..=100_000))]
     servers: u32,
     /// Customers a second
-    #[arg(long, value_name = "RATE", default_value_t = 1.5, value_parser = crate::between(1e-6, 1e6), allow_negative_numbers = true)]
+    #[arg(long, value_name = "RATE", default_value_t = 1.5, value_parser = desk_examples::between(1e-6, 1e6), allow_negative_numbers = true)]
     arrival: f64,
     /// Customers a second that one busy server finishes
-    #[arg(long, value_name = "RATE", default_value_t = 1.0, value_parser = crate::between(1e-6, 1e6), allow_negative_numbers = true)]
+    #[arg(long, value_name = "RATE", default_value_t = 1.0, value_parser = desk_examples::between(1e-6, 1e6), allow_negative_numbers = true)]
     service: f64,
     /// Make every service take the same time
     #[arg(long)]
@@ -26,7 +26,7 @@ pub struct Flags {
     #[arg(long, value_name = "R", default_value_t = 30, value_parser = clap::value_parser!(u32).range(2..=1_000_000))]
     replications: u32,
     /// How many customers each run is expected to measure. The default grows with the load
-    #[arg(long, value_name = "N", value_parser = crate::between(100.0, 1e9))]
+    #[arg(long, value_name = "N", value_parser = desk_examples::between(100.0, 1e9))]
     customers: Option<f64>,
     /// Seed the random streams
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -156,7 +156,7 @@ pub fn run(flags: Flags) -> Result<Report> {
     let measured = flags.measured_time()?;
     let outcomes = Replications::new(flags.replications)
         .seed(flags.seed)
-        .pool(crate::pool(flags.threads))
+        .pool(desk_examples::pool(flags.threads))
         .progress(true)
         .run(|seed| simulate(&flags, &measured, seed))?;
     if let Some(path) = &flags.csv {

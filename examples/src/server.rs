@@ -25,7 +25,7 @@ pub struct Flags {
     #[arg(long, value_name = "F.map")]
     map: Option<PathBuf>,
     /// Stop after this long
-    #[arg(long, value_name = "S", default_value_t = 10.0, value_parser = crate::between(0.0, 1e9))]
+    #[arg(long, value_name = "S", default_value_t = 10.0, value_parser = desk_examples::between(0.0, 1e9))]
     seconds: f64,
 }
 

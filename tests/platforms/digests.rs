@@ -4,10 +4,10 @@
 
 use std::path::{Path, PathBuf};
 
+use desk_all_examples::{billiards, flags, ghosts, grenade, shockwave, towers};
 use desk_core::platform::fs;
 use desk_core::process::prelude::{LogNormal, Normal};
 use desk_core::stats::{Beta, Binomial, Gamma, Poisson, Tally, Weibull, Weighted};
-use desk_examples::{billiards, flags, ghosts, grenade, shockwave, towers};
 use desk_game::prelude::*;
 use desk_game::wave::{Pulse, Region, Wave};
 use desk_game::{Backend, Error, Pool, Report, Result};

@@ -88,7 +88,7 @@ pub fn game(flags: Flags, _: &mut Options) -> Result<Game> {
     let game = Game::new("witness");
     let game = if flags.patient { game.catch_up(Duration::from_secs(3600)) } else { game };
     Ok(game
-        .sound("boom", desk_examples::sounds::boom(0.5))
+        .sound("boom", desk_all_examples::sounds::boom(0.5))
         .spawn(Witness::default())
         .chore(Chore::new(Knob::new("chore", [1.0]), |_, _| || ChoreDone))
         .draw(move |_, canvas| {

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::Path;
 
+use desk_all_examples::network::model::{self, Layout};
 use desk_core::{Error, Kind, Object, Save, Time, World, WorldBuilder};
-use desk_examples::network::model::{self, Layout};
 use desk_tests::random_game::{self, Scene};
 use serde::{Deserialize, Serialize};
 

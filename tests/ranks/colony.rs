@@ -120,7 +120,7 @@ impl Object for Ant {
     }
 
     fn spawned(&mut self, cx: &mut Context<Self>) {
-        cx.change_level("ants", 1);
+        cx.add_to_level("ants", 1);
         cx.emit(format!("is one of {}", cx.population::<Self>()));
         let ants = cx.single::<Nest>().unwrap().ants;
         let other = |apart: usize| ants.get((self.number + apart) % ANTS).unwrap();
@@ -137,7 +137,7 @@ impl Object for Ant {
     }
 
     fn despawned(&mut self, cx: &mut Context<Self>) {
-        cx.change_level("ants", -1);
+        cx.add_to_level("ants", -1);
         cx.emit("is despawned".to_owned());
     }
 }

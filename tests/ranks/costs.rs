@@ -6,9 +6,9 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use desk_all_examples::network::model::{self, Layout};
 use desk_core::ranks::Ranks;
 use desk_core::{Context, Ids, Kind, Object, Time, World, WorldBuilder};
-use desk_examples::network::model::{self, Layout};
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 

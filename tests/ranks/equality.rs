@@ -3,10 +3,10 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
+use desk_all_examples::network::model::{self, Layout, Totals};
 use desk_core::process::{Proc, Process, Running};
 use desk_core::ranks::Ranks;
 use desk_core::{Id, Ids, Kind, Object, Rate, Time, World, WorldBuilder};
-use desk_examples::network::model::{self, Layout, Totals};
 use desk_tests::random_game::{self, Scene};
 use serde::{Deserialize, Serialize};
 

@@ -3,8 +3,8 @@
 
 use std::fs;
 
+use desk_all_examples::network::model::{self, Layout};
 use desk_core::{Time, WorldBuilder};
-use desk_examples::network::model::{self, Layout};
 
 use crate::equality::{plain, sharded};
 use crate::launch::on_ranks;

@@ -7,7 +7,7 @@
 use std::sync::Mutex;
 use std::sync::mpsc::channel;
 
-use desk_examples::billiards::Puck;
+use desk_all_examples::billiards::Puck;
 use desk_game::prelude::*;
 use desk_game::{Clock, Options, Random, Result};
 

@@ -8,7 +8,7 @@ use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
 use clap::Parser;
-use desk_examples::{flags, ghosts, shockwave};
+use desk_all_examples::{flags, ghosts, shockwave};
 use desk_game::{Game, Options, View};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;

@@ -3,8 +3,8 @@
 
 use std::time::Duration;
 
+use desk_all_examples::network::model::{self, Layout};
 use desk_core::World;
-use desk_examples::network::model::{self, Layout};
 use desk_tests::workloads::messages::{LOOKAHEAD, MEAN_WAIT, phold, phold_ahead};
 
 use crate::duel::{Contender, Figure, Measure, Side, digest_measures};

@@ -6,8 +6,8 @@ use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::time::{Duration, Instant};
 
-use desk_examples::alignment::{Table, strands};
-use desk_examples::{flags, schedule, shockwave};
+use desk_all_examples::alignment::{Table, strands};
+use desk_all_examples::{flags, schedule, shockwave};
 use desk_game::tasks::{Graph, Order};
 use desk_game::{Clock, Options, Pool, Random, Session};
 use desk_tests::workloads::churn;

@@ -10,9 +10,9 @@ use std::path::Path;
 use std::process::{Child, Command};
 use std::time::Duration;
 
+use desk_all_examples::network::model::{self, Layout};
 use desk_core::World;
 use desk_core::ranks::Ranks;
-use desk_examples::network::model::{self, Layout};
 
 use crate::duel::{Contender, Measure, PER_EVENT, Side, digest_measures, measures_of_digest};
 use crate::{Pair, Result};

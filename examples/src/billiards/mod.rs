@@ -13,7 +13,7 @@ use pieces::Witness;
 use referee::Referee;
 use scenes::Table;
 
-use crate::{between, panel, sounds};
+use desk_examples::{between, panel, sounds};
 
 /// Scenes of discs whose right answers are known.
 #[derive(Clone, Debug, clap::Args)]

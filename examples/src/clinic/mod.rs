@@ -144,7 +144,7 @@ pub fn run(flags: Flags) -> Result<Report> {
     let scenarios = DAY_DOCTORS.map(|day_doctors| Staffing { day_doctors });
     let sweep = Replications::new(flags.replications)
         .seed(flags.seed)
-        .pool(crate::pool(flags.threads))
+        .pool(desk_examples::pool(flags.threads))
         .progress(true)
         .sweep(scenarios, |&staffing, seed| simulate(staffing, seed, flags.end()))?;
     // One file that cannot be written must not lose the other.

@@ -78,7 +78,7 @@ struct Patient {
 impl Process for Patient {
     async fn run(&mut self, p: Proc<Self>) {
         let case = Case::draw(p, self.number);
-        p.change_level("patients", 1);
+        p.add_to_level("patients", 1);
         if case.urgency != Urgency::Emergency {
             let _nurse = p.acquire(self.clinic.nurses).await;
             p.hold(case.triage).await;
@@ -90,7 +90,7 @@ impl Process for Patient {
             p.record("bed_wait_s", bed.waited());
             p.hold(stay).await;
         }
-        p.change_level("patients", -1);
+        p.add_to_level("patients", -1);
     }
 }
 

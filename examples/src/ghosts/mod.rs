@@ -17,7 +17,7 @@ use maze::Maze;
 pub use player::Player;
 use player::Script;
 
-use crate::sounds::{self, Note, Timbre};
+use desk_examples::sounds::{self, Note, Timbre};
 
 const MOST: u32 = 100_000;
 

@@ -9,7 +9,7 @@ use desk_game::wave::Region;
 use super::maze::Maze;
 use super::player::STRIDE;
 use super::{Ghost, Player};
-use crate::panel;
+use desk_examples::panel;
 
 const WALL: Colour = Colour::hex(0x22305a);
 /// A map with a longer side has too many walls to draw one by one, and is drawn as an image of this size.

@@ -15,7 +15,7 @@ pub use player::{Player, foresee};
 use projectiles::Fireball;
 pub use projectiles::{Ball, Bullet, Grenade, Missile};
 
-use crate::sounds::{self, Note, Timbre};
+use desk_examples::sounds::{self, Note, Timbre};
 
 const DAY: f64 = 86_400.0;
 
@@ -26,7 +26,7 @@ pub struct Flags {
     #[arg(long, value_name = "N", default_value_t = 7, value_parser = clap::value_parser!(u32).range(..=1_000_000))]
     grenades: u32,
     /// Start the clock on this day of a server's life
-    #[arg(long, value_name = "D", default_value_t = 0.0, value_parser = crate::between(0.0, 100_000.0))]
+    #[arg(long, value_name = "D", default_value_t = 0.0, value_parser = desk_examples::between(0.0, 100_000.0))]
     start_days: f64,
 }
 

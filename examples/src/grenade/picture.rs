@@ -8,7 +8,7 @@ use super::level::GROUND;
 use super::player::{HAND, foresee};
 use super::projectiles::{FUSE, Fireball, REACH};
 use super::{Ball, Barrel, Block, Bullet, Grenade, Missile, Player, Stuff};
-use crate::panel;
+use desk_examples::panel;
 
 const FIRE: Colour = Colour::hex(0xff9f43);
 

@@ -36,7 +36,7 @@ pub struct Flags {
     #[arg(long)]
     skewed: bool,
     /// Stop when the network's clock reads this, counted from its start
-    #[arg(long, value_name = "S", default_value_t = 5.0, value_parser = crate::between(0.0, 1e9), allow_negative_numbers = true)]
+    #[arg(long, value_name = "S", default_value_t = 5.0, value_parser = desk_examples::between(0.0, 1e9), allow_negative_numbers = true)]
     seconds: f64,
     /// Seed the random streams [default: 0]
     #[arg(long, value_name = "N")]
@@ -68,7 +68,7 @@ pub fn main() -> ExitCode {
         Err(error) => (Err(error), true),
     };
     // A rank that ended with a failure could make the launcher end the first one before it has printed.
-    if is_first { crate::run_tool(|_: Flags| Ok(outcome?)) } else { ExitCode::SUCCESS }
+    if is_first { desk_examples::run_tool(|_: Flags| Ok(outcome?)) } else { ExitCode::SUCCESS }
 }
 
 #[cfg(feature = "mpi")]
@@ -83,7 +83,7 @@ fn join() -> std::result::Result<Ranks, desk_core::Error> {
 
 /// Ctrl-C or SIGTERM ends the run early, and it is still saved and reported.
 fn run_until_signalled(ranks: &Ranks) -> Result<Report> {
-    let flags = crate::ToolCommandLine::<Flags>::try_parse().map_err(Error::other)?.own;
+    let flags = desk_examples::ToolCommandLine::<Flags>::try_parse().map_err(Error::other)?.own;
     let must_stop = Arc::new(AtomicBool::new(false));
     #[cfg(not(target_family = "wasm"))]
     for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
@@ -102,7 +102,7 @@ pub fn run_on(ranks: &Ranks, flags: Flags, must_stop: &AtomicBool) -> Result<Rep
     if let Some(path) = flags.save.as_ref().filter(|_| ranks.is_first()) {
         Files::default().writes("--save", path).check()?;
     }
-    let mut builder = World::builder().pool(crate::pool(flags.threads));
+    let mut builder = World::builder().pool(desk_examples::pool(flags.threads));
     if ranks.count() > 1 {
         builder = builder.ranks(ranks);
     }

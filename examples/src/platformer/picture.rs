@@ -25,25 +25,28 @@ const DUST: Particles = Particles::burst(8)
     .toward(UP, PI)
     .speed(1.5, 4.0)
     .drag(6.0)
-    .life(0.2, 0.4)
+    .life(Duration::from_millis(200), Duration::from_millis(400))
     .size(0.25, 0.06)
     .colours(CREAM, Colour::CLEAR)
     .squares();
 const SPARKS: Particles = Particles::burst(10)
     .speed(3.0, 6.0)
     .drag(5.0)
-    .life(0.25, 0.5)
+    .life(Duration::from_millis(250), Duration::from_millis(500))
     .size(0.2, 0.0)
     .colours(CREAM, GOLD)
     .squares();
-const FUR: Particles =
-    SPARKS.speed(4.0, 12.0).life(0.4, 0.8).size(0.35, 0.0).colours(CREAM, Colour::hex(0xf07f2d));
+const FUR: Particles = SPARKS
+    .speed(4.0, 12.0)
+    .life(Duration::from_millis(400), Duration::from_millis(800))
+    .size(0.35, 0.0)
+    .colours(CREAM, Colour::hex(0xf07f2d));
 const CONFETTI: Particles = Particles::stream(25.0)
     .toward(UP, 1.1)
     .speed(7.0, 13.0)
     .gravity(dvec2(0.0, -11.0))
     .drag(1.2)
-    .life(1.0, 1.8)
+    .life(Duration::from_secs(1), Duration::from_millis(1800))
     .size(0.22, 0.1)
     .squares();
 

@@ -3,8 +3,8 @@
 use desk_game::prelude::*;
 use desk_game::sound::{Clip, Cue};
 
-use crate::sounds::Timbre::{Noise, Sine, Square, Triangle};
-use crate::sounds::{Note, clip, clip_of_length, hurt, tune};
+use desk_examples::sounds::Timbre::{Noise, Sine, Square, Triangle};
+use desk_examples::sounds::{Note, clip, clip_of_length, hurt, tune};
 
 /// What a map's property `music` can be.
 #[derive(Clone, Copy, Serialize, Deserialize)]

@@ -49,7 +49,7 @@ struct Costs {
     #[arg(long, value_name = "N")]
     default_cost: Option<u64>,
     /// Multiply the file's costs by this and round them. Without it, they must be whole numbers
-    #[arg(long, value_name = "FACTOR", value_parser = crate::between(1e-18, 1e18))]
+    #[arg(long, value_name = "FACTOR", value_parser = desk_examples::between(1e-18, 1e18))]
     scale: Option<f64>,
 }
 

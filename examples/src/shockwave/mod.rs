@@ -21,7 +21,7 @@ use desk_game::wave::{Region, Wave};
 use desk_game::{Backend, Error, IVec2, Options, Report, Result, ivec2};
 use grenades::{Charge, Flash, Grenade, Script, Thrower};
 
-use crate::sounds;
+use desk_examples::sounds;
 
 const SUBSTEP: Duration = Duration::from_micros(1650);
 

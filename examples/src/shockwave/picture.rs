@@ -8,7 +8,7 @@ use super::city::{City, middle};
 use super::debris::{Dust, Piece, Rubble, Spark};
 use super::grenades::{FLIGHT, Flash, GLOW, Grenade, Thrower};
 use super::{Pane, Person, debris_hz};
-use crate::panel;
+use desk_examples::panel;
 
 /// More pieces of one kind than this would add nothing to the picture.
 const MOST_PIECES: usize = 6000;

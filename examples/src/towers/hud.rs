@@ -8,7 +8,7 @@ use super::menu::key_of;
 use super::picture::{Art, GOLD, ICE, RED};
 use super::waves::{LAST_WAVE, Waves, muster};
 use super::{Action, Design, Enemy, Keep, centre, tile_at};
-use crate::panel::{FAINT, INK};
+use desk_examples::panel::{FAINT, INK};
 
 /// What the shop says about each of `Design::ALL`.
 const BLURBS: [&str; 5] = ["makes a maze", "fires bursts", "slows them", "stops healing", "hits crowds"];

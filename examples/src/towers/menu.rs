@@ -7,7 +7,7 @@ use desk_game::prelude::*;
 use desk_game::sound::Cue;
 
 use super::{Action, camera};
-use crate::panel::{FAINT, INK};
+use desk_examples::panel::{FAINT, INK};
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 enum Item {

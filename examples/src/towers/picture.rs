@@ -8,7 +8,7 @@ use super::field::{BASE, GATE, is_rock};
 use super::shot::{Bullet, Flash, Look, Shell};
 use super::waves::Waves;
 use super::{Action, Design, Enemy, Field, Keep, Tower, camera, centre, hud};
-use crate::panel::INK;
+use desk_examples::panel::INK;
 
 pub const GOLD: Colour = Colour::hex(0xffd166);
 pub const ICE: Colour = Colour::hex(0x8fd8ff);

@@ -3,8 +3,8 @@
 use desk_game::prelude::*;
 use desk_game::sound::{Clip, Cue, Listener, Speaker};
 
-use crate::sounds::Timbre::{Noise, Sine, Square, Triangle};
-use crate::sounds::{Note, boom, clip, clip_of_length, hurt, knock, shot, tune};
+use desk_examples::sounds::Timbre::{Noise, Sine, Square, Triangle};
+use desk_examples::sounds::{Note, boom, clip, clip_of_length, hurt, knock, shot, tune};
 
 pub fn add_to(game: Game) -> Game {
     game.sound("gun", shot())

@@ -15,8 +15,12 @@ fn at(particles: &Particles, millis: u64, seed: u64) -> Vec<Particle> {
 fn a_particle_is_where_small_steps_would_take_it() {
     let gravity = dvec2(1.0, -9.0);
     for drag in [0.0, 1e-7, 0.3, 8.0] {
-        let one =
-            Particles::burst(1).life(2.0, 2.0).speed(5.0, 5.0).toward(1.0, 0.0).gravity(gravity).drag(drag);
+        let one = Particles::burst(1)
+            .life(Duration::from_secs(2), Duration::from_secs(2))
+            .speed(5.0, 5.0)
+            .toward(1.0, 0.0)
+            .gravity(gravity)
+            .drag(drag);
         let mut place = DVec2::ZERO;
         let mut velocity = DVec2::from_angle(1.0) * 5.0;
         for _ in 0..100_000 {
@@ -31,7 +35,10 @@ fn a_particle_is_where_small_steps_would_take_it() {
 
 #[test]
 fn a_burst_keeps_to_its_ranges_and_its_seed() {
-    let fan = Particles::burst(2000).life(1.0, 3.0).speed(2.0, 4.0).toward(0.5, 0.4);
+    let fan = Particles::burst(2000)
+        .life(Duration::from_secs(1), Duration::from_secs(3))
+        .speed(2.0, 4.0)
+        .toward(0.5, 0.4);
     let all = at(&fan, 500, 7);
     assert_eq!(all.len(), 2000);
     assert!(all.iter().all(
@@ -49,7 +56,7 @@ fn a_burst_keeps_to_its_ranges_and_its_seed() {
 
 #[test]
 fn a_stream_is_steady_at_any_age_and_its_particles_stay_themselves() {
-    let stream = Particles::stream(100.0).life(0.5, 0.5);
+    let stream = Particles::stream(100.0).life(Duration::from_millis(500), Duration::from_millis(500));
     assert_eq!([5, 205, 10_005, 86_400_000_005].map(|millis| at(&stream, millis, 0).len()), [1, 21, 50, 50]);
     let varieties = |millis| at(&stream, millis, 0).iter().map(|one| one.variety).collect::<Vec<_>>();
     assert_eq!(varieties(10_005)[10..], varieties(10_105)[..40]);
@@ -63,6 +70,6 @@ fn senseless_settings_give_a_bounded_count() {
     for bad in [f64::NAN, -1.0, f64::INFINITY] {
         assert!(at(&Particles::stream(bad), 1000, 0).is_empty());
     }
-    assert!(at(&Particles::burst(5).life(f64::NAN, 1.0), 0, 0).is_empty());
-    assert_eq!(Particles::burst(u32::MAX).at(Duration::ZERO, 0).count(), Particles::MOST as usize);
+    assert!(at(&Particles::burst(5).life(Duration::ZERO, Duration::ZERO), 0, 0).is_empty());
+    assert_eq!(Particles::burst(u32::MAX).at(Duration::ZERO, 0).count(), Particles::MAX_SHOWN as usize);
 }

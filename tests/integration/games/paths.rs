@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::f64::consts::SQRT_2;
 
-use desk_examples::{flags, ghosts};
+use desk_all_examples::{flags, ghosts};
 use desk_game::draw::{Colour, Image};
 use desk_game::paths::{Flow, Moves, Progress, Query, Search, TileMap};
 use desk_game::{Chance, IVec2, Options, Pool, Random, Time, World, ivec2};

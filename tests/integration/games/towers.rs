@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
-use desk_examples::flags;
-use desk_examples::towers::{self, Enemy, Field, Keep, Tower};
+use desk_all_examples::flags;
+use desk_all_examples::towers::{self, Enemy, Field, Keep, Tower};
 use desk_game::prelude::*;
 use desk_game::{Options, Signal};
 

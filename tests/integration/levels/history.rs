@@ -165,5 +165,8 @@ fn bursts_are_drawn_while_they_last_and_only_the_latest_are_kept() {
         canvas.finish().shapes()
     };
     assert_eq!([100, 500].map(|millis| count_at(millis, DUST)), [0, 30]);
-    assert_eq!([count_at(9000, DUST), count_at(9000, DUST.life(99.0, 99.0))], [0, 60]);
+    assert_eq!(
+        [count_at(9000, DUST), count_at(9000, DUST.life(Duration::from_secs(99), Duration::from_secs(99)))],
+        [0, 60]
+    );
 }

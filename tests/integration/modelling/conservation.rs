@@ -44,7 +44,7 @@ enum Report {
     Poured(f64),
 }
 
-/// Reports that the units are gone when its scope ends, as the `Held` beside it does.
+/// Reports that the units are gone when its scope ends, as the `HeldUnits` beside it does.
 struct Holding(Proc<Rogue>);
 
 impl Drop for Holding {

@@ -84,6 +84,7 @@ fn empirical_distributions_and_a_log_normal_from_its_mean_match_theory() {
     check(Empirical(&[1.0, 2.0, 2.0, 7.0]), real, [3.0, 5.5, 2.0, 0.75]);
     check(&Interpolated::new([4.0, 0.0, 1.0]), real, [1.5, 17.0 / 12.0, 2.5, 0.75]);
     check(Minutes(0.0..2.0), |time: Duration| time.as_secs_f64(), [60.0, 1200.0, 30.0, 0.25]);
+    check(Hours(0.0..2.0), |time: Duration| time.as_secs_f64() / 60.0, [60.0, 1200.0, 30.0, 0.25]);
 
     let random = &mut Random::new(0);
     for invalid in

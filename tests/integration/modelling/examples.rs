@@ -1,7 +1,7 @@
 //! The `queueing`, `callcentre` and `clinic` examples.
 
+use desk_all_examples::{callcentre, clinic, flags, queueing};
 use desk_core::stats::Interval;
-use desk_examples::{callcentre, clinic, flags, queueing};
 
 #[test]
 fn queues_match_erlang_c_and_pollaczek_khinchine_within_their_own_intervals() {

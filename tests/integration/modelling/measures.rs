@@ -125,7 +125,7 @@ fn named_measures_that_are_recorded_in_any_mix_equal_measures_kept_by_hand() {
                         cx.record(name, value);
                     } else {
                         level.set(cx.now(), level.value() + value);
-                        cx.change_level(name, value);
+                        cx.add_to_level(name, value);
                     }
                 }
             });
@@ -181,7 +181,7 @@ impl Object for Clock {
             clock.own.add(second);
             cx.record("second", second);
             cx.set_level("last second", second);
-            cx.change_level("ticks", 1);
+            cx.add_to_level("ticks", 1);
         });
     }
 
@@ -217,4 +217,29 @@ fn a_warm_up_time_or_a_broadcast_resets_every_measure_also_in_forks_and_saves() 
             assert_eq!(world.single::<Resource>().unwrap().utilisation(world.now()), 0.5);
         }
     }
+}
+
+#[test]
+fn a_handlers_broadcast_resets_the_named_measures_too() {
+    process!(Judge {}, |p| {
+        p.hold(ms(2500)).await;
+        p.act(|cx| cx.broadcast(ResetMeasures));
+    });
+    let mut world = World::builder().kind::<Clock>().process::<Judge>().build().unwrap();
+    world.spawn(Clock::default()).unwrap();
+    world.start(Judge {}).unwrap();
+    world.advance_to(Time::from_millis(6500)).unwrap();
+    assert_eq!(world.single::<Clock>().unwrap().own.mean(), 4.5);
+    assert_eq!(world.tally("second").unwrap().mean(), 4.5);
+}
+
+#[test]
+fn a_load_refuses_a_warm_up_that_it_would_have_to_ignore() {
+    let builder = World::builder().kind::<Clock>();
+    let mut world = builder.clone().build().unwrap();
+    world.advance_to(Time::from_secs(10)).unwrap();
+    let save = world.save().unwrap();
+    let error = builder.clone().warm_up(Time::from_secs(50)).load(&save).unwrap_err().to_string();
+    assert!(error.contains("its warm-up ends at 0 s, and the builder's at 50 s"), "{error}");
+    assert_eq!(builder.load(&save).unwrap().digest(), world.digest());
 }

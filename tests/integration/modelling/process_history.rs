@@ -18,11 +18,11 @@ impl Process for Worker {
         let effort = p.draw_from(&mut self.stream, 1..9);
         if let Ok(tool) = p.acquire(self.tools).within(ms(40)).await {
             p.record("wait", tool.waited() + p.draw(ms(0)..ms(1)));
-            p.change_level("working", 1);
+            p.add_to_level("working", 1);
             if p.work(ms(10 * effort)).await.is_err() {
                 say!(p, "interrupted");
             }
-            p.change_level("working", -1);
+            p.add_to_level("working", -1);
         }
         p.again();
     }

@@ -97,6 +97,8 @@ process!(Mistaken { case: usize, desk: Id, shelf: Id, tank: Id }, |p| {
         19 => drop(p.act(|_| p.now())),
         20 => drop(p.read(desk, Container::amount)),
         21 => drop(p.first_of(Vec::<std::future::Ready<()>>::new()).await),
+        22 => p.fill(shelf, 1.0).await,
+        23 => p.put(shelf, 1).await,
         _ => loop {
             p.emit(());
         },
@@ -111,7 +113,7 @@ fn each_mistake_stops_the_world_with_its_cause() {
         "it awaits something",
         "add `kind.receives::<String>()`",
         "which is not a `Resource`",
-        "asks for 2 units, but there are at most 1",
+        "Mistaken#0 asks for 2 units, but there are at most 1",
         "queue is full",
         "it was preempted at 0.001 s",
         "not a store of `String`",
@@ -128,6 +130,8 @@ fn each_mistake_stops_the_world_with_its_cause() {
         "inside a closure",
         "no such object",
         "first of no waits",
+        "it fills store of u32#0",
+        "on store of u32#0, which is not a store or a container of that type; check the id and `Put<i32>`",
         "call `p.again()`",
     ];
     for (case, cause) in causes.into_iter().enumerate() {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use desk_examples::{flags, ghosts};
+use desk_all_examples::{flags, ghosts};
 use desk_game::governor::Knob;
 use desk_game::jobs::{Chore, Job, Jobs};
 use desk_game::paths::{Query, TileMap};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use desk_examples::{flags, shockwave};
+use desk_all_examples::{flags, shockwave};
 use desk_game::governor::Knob;
 use desk_game::prelude::*;
 use desk_game::{Session, Signal};

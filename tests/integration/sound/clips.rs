@@ -110,11 +110,11 @@ fn a_bad_file_is_refused_with_its_cause() {
 fn a_file_is_named_in_its_error_and_a_huge_one_is_not_read() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("Theme.OGG");
-    assert!(Clip::open(&path).unwrap_err().to_string().contains("Theme.OGG: "));
+    assert!(Clip::load(&path).unwrap_err().to_string().contains("Theme.OGG: "));
     std::fs::write(&path, OGG).unwrap();
-    Clip::open(&path).unwrap();
+    Clip::load(&path).unwrap();
     std::fs::File::create(&path).unwrap().set_len((256 << 20) + 1).unwrap();
-    assert!(Clip::open(&path).unwrap_err().to_string().ends_with("Theme.OGG: it is larger than 256 MiB"));
+    assert!(Clip::load(&path).unwrap_err().to_string().ends_with("Theme.OGG: it is larger than 256 MiB"));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The examples' sounds.
 
-use desk_examples::{billiards, duel, flags, ghosts, grenade, shockwave, towers};
+use desk_all_examples::{billiards, duel, flags, ghosts, grenade, shockwave, towers};
 use desk_game::prelude::*;
 use desk_game::{Result, clap};
 
@@ -20,7 +20,7 @@ fn every_game_can_be_heard() {
         ("ghosts", sound_of(ghosts::game, "--ghosts 1", 0.5)),
         ("towers", sound_of(towers::game, "--enemies 20", 2.0)),
         #[cfg(feature = "levels")]
-        ("platformer", sound_of(desk_examples::platformer::game, "", 1.0)),
+        ("platformer", sound_of(desk_all_examples::platformer::game, "", 1.0)),
         ("duel", sound_of(duel::game, "", 0.6)),
     ] {
         let peak = frames.as_flattened().iter().fold(0.0, |peak, sample| sample.abs().max(peak));

@@ -172,7 +172,7 @@ fn bad_bodies_and_walls_are_refused_with_their_owner_and_cause() {
         (floor().one_way(DVec2::ZERO).into(), "give it a direction"),
         (Area::polygon([DVec2::X, DVec2::Y]).into(), "three corners"),
         (Area::polygon([DVec2::X, DVec2::Y, DVec2::Y, DVec2::ZERO]).into(), "twice in a row"),
-        (Body::new(disc).character(Character::new().slope_limit(90.0)).into(), "slope limit is 90"),
+        (Body::new(disc).character(Character::new().slope_limit_degrees(90.0)).into(), "slope limit is 90"),
     ] {
         let mut table = Table::new(Space::new());
         table.add(thing);

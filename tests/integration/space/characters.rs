@@ -111,7 +111,7 @@ fn a_character_holds_on_slopes_up_to_its_limit_and_walks_up_no_steeper_one() {
         for (degrees, holds) in [(30.0_f64, true), (40.0, true), (41.0, false), (70.0, false)] {
             let up_slope = DVec2::from_angle(degrees.to_radians());
             let mut table = on(Wall::chain([dvec2(-50.0, 0.0), DVec2::ZERO, 50.0 * up_slope]));
-            let limits = Character::new().slope_limit(40.0);
+            let limits = Character::new().slope_limit_degrees(40.0);
             let stander = stand(&mut table, shape, 20.0 * up_slope + DVec2::Y, limits);
             assert_eq!(feet(table.until(9.0), stander).y > 5.0, holds, "{degrees}");
             assert_eq!(table.world.next_deadline(), None);

@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 use std::sync::{Arc, Mutex};
 
-use desk_examples::{billiards, flags, grenade};
+use desk_all_examples::{billiards, flags, grenade};
 use desk_game::Report;
 use desk_game::prelude::*;
 

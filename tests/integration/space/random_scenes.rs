@@ -1,6 +1,6 @@
 //! Discs that are pushed about at random, against a checker that looks at every pair many times a millisecond.
 
-use desk_examples::billiards::{gas_discs, pile_discs};
+use desk_all_examples::billiards::{gas_discs, pile_discs};
 use desk_game::prelude::*;
 use desk_game::space::Found;
 use desk_game::{Digest, Random};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use desk_examples::{flags, schedule};
+use desk_all_examples::{flags, schedule};
 use desk_game::Random;
 use desk_game::paths::{Query, TileMap};
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use desk_examples::{flags, schedule};
+use desk_all_examples::{flags, schedule};
 use desk_game::{Random, Report};
 use serde_json::Value;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use desk_examples::schedule;
+use desk_all_examples::schedule;
 use desk_game::{Chance, Random};
 
 use crate::support::needs;

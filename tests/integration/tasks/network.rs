@@ -3,9 +3,9 @@
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+use desk_all_examples::network::model::{self, Layout, Totals};
+use desk_all_examples::{flags, network};
 use desk_core::{Time, World};
-use desk_examples::network::model::{self, Layout, Totals};
-use desk_examples::{flags, network};
 use desk_game::Report;
 use desk_game::stats::Interval;
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use desk_examples::schedule;
+use desk_all_examples::schedule;
 use desk_game::schedule::{Dag, Schedule, Search};
 use desk_game::{Chance, Pool, Random};
 

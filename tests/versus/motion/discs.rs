@@ -1,6 +1,6 @@
 //! Discs in a box.
 
-use desk_examples::billiards::{Puck, gas_discs, pile_discs};
+use desk_all_examples::billiards::{Puck, gas_discs, pile_discs};
 use desk_game::prelude::*;
 use rapier2d::prelude::{ColliderBuilder, PhysicsWorld, RigidBodyBuilder};
 

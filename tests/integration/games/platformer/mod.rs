@@ -4,7 +4,7 @@ mod maps;
 mod rules;
 mod whole_run;
 
-use desk_examples::{flags, platformer};
+use desk_all_examples::{flags, platformer};
 use desk_game::Result;
 use desk_game::prelude::*;
 

@@ -1,6 +1,6 @@
 //! How the hero moves, as a player meets it. The oracle is the arithmetic of free fall.
 
-use desk_examples::platformer::{Enemy, Hero, Score, Stage};
+use desk_all_examples::platformer::{Enemy, Hero, Score, Stage};
 use desk_game::Signal;
 use desk_game::input::{Stick, TouchPhase};
 use desk_game::prelude::*;

@@ -1,6 +1,6 @@
 //! The script's run through both levels. The oracle is the same run with no flags.
 
-use desk_examples::platformer::{Enemy, Hero, Stage};
+use desk_all_examples::platformer::{Enemy, Hero, Stage};
 use desk_game::Signal;
 use desk_game::prelude::*;
 
