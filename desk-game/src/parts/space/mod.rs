@@ -36,7 +36,7 @@
 // What a game holds and calls.
 mod body;
 mod describe;
-#[cfg(feature = "window")]
+#[cfg(all(feature = "window", not(target_family = "wasm")))]
 pub(crate) mod figures;
 mod messages;
 mod orders;
